@@ -4,15 +4,16 @@ python -m benchmarks.calibration --datasets 200
 
 Errors are shared within groups in every simulated world. The parts are `intervals`, where no language is an
 expert in anything; `sparse`, the same for runs of `en,local`; and `denials`, where routing gains 10 points.
+With `--adaptive`, only what that option would ask of each dataset is kept.
 """
 
 import argparse
 from collections import Counter
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchmarks.simulation import World
+from benchmarks.simulation import World, asked_adaptively
 from lsk_tui.routing import methods
 from lsk_tui.routing.matrix import Floats, Matrix
 from lsk_tui.routing.methods import Outcome
@@ -25,6 +26,14 @@ WORLDS = {
     "120 uneven groups, 5% missing": World(uneven=True, english=0.6, missing=0.05),
     "60 groups of 10 (12 held out)": World(groups=60, group_size=10, shared=0.5),
     "12 groups of 50": World(groups=12, group_size=50, shared=0.5),
+}
+# Larger, lest nearly all questions be full rows.
+ADAPTIVE_WORLDS = {
+    "400 groups of 5, 16 languages": World(groups=400, languages=16),
+    "400 groups of 5, English 4 ahead": World(groups=400, languages=16, english=0.54),
+    "400 uneven groups, 5% missing": World(groups=400, uneven=True, english=0.6, missing=0.05),
+    "100 groups of 15 (20 held out)": World(groups=100, group_size=15, shared=0.5),
+    "1,500 questions, 4 languages": World(groups=1500, group_size=1, languages=4),
 }
 SPARSE = {
     "4 places, no effect": World(groups=240, languages=5, local=(0.5,) * 4, sparse=True),
@@ -43,6 +52,21 @@ VOTING = ("majority", "cascade")
 POPULATION = 5000
 
 
+@dataclass(frozen=True)
+class Design:
+    """How a dataset is asked and held out."""
+
+    folds: int | None = None
+    adaptive: bool = False
+
+    def __str__(self) -> str:
+        return "adapt." if self.adaptive else f"{self.folds} folds" if self.folds else "80/20"
+
+    def study(self, world: World, seed: int) -> Study:
+        matrix = world.draw(seed)[0]
+        return Study.of(asked_adaptively(matrix, seed) if self.adaptive else matrix, self.folds)
+
+
 def true_values(study: Study, population: Matrix, truth: Floats) -> dict[str, tuple[float, float]]:
     """Each method's accuracy, and gain over `best-language`, when the rules it learned meet new questions.
 
@@ -59,12 +83,12 @@ def true_values(study: Study, population: Matrix, truth: Floats) -> dict[str, tu
     return {name: (exact[BASELINE] + gain, gain) for name, gain in gains.items()}
 
 
-def calibrate(world: World, folds: int | None, datasets: int) -> dict[str, float]:
+def calibrate(world: World, design: Design, datasets: int) -> dict[str, float]:
     """The share of datasets with a claimed gain, and with the truth inside each interval."""
     population, truth = replace(world, groups=POPULATION, group_size=1, uneven=False).draw(0)
     counts: Counter[str] = Counter()
     for seed in range(1, datasets + 1):
-        study = Study.of(world.draw(seed)[0], folds)
+        study = design.study(world, seed)
         counts["claims"] += judge(study, {}).finding == "helps"
         for name, (value, true_gain) in true_values(study, population, truth).items():
             accuracy = study.accuracy(name)
@@ -75,17 +99,17 @@ def calibrate(world: World, folds: int | None, datasets: int) -> dict[str, float
     return {name: count / datasets for name, count in counts.items()}
 
 
-def verdicts(world: World, folds: int | None, datasets: int) -> Counter[str]:
-    return Counter(judge(Study.of(world.draw(seed)[0], folds), {}).finding for seed in range(1, datasets + 1))
+def verdicts(world: World, design: Design, datasets: int) -> Counter[str]:
+    return Counter(judge(design.study(world, seed), {}).finding for seed in range(1, datasets + 1))
 
 
-def show_verdicts(worlds: dict[str, World], splits: list[int | None], datasets: int) -> None:
+def show_verdicts(worlds: dict[str, World], designs: list[Design], datasets: int) -> None:
     findings = ("helps", "too-few", "no-gain")
     print(f"\n{f'Simulated. Verdicts on {datasets} datasets:':48}" + "".join(f"{it:>9}" for it in findings))
-    for folds in splits:
+    for design in designs:
         for title, world in worlds.items():
-            counts, split = verdicts(world, folds, datasets), f"{folds} folds" if folds else "80/20"
-            print(f"{title:40}{split:8}" + "".join(f"{counts[it]:9}" for it in findings), flush=True)
+            counts = verdicts(world, design, datasets)
+            print(f"{title:40}{design!s:8}" + "".join(f"{counts[it]:9}" for it in findings), flush=True)
 
 
 def show(title: str, shares: dict[str, float]) -> None:
@@ -100,31 +124,34 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--folds", nargs="+", type=int, default=(0, 5), help="0 is the 80/20 split")
     parser.add_argument("--sizes", nargs="+", type=int, default=SIZES, help="questions, for `denials`")
+    parser.add_argument("--adaptive", action="store_true")
     arguments = parser.parse_args()
-    splits = [folds or None for folds in arguments.folds]
+    designs = (
+        [Design(adaptive=True)] if arguments.adaptive else [Design(it or None) for it in arguments.folds]
+    )
     if "intervals" in arguments.parts:
-        show_intervals(splits, arguments.datasets)
+        show_intervals(designs, arguments.datasets)
     if "sparse" in arguments.parts:
-        show_verdicts(SPARSE, splits, arguments.datasets)
+        show_verdicts(SPARSE, designs, arguments.datasets)
     if "denials" in arguments.parts:
         sized = {
             f"{title}, {size:,} questions": replace(world, groups=size // world.group_size)
             for title, world in PLANTED.items()
             for size in arguments.sizes
         }
-        show_verdicts(sized, splits, arguments.datasets)
+        show_verdicts(sized, designs, arguments.datasets)
 
 
-def show_intervals(splits: list[int | None], datasets: int) -> None:
+def show_intervals(designs: list[Design], datasets: int) -> None:
     print("Simulated. Coverage in % of accuracy / of the difference from best-language.")
     print(f"{'':42}claims " + "".join(f"{name:>14}" for name in (*SINGLE, *VOTING)))
-    for folds in splits:
-        split, results = f"{folds} folds" if folds else "80/20", []
-        for title, world in WORLDS.items():
-            results.append(calibrate(world, folds, datasets))
-            show(f"{title:34}{split:8}", results[-1])
+    for design in designs:
+        worlds, results = ADAPTIVE_WORLDS if design.adaptive else WORLDS, []
+        for title, world in worlds.items():
+            results.append(calibrate(world, design, datasets))
+            show(f"{title:34}{design!s:8}", results[-1])
         pooled = {name: float(np.mean([shares[name] for shares in results])) for name in results[0]}
-        show(f"{f'all {datasets * len(WORLDS)} datasets':34}{split:8}", pooled)
+        show(f"{f'all {datasets * len(worlds)} datasets':34}{design!s:8}", pooled)
 
 
 if __name__ == "__main__":

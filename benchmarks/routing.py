@@ -15,6 +15,7 @@ from statistics import mean
 from lsk_tui.events import finish
 from lsk_tui.routing.results import Report, ReportOptions
 from lsk_tui.store import runs
+from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.data.importing import import_files
 from lsk_tui.workflows.data.recorded import import_answers
 from lsk_tui.workflows.results.report import build_report
@@ -23,12 +24,16 @@ from lsk_tui.workflows.workspace import Workspace
 SHOWN = ("best-language", "majority", "lsk", "auto", "cascade")
 
 
-def reports(ws: Workspace, folder: Path, folds: int) -> Iterator[Report]:
+def imported_runs(ws: Workspace, folder: Path) -> Iterator[RunRow]:
     dataset = finish(import_files(ws, folder.name, [folder / "questions.jsonl"])).dataset
     for path in sorted(path for path in folder.iterdir() if path.stem != "questions"):
         if all(run.model != path.stem for run in runs.listed(ws.store, dataset.id)):
             finish(import_answers(ws, dataset.name, path.stem, [path]))
-        run = next(run for run in runs.listed(ws.store, dataset.id) if run.model == path.stem)
+        yield next(run for run in runs.listed(ws.store, dataset.id) if run.model == path.stem)
+
+
+def reports(ws: Workspace, folder: Path, folds: int) -> Iterator[Report]:
+    for run in imported_runs(ws, folder):
         yield finish(build_report(ws, run, ReportOptions(folds=folds, experiments=False)))
 
 

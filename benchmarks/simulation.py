@@ -1,12 +1,13 @@
 """Seeded, simulated answer matrices whose truth is known. No model gave these answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import ndtri
 
 from lsk_tui.events import finish
 from lsk_tui.records import LETTERS, Question, digest
+from lsk_tui.routing import adaptive, full_rows
 from lsk_tui.routing.matrix import MISSING, Floats, Matrix
 from lsk_tui.store import answers, caches, questions, runs
 from lsk_tui.store.answers import Cell
@@ -90,6 +91,20 @@ class World:
             vectors=(vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32),
         )
         return matrix, truth
+
+
+def asked_adaptively(whole: Matrix, seed: int) -> Matrix:
+    """What `--adaptive` would have asked of a whole matrix, with its questions in a seeded order."""
+    whole = whole.take(np.random.default_rng(seed).permutation(len(whole)))
+    full = full_rows.seeded(whole.test, int(whole.general.sum()))
+    chosen = np.zeros(whole.letters.shape, dtype=bool)
+    while True:
+        waiting = ~full & ~chosen.any(axis=1)
+        asked = whole.only(chosen | ~whole.general & ~waiting[:, None] | full[:, None])
+        asked = replace(asked, chosen=chosen)
+        if not (cells := adaptive.next_cells(asked, waiting, seed)).any():
+            return asked.take(asked.present.sum(axis=1) > 0)
+        chosen = chosen | cells
 
 
 def store_run(

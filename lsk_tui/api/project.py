@@ -113,6 +113,7 @@ class Project:
         thinking: bool = False,
         reason_in: str | None = None,
         llm_selected: bool = False,
+        adaptive: bool = False,
         servers: Names = (),
         embedder: str | None = None,
         clusters: int | None = None,
@@ -134,6 +135,7 @@ class Project:
             "thinking": thinking,
             "reason_in": reason_in,
             "llm_selected": llm_selected,
+            "adaptive": adaptive,
             "servers": several(servers),
         }
         spec = validated(RunSpec, values, "the call to run")

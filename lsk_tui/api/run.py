@@ -35,6 +35,7 @@ class AnswerMatrix:
 
     `correct` is false where a cell is not `present`. `vectors` are the questions' unit embeddings.
     Train on the rows that are not `test`, and keep each of the `groups` on one side of any split.
+    Only `full` rows compare languages fairly: in the others, an adaptive run chose the cells.
     """
 
     languages: tuple[str, ...]
@@ -45,6 +46,7 @@ class AnswerMatrix:
     correct: Flags
     present: Flags
     vectors: Floats
+    full: Flags
 
 
 class Run:
@@ -142,11 +144,10 @@ class Run:
 
     def matrix(self, *, embedder: str | None = None) -> AnswerMatrix:
         run = runs.get(self._ws.store, self.id)
-        usual = self._ws.settings.embedder_for(run.source_language)
-        loaded = self._finish(load_matrix(self._ws, run, embedder or usual))
+        loaded = self._finish(load_matrix(self._ws, run, embedder or self._ws.embedder_of(run)))
         it, ids = loaded.matrix, tuple(question.key for question in loaded.questions)
         return AnswerMatrix(
-            it.languages, ids, it.texts, it.groups, it.test, it.correct, it.present, it.vectors
+            it.languages, ids, it.texts, it.groups, it.test, it.correct, it.present, it.vectors, it.full
         )
 
 

@@ -63,6 +63,9 @@ class RunOptions:
     time: Annotated[
         str | None, typer.Option(metavar="30m", help="Stop after about this long, with complete rows.")
     ] = None
+    adaptive: Annotated[
+        bool, typer.Option("--adaptive", help="Ask only the cells that can change the map or the verdict.")
+    ] = False
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Only estimate the work and the time, and list what is missing.")
     ] = False
@@ -102,6 +105,7 @@ class RunOptions:
             reason_in=self.reason_in,
             translator=self.translator or ws.settings.translator,
             llm_selected=self.llm_selected,
+            adaptive=self.adaptive,
             servers=tuple(self.servers or ()),
             seconds=None if self.time is None else parse_duration(self.time),
             engine=engine_settings(

@@ -112,6 +112,8 @@ def answer(options: RunOptions) -> None:
         for code, t in tallies.items()
     ]
     print_table(("language", ">answers", ">missing", ">right"), rows)
+    if any(it.chosen for it in tallies.values()):
+        say("The shares are of the questions that were asked in every language.", "dim")
 
 
 @app.command("runs")

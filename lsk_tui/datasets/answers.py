@@ -38,7 +38,7 @@ NAMES = {
     ),
 }
 _SAID = frozenset(("answer", "prediction", "reasoning"))
-_DETAILS = ("prompt", "correct", "tokens", "truncated", "probabilities", "missing")
+_DETAILS = ("prompt", "correct", "tokens", "truncated", "probabilities", "missing", "full_row")
 MAX_PREDICTION_CHARACTERS = 80  # a longer one is a whole reply
 KNOWN = frozenset(name for names in NAMES.values() for name in names)
 MISSING = ("untranslated", "too-long", "refused", "only-thinking")
@@ -63,6 +63,7 @@ class RawAnswer:
     truncated: bool = False
     probabilities: Mapping[str, float] | None = None
     missing: str | None = None
+    full_row: bool = True
     correct: str = ""  # as written; it counts only for a short answer
     asked: RawQuestion | None = None  # the question, where the file holds it
     shown: Wording | None = None  # its text and choices, where the file quotes them
@@ -149,6 +150,7 @@ def _add_details(found: RawAnswer, row: Row) -> None:
     found.truncated |= row.cells.get("finish_reason") == "length"
     found.probabilities = _probabilities(row)
     found.missing = row.text("missing") if row.text("missing") in MISSING else None
+    found.full_row = _GRADES.get(row.text("full_row").lower(), True)
     if "question" in row.cells and "written_answer" not in row.cells:  # our exports have the dataset's order
         with suppress(BadRowError):
             row = flattened(row)

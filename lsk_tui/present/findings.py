@@ -10,7 +10,7 @@ from lsk_tui.present.figures import cell_text, listed, percent, points, whole
 from lsk_tui.routing.findings.records import Findings, Gap, Step
 from lsk_tui.routing.statistics import ALPHA
 from lsk_tui.text import plural
-from lsk_tui.workflows.results import soundness
+from lsk_tui.workflows.results import savings, soundness
 from lsk_tui.workflows.results.selection import describe_scoring
 
 NAMED = 6
@@ -66,6 +66,9 @@ def first_screen(found: Findings, routing: Sequence[Sentence] = (), *, keys: boo
         reordered = " The keys favour some letters, so the choices were listed in a seeded order."
         how = describe_scoring(found.scoring) + reordered * (found.scoring.get("order_seed") is not None)
         blocks.append(Sentence(how, "soft"))
+    if found.adaptive:
+        basis = f"Languages are compared on its {plural(found.questions, 'question')} asked in all of them."
+        blocks.append(Sentence(f"{savings.describe(found.adaptive)} {basis}", "soft"))
     if steps := " ".join(_step(found, step, keys) for step in found.steps):
         blocks.append(Sentence(f" {steps}", "strong", "Next:"))
     return Section("", blocks)
@@ -202,6 +205,7 @@ def _step(found: Findings, step: Step, keys: bool) -> str:
     traces = "press 3" if keys else f"`lsk traces {run} --right-in {found.source} --wrong-in {code}`"
     silent = "press 3" if keys else f"`lsk traces {run} -l {code} --outcome unanswered`"
     explain = "press e" if keys else f"`lsk explain {run} -l {code}`"
+    in_full = " asked in every language" * bool(found.adaptive)
     return {
         "add-languages": "Ask in more languages to compare them.",
         "add-source": f"Ask in {name} too, the questions' own language, to measure gaps.",
@@ -212,5 +216,5 @@ def _step(found: Findings, step: Step, keys: bool) -> str:
         "ask": "Route new questions: press a."
         if keys
         else f"Route new questions: `lsk map {run}`, then `lsk ask`.",
-        "more-questions": f"About {whole(step.questions)} questions would settle {name}.",
+        "more-questions": f"About {whole(step.questions)} questions{in_full} would settle {name}.",
     }[step.action]

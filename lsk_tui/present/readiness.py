@@ -14,6 +14,8 @@ def work_lines(found: Estimate) -> list[str]:
         f"{plural(found.to_answer, 'answer')} to get{f' ({stored:,} more are stored)' if stored else ''}, "
         f"{plural(found.to_translate, 'translation')} to make."
     )
+    if found.whole:
+        work += f" Those are the most that --adaptive may need; the whole matrix has {found.whole:,} cells."
     return [work, _time(found.seconds, found.most_seconds)]
 
 

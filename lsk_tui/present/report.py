@@ -71,11 +71,13 @@ def methods(report: Report) -> Iterator[Section]:
     tokens = any(method.tokens is not None for method in report.methods.values())
     titles = [Column("method", words=True), Column("accuracy % (95%)", plot=True, short="% right (95%)")]
     titles += [Column("vs best-language (95%)", short="vs best-language"), Column("calls")]
-    rows = [
-        paper.method_row(name, accuracy(it), it.difference, f"{it.calls:.1f}", *[whole(it.tokens)] * tokens)
-        for name, it in report.methods.items()
-    ]
-    table = Table(titles + [Column("tokens")] * tokens, rows, guessing(report))
+    ragged = any(it.questions != report.questions for it in report.methods.values())
+    titles += [Column("tokens")] * tokens + [Column("questions", short="n")] * ragged
+    rows = []
+    for name, it in report.methods.items():
+        counts = [whole(it.tokens)] * tokens + [whole(it.questions)] * ragged
+        rows.append(paper.method_row(name, accuracy(it), it.difference, f"{it.calls:.1f}", *counts))
+    table = Table(titles, rows, guessing(report))
     legend = {name: METHODS[name] for name in report.methods}
     legend["calls"] = "requests to the model per question" + (
         "; tokens are per question too" if tokens else ""
@@ -89,6 +91,11 @@ def _on_methods(report: Report) -> Iterator[Sentence]:
         f"{chance}`auto`, which answers new questions, chose {report.router}. "
         "The verdict rests on it alone: among the other differences, one may stand out by luck."
     )
+    if any(it.questions != report.questions for it in report.methods.values()):
+        yield Sentence(
+            "A method whose languages the run did not choose is measured on the held-out questions that were "
+            "asked in every language. Compare methods by their differences, which are paired."
+        )
     if transfer := report.transfer:
         yield Sentence(
             f"`lsk`, `lsk-top3`, `auto` and `cascade` use the map {transfer.name}, of {transfer.model} on "
@@ -113,7 +120,8 @@ def languages(report: Report) -> Iterator[Section]:
         rates = [rate for rate in rates if rate != "flagged"]
     legend = dict(RATES[rate] for rate in rates)
     legend["missing cells"] = "not asked, with no usable translation, or too long"
-    ragged = any(it.asked != report.total for it in results)
+    total = report.findings.questions if report.findings.adaptive else report.total
+    ragged = any(it.asked != total for it in results)
     titles = [
         *columns("language"),
         *[Column("questions", short="n")] * ragged,
@@ -141,5 +149,7 @@ def languages(report: Report) -> Iterator[Section]:
     if ragged:
         notes.append(Sentence("These rows are of different questions: compare languages by their gaps."))
     table = Table(titles, rows, guessing(report))
-    basis = "each one's own questions" if ragged else f"all {plural(report.total, 'question')}"
+    basis = "each one's own questions" if ragged else f"all {plural(total, 'question')}"
+    if report.findings.adaptive and not ragged:
+        basis = f"the {plural(total, 'question')} asked in all"
     yield Section(f"Languages, in % of {basis}", [table, *notes], "", legend)

@@ -7,17 +7,11 @@ from operator import attrgetter
 import numpy as np
 
 from lsk_tui.routing import candidates
+from lsk_tui.routing.beliefs import Beliefs, standing
 from lsk_tui.routing.by_place import fit_table
 from lsk_tui.routing.candidates import Candidate, Problem
 from lsk_tui.routing.clusters import Clusters
-from lsk_tui.routing.matrix import (
-    NO_PLACE,
-    Floats,
-    Matrix,
-    general_order,
-    language_accuracy,
-    right_in_first,
-)
+from lsk_tui.routing.matrix import NO_PLACE, Floats, Matrix, right_in_first
 from lsk_tui.routing.router import Features, Router, fit_subject
 from lsk_tui.routing.statistics import standard_errors_ahead
 
@@ -37,8 +31,7 @@ def fit_router(train: Matrix, kmeans: Callable[[int], Clusters]) -> tuple[Router
     tried = list(_tried(train, plain, kmeans)) if train.group_count >= MIN_GROUPS else []
     if not tried:
         return plain, unrouted
-    problem = Problem.of(train, plain.overall, FOLDS)
-    router, expected = min(tried, key=lambda it: problem.error(_advantages(it[1], plain.overall)))
+    router, expected = _better(train, plain, tried)
     right, baseline = right_in_first(train, plain.orders(expected)), right_in_first(train, plain.order)
     gain = float(right.mean() - baseline.mean())
     if standard_errors_ahead(right, baseline, train.group_numbers) < CLEAR_LEAD:
@@ -49,8 +42,7 @@ def fit_router(train: Matrix, kmeans: Callable[[int], Clusters]) -> tuple[Router
 def _plain(train: Matrix) -> Router:
     """No routing. A language that was not asked everywhere starts level with the best one that was."""
     width, dimensions = len(train.languages), train.vectors.shape[1]
-    common, order = train.only(train.general), general_order(train)
-    overall = language_accuracy(common.correct, common.present)
+    overall, order = standing(train)
     return Router(
         overall=np.where(train.general, overall, overall[order[0]]),
         order=order,
@@ -78,6 +70,18 @@ def _tried(
         best = _best_candidate(train, Problem.of(train.only(plain.eligible), plain.overall, FOLDS), kmeans)
         router = replace(plain, features=best.features, weights=best.weights, offset=best.offset)
         yield router, plain.scored(best.held_out)
+
+
+def _better(train: Matrix, plain: Router, tried: list[tuple[Router, Floats]]) -> tuple[Router, Floats]:
+    """By squared error; or, where cells were chosen, by what all the evidence says of each one's choices.
+
+    An error on chosen cells alone would not count a poor choice against a router, since it was never asked.
+    """
+    if train.full.all() or len(tried) == 1:
+        problem = Problem.of(train, plain.overall, FOLDS)
+        return min(tried, key=lambda it: problem.error(_advantages(it[1], plain.overall)))
+    believed = Beliefs.of(train).expected(train)
+    return max(tried, key=lambda it: np.take_along_axis(believed, plain.orders(it[1])[:, :1], axis=1).sum())
 
 
 def _advantages(expected: Floats, overall: Floats) -> Floats:

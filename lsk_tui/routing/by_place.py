@@ -13,6 +13,7 @@ from lsk_tui.routing.matrix import NEARLY_ALL, NO_PLACE, Flags, Floats, Ints, Ma
 SPREADS = np.linspace(0.0025, 0.3, 120)
 # The standard deviation of the guess, before any evidence, that a local language has no advantage.
 LOCAL_PRIOR = 0.1
+PASSES = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +60,21 @@ def fit_table(train: Matrix, overall: Floats, general: Flags) -> PlaceTable:
 
     questions = np.bincount(row_of)
     asked_there = (by_place(train.present) >= NEARLY_ALL * questions[:, None]) & (places != NO_PLACE)[:, None]
-    local = np.where(general, _own(train, places) & (general.sum() > 1), asked_there)
+    local = np.where(general, own_languages(train, places) & (general.sum() > 1), asked_there)
     left = (train.correct - overall) * train.present
     others = train.present & general & ~local[row_of]
     compared = others.sum(axis=1, keepdims=True)
-    ease = (left * others).sum(axis=1, keepdims=True) / np.maximum(compared, 1)
 
     def shrunk(values: Floats, cells: Flags, prior: float) -> tuple[Floats, float]:
         noise = (float(np.sum(values**2 * cells)) + 1) / (int(cells.sum()) + 2)
         return _shrink(by_place(values * cells), by_place(cells), noise, prior)
 
+    abroad: Floats = np.zeros(local.shape)
+    # Where a few strong languages were chosen, their mean overstates a question's ease: take their lead out.
+    for _pass in range(1 if train.full.all() else PASSES):
+        ease = ((left - abroad[row_of]) * others).sum(axis=1, keepdims=True) / np.maximum(compared, 1)
+        abroad, _ = shrunk(left - ease, others & (compared > 1), 0.0)
     at_home, usual = shrunk(left - ease, train.present & local[row_of] & (compared > 0), LOCAL_PRIOR)
-    abroad, _ = shrunk(left - ease, others & (compared > 1), 0.0)
     easier, _ = shrunk(ease, compared > 0, 0.0)
     table = PlaceTable(
         tuple(places), np.where(local, at_home, abroad * general), local, easier[:, 0], questions
@@ -78,7 +82,7 @@ def fit_table(train: Matrix, overall: Floats, general: Flags) -> PlaceTable:
     return _with_unseen(table, train, usual)
 
 
-def _own(train: Matrix, places: Texts) -> Flags:
+def own_languages(train: Matrix, places: Texts) -> Flags:
     """By place and language: whether it is the place's own. The source language is local nowhere."""
     own = np.array([place and countries.local_language(place) for place in places], dtype=object)
     languages = np.array(train.languages, dtype=object)
@@ -112,7 +116,7 @@ def _with_unseen(table: PlaceTable, train: Matrix, usual: float) -> PlaceTable:
     """
     unseen = np.array(sorted({it for _, it in countries.names(ENGLISH)} - set(table.places)), dtype=object)
     homes = table.local.sum(axis=0)
-    local = _own(train, unseen) & (homes > 0)
+    local = own_languages(train, unseen) & (homes > 0)
     kept = local.any(axis=1)
     guess = ((table.advantages * table.local).sum(axis=0) / np.maximum(homes, 1) + usual) / 2
     added = (0, int(kept.sum()))

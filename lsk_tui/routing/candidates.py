@@ -40,8 +40,12 @@ class Problem:
 
     def error(self, held_out: Floats) -> float:
         """The squared error after centring each row, since a question's difficulty is not predicted."""
-        missed = (held_out - self.advantages) * self.present
-        return float(np.sum(missed**2) - np.sum(missed.sum(axis=1) ** 2 / self.present.sum(axis=1).clip(1)))
+        return self.spread(held_out - self.advantages)
+
+    def spread(self, values: Floats) -> float:
+        """The sum of squares of the cells that are present, about their rows' means."""
+        seen = values * self.present
+        return float(np.sum(seen**2) - np.sum(seen.sum(axis=1) ** 2 / self.present.sum(axis=1).clip(1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +63,7 @@ def cluster_features(centres: Floats) -> Features:
     return Features("clusters", centres, np.zeros(len(centres), np.float32))
 
 
-def embedding_features(vectors: Floats, groups: Ints) -> Iterator[Features]:
+def embedding_features(vectors: Floats, groups: Ints, count: int = MAX_AXES) -> Iterator[Features]:
     """Two sets of principal components: the plain ones, and ones that discount variance within groups.
 
     The second helps when knowledge follows what a group's questions share (a template's topic) rather
@@ -68,18 +72,18 @@ def embedding_features(vectors: Floats, groups: Ints) -> Iterator[Features]:
     mean = vectors.mean(axis=0)
     centred = vectors - mean
     total = centred.T @ centred / len(vectors)
-    yield _main_axes(total, np.eye(len(total), dtype=np.float32), mean)
+    yield _main_axes(total, np.eye(len(total), dtype=np.float32), mean, count)
     sizes = np.bincount(groups)
     sums = np.add.reduceat(centred[np.argsort(groups, kind="stable")], sizes.cumsum() - sizes)
     within = total - (sums.T / sizes.astype(np.float32)) @ sums / len(vectors)
     if np.trace(within) > np.trace(total) / 10:
         spreads, directions = np.linalg.eigh(within)
-        yield _main_axes(total, directions / np.sqrt(1 + spreads.clip(0) / (2 * spreads.mean())), mean)
+        yield _main_axes(total, directions / np.sqrt(1 + spreads.clip(0) / (2 * spreads.mean())), mean, count)
 
 
-def _main_axes(covariance: Floats, metric: Floats, mean: Floats) -> Features:
+def _main_axes(covariance: Floats, metric: Floats, mean: Floats, count: int) -> Features:
     spreads, directions = np.linalg.eigh(metric.T @ covariance @ metric)
-    axes = (metric @ directions[:, -MAX_AXES:]).T / np.sqrt(max(float(spreads.sum()), 1e-9))
+    axes = (metric @ directions[:, -count:]).T / np.sqrt(max(float(spreads.sum()), 1e-9))
     axes = axes.astype(np.float32)
     return Features("ridge", axes, -axes @ mean)
 
@@ -116,7 +120,7 @@ def experts(features: Features, problem: Problem) -> Candidate:
     shifted = np.zeros_like(problem.advantages)
     for rows, fitted in zip(problem.folds, chances[:-1], strict=True):
         shifted[rows] = (fitted[:, rows] - fitted[:, ~rows].mean(axis=1, keepdims=True)).T
-    spread = max(float(np.sum(shifted**2 * problem.present)), 1e-9)
+    spread = max(problem.spread(shifted), 1e-9)
     lift = min(max(float(np.sum(shifted * problem.advantages)) / spread, 0.0), 1.0)
     slopes, intercepts = gates[-1, :, :-1], gates[-1, :, -1]
     return Candidate(
@@ -135,8 +139,12 @@ def _fit_gates(design: Floats, problem: Problem, used: Floats) -> Floats:
     uncorrelated, so scaling each one's step by its spread is nearly Newton's method.
     """
     advantages, present = problem.advantages.T, problem.present.T
-    noise = max(float(np.sum(advantages**2) / present.sum()), 0.05)
-    evidence = np.exp(present * LIFT * (advantages - LIFT / 2) / noise).astype(np.float32)
+    # Taking out a row's mean leaves this much of a cell's own lift and luck, beside a full row's.
+    asked = present.sum(axis=0).clip(1)
+    kept = (1 - 1 / asked) / (1 - 1 / max(asked.max(), 2))
+    noise = max(float(np.sum(advantages**2) / max(np.sum(present * kept), 1)), 0.05)
+    evidence = np.exp(present * LIFT * (advantages - LIFT / 2 * (1 - 1 / asked)) / noise).astype(np.float32)
+    among = (present / asked).astype(np.float32)
     penalty = GATE_PENALTY / len(advantages)
     step = 1 / (CURVATURE * np.sum(design**2, axis=0) + penalty)
     gates = velocity = np.zeros((len(used), len(advantages), design.shape[1]), np.float32)
@@ -146,8 +154,8 @@ def _fit_gates(design: Floats, problem: Problem, used: Floats) -> Floats:
         scores = (ahead.reshape(-1, design.shape[1]) @ design.T).reshape(*ahead.shape[:2], -1)
         prior = softmax(scores, axis=1)
         # A language's overall accuracy already includes the questions on which it is the expert.
-        usual = np.exp(LIFT**2 / noise * (prior @ used.transpose(0, 2, 1)) / counts)
-        posterior = prior * evidence * np.where(present, usual, 1)
+        usual = LIFT**2 / noise * (prior @ used.transpose(0, 2, 1)) / counts
+        posterior = prior * evidence * np.where(present, np.exp(usual - usual.transpose(0, 2, 1) @ among), 1)
         posterior /= posterior.sum(axis=1, keepdims=True)
         pull = (((posterior - prior) * used).reshape(-1, len(design)) @ design).reshape(ahead.shape)
         velocity = MOMENTUM * velocity + step * (pull - penalty * ahead)

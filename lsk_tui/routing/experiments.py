@@ -74,10 +74,13 @@ def sweep(study: Study, tick: Callable[[], object]) -> tuple[SweepResult, ...]:
 
 
 def learning_curve(trial: Trial, tick: Callable[[], object]) -> LearningCurve | None:
-    """`auto` trained on an eighth, a quarter, half and all of the training groups; None if they are few."""
+    """`auto` trained on an eighth, a quarter, half and all of the training groups; None if they are few.
+
+    An adaptive run has none, since it did not ask what the smaller routers would choose.
+    """
     rows = trial.training.rows
     counts = [count for share in CURVE_SHARES if (count := int(rows.group_count * share)) >= CURVE_GROUPS]
-    if not counts:
+    if not counts or not rows.full.all():
         return None
     points, right = [], []
     for training in [*(Training(rows.take(rows.group_numbers < count)) for count in counts), trial.training]:
@@ -107,7 +110,7 @@ def learning_curve(trial: Trial, tick: Callable[[], object]) -> LearningCurve | 
 
 def reasoning_effect(reasoned: Study, direct: Study, other_run: int) -> ReasoningEffect | None:
     """The paper's methods on the questions that both held out, and each language on all that both have."""
-    first, second = reasoned.matrix, direct.matrix
+    first, second = (it.matrix.take(it.matrix.full) for it in (reasoned, direct))
     _, here, there = np.intersect1d(first.ids, second.ids, return_indices=True)
     languages = {}
     for column, code in enumerate(first.languages):
@@ -119,20 +122,18 @@ def reasoning_effect(reasoned: Study, direct: Study, other_run: int) -> Reasonin
                 languages[code] = statistics.difference(*pair, first.group_numbers[here[both]])
     if not languages:
         return None
-    _, tested_here, tested_there = np.intersect1d(
-        reasoned.held_out.ids, direct.held_out.ids, return_indices=True
-    )
     # With other languages on offer a method would differ for that reason too.
     comparable = reasoned.names() if first.languages == second.languages else ("english", "source")
     shared = (set(reasoned.names()) & set(direct.names())) - {"auto", "cascade", "oracle"}
-    by_method = {
-        name: statistics.difference(
-            reasoned.outcome(name).right[tested_here],
-            direct.outcome(name).right[tested_there],
-            reasoned.held_out.group_numbers[tested_here],
-            statistics.fold_inflation(reasoned.folds),
-        )
-        for name in comparable
-        if name in shared and len(tested_here)
-    }
+    by_method = {}
+    for name in (name for name in comparable if name in shared):
+        tested, other_tested = reasoned.basis(name).held_out, direct.basis(name).held_out
+        _, tested_here, tested_there = np.intersect1d(tested.ids, other_tested.ids, return_indices=True)
+        if len(tested_here):
+            by_method[name] = statistics.difference(
+                reasoned.outcome(name).right[tested_here],
+                direct.outcome(name).right[tested_there],
+                tested.group_numbers[tested_here],
+                statistics.fold_inflation(reasoned.folds),
+            )
     return ReasoningEffect(other_run, len(here), by_method, languages)

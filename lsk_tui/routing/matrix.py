@@ -34,6 +34,8 @@ class Matrix:
     0 for A, and serve only to weigh votes. Short answers have 0 `choices`, and `letters` that only say
     whether there is an answer. `tokens` is NaN where it was not recorded. `texts` are in the `source`
     language. The order of `languages` is the last tie-break: the source first, then by code.
+
+    `chosen` marks the cells that an adaptive run picked. A row with none of them is a full one.
     """
 
     languages: tuple[str, ...]
@@ -47,6 +49,7 @@ class Matrix:
     correct: Flags
     tokens: Floats
     vectors: Floats
+    chosen: Flags | None = None
     source: str = ENGLISH
 
     def __len__(self) -> int:
@@ -55,6 +58,11 @@ class Matrix:
     @cached_property
     def present(self) -> Flags:
         return np.asarray(self.letters != MISSING)
+
+    @cached_property
+    def full(self) -> Flags:
+        """The rows that were asked without regard to any answer, and so compare languages without bias."""
+        return np.asarray(np.ones(len(self), bool) if self.chosen is None else ~self.chosen.any(axis=1))
 
     @cached_property
     def group_numbers(self) -> Ints:
@@ -71,6 +79,8 @@ class Matrix:
     @cached_property
     def general(self) -> Flags:
         """The languages that were asked nearly everywhere, and so can be chosen for any question."""
+        if self.full.any() and not self.full.all():
+            return self.take(self.full).general
         counts = self.present.sum(axis=0)
         general = (counts > 0) & (counts >= NEARLY_ALL * counts.max())
         if not self.present[:, general].all():
@@ -93,7 +103,8 @@ class Matrix:
         return np.asarray((among & self.correct & (self.letters == answers[:, None])).any(axis=1))
 
     def take(self, rows: Ints | Flags) -> Self:
-        arrays = {item.name: getattr(self, item.name)[rows] for item in fields(self)[1:-1]}
+        values = ((item.name, getattr(self, item.name)) for item in fields(self))
+        arrays: dict[str, Any] = {name: it[rows] for name, it in values if isinstance(it, np.ndarray)}
         numbers = np.unique(self.group_numbers[rows], return_inverse=True)[1]
         return replace(self, **arrays)._knowing(places=self.places[rows], group_numbers=numbers)
 
@@ -103,6 +114,12 @@ class Matrix:
             return self
         fewer = replace(self, letters=np.where(cells, self.letters, MISSING), correct=self.correct & cells)
         return fewer._knowing(places=self.places, group_numbers=self.group_numbers)
+
+    @property
+    def unanswered(self) -> Self:
+        """The same questions with every cell, and no answer in any."""
+        blank = replace(self, letters=np.full_like(self.letters, UNANSWERED), correct=self.correct & False)
+        return blank._knowing(places=self.places, group_numbers=self.group_numbers)
 
     def _knowing(self, **properties: object) -> Self:
         """Hands cached properties on, since finding them again would take most of a report's time."""
@@ -153,12 +170,6 @@ def language_order(correct: Flags, present: Flags, ties: Ints | None = None) -> 
     accuracy = np.nan_to_num(language_accuracy(correct, present), nan=-1.0)
     places = np.arange(len(accuracy)) if ties is None else np.argsort(ties)
     return np.lexsort((places, -accuracy, ~enough))
-
-
-def general_order(matrix: Matrix) -> Ints:
-    """Columns, best first, with those that were not asked nearly everywhere last."""
-    common = matrix.only(matrix.general)
-    return language_order(common.correct, common.present)
 
 
 def best_first(scores: Floats, ties: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """The methods. Each is a function from a trial to what it answered; add one to `ALL`."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -195,6 +195,11 @@ ALL: dict[str, Callable[[Trial], Outcome]] = {
     "cascade": cascade,
     "oracle": oracle,
 }
+
+
+def choice_of(name: str, trial: Trial) -> Flags:
+    """The cell that a method of one call asks for each question, if it may have any. It uses no answer."""
+    return ALL[name](replace(trial, test=trial.test.unanswered)).asked
 
 
 def _in_named(trial: Trial, wanted: list[str | None]) -> Outcome:

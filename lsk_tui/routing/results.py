@@ -53,7 +53,8 @@ class MethodResult:
 
     `difference` is from `best-language` (None for that one). `calls` and generated `tokens` are means
     per question. `fallbacks` counts questions on which its first language was missing, and `languages`
-    how often it asked each language first.
+    how often it asked each language first. It was measured on `questions`, which in an adaptive run may
+    be only the full rows.
     """
 
     accuracy: float
@@ -64,6 +65,7 @@ class MethodResult:
     tokens: float | None
     fallbacks: int
     languages: dict[str, int]
+    questions: int
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,18 @@ from lsk_tui.routing.results import Clustering, Difference, Estimate, MethodResu
 from lsk_tui.routing.training import Training
 
 BASELINE = "best-language"
+VERDICT = (BASELINE, "auto")
 FALLBACK_FOLDS = 5
 # A language this many standard errors ahead of every other would have been chosen from any training rows.
 CERTAIN_LEAD = 3.0
 VOTING = ("majority", "lsk-top3", "cascade")
 UNLEARNED = ("english", "source", "majority", "country", "llm-selected", "oracle")
+
+
+def testable(matrix: Matrix) -> Flags:
+    """The test questions whose group has no training question; none if the split is unfit for a test."""
+    unseen = matrix.test & ~np.isin(matrix.group_numbers, matrix.group_numbers[~matrix.test])
+    return np.asarray(unseen & (2 * unseen.sum() >= matrix.test.sum()) & ~matrix.test.all())
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +42,7 @@ class Study:
     trials: tuple[Trial, ...]
     rows: Ints
     _outcomes: dict[str, Outcome] = field(default_factory=dict, init=False)
+    _served: dict[str, bool] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(
@@ -48,14 +56,15 @@ class Study:
         """`barred` rows are never tested, nor are those whose group has a training question.
 
         If that leaves under half of the split's test questions, or a side is empty, folds are used instead.
+        Of an adaptive run, folds take only the full rows: the other cells were chosen by their answers.
         """
         whole = Training(matrix.take(~matrix.test))
-        unseen = matrix.test & ~np.isin(matrix.group_numbers, matrix.group_numbers[~matrix.test])
-        if folds is None and 2 * unseen.sum() >= matrix.test.sum() > 0 and len(whole.rows):
+        if folds is None and (unseen := testable(matrix)).any():
             sides = [(whole, unseen)]
-        elif (folds := min(folds or FALLBACK_FOLDS, matrix.group_count)) > 1:
-            fold_of = matrix.folds(folds)
-            sides = [(Training(matrix.take(fold_of != fold)), fold_of == fold) for fold in range(folds)]
+        elif (folds := min(folds or FALLBACK_FOLDS, (full := matrix.take(matrix.full)).group_count)) > 1:
+            fold_of = np.full(len(matrix), -1)
+            fold_of[matrix.full] = inner = full.folds(folds)
+            sides = [(Training(full.take(inner != fold)), fold_of == fold) for fold in range(folds)]
         else:
             folds, sides = None, []
         free = np.ones(len(matrix), dtype=bool) if barred is None else ~barred
@@ -69,7 +78,34 @@ class Study:
             for side, rows in tested
             if len(rows)
         )
-        return cls(matrix, whole, folds, trials, np.concatenate([np.arange(0), *(r for _, r in tested)]))
+        study = cls(matrix, whole, folds, trials, np.concatenate([np.arange(0), *(r for _, r in tested)]))
+        return study if all(map(study._was_asked_for, VERDICT)) else study._on_full_rows
+
+    def basis(self, name: str) -> "Study":
+        """The study that measures a method: this one, or its full rows if others lack the method's cells."""
+        return self if self._was_asked_for(name) else self._on_full_rows
+
+    def _was_asked_for(self, name: str) -> bool:
+        if self.matrix.full[self.rows].all():
+            return True
+        if name not in self._served:
+            (trial,) = self.trials
+            assert trial.test.chosen is not None
+            skipped = ~trial.test.chosen & ~trial.test.full[:, None] & self.whole.rows.general
+            single = name not in (*VOTING, "oracle")  # whether the others go on depends on the answers
+            self._served[name] = single and not (methods.choice_of(name, trial) & skipped).any()
+        return self._served[name]
+
+    @cached_property
+    def _on_full_rows(self) -> Self:
+        trials = (replace(it, test=it.test.take(it.test.full)) for it in self.trials if it.test.full.any())
+        return replace(self, trials=tuple(trials), rows=self.rows[self.matrix.full[self.rows]])
+
+    @property
+    def leaves_out_chosen(self) -> bool:
+        """Whether the verdict has to do without the held-out cells that an adaptive run chose."""
+        full = self.matrix.full
+        return bool(full[self.rows].all() and not full[self.matrix.test | bool(self.folds)].all())
 
     @property
     def unfit_split(self) -> str:
@@ -88,6 +124,9 @@ class Study:
         return self.matrix.take(self.rows)
 
     def outcome(self, name: str, tick: Callable[[], object] = lambda: None) -> Outcome:
+        """On the held-out rows of the method's `basis`."""
+        if (basis := self.basis(name)) is not self:
+            return basis.outcome(name, tick)
         if name not in self._outcomes:
             parts = []
             for trial in self.trials:
@@ -97,22 +136,22 @@ class Study:
         return self._outcomes[name]
 
     def accuracy(self, name: str) -> Estimate:
-        return statistics.accuracy(
-            self.outcome(name).right, self.held_out.group_numbers, self._inflation(name)
-        )
+        groups = self.basis(name).held_out.group_numbers
+        return statistics.accuracy(self.outcome(name).right, groups, self._inflation(name))
 
     def difference(self, name: str) -> Difference:
         """From `best-language`. A method that always asked just as that one did differs by exactly 0."""
-        outcome, baseline = self.outcome(name), self.outcome(BASELINE)
+        basis = self.basis(name)
+        outcome, baseline = basis.outcome(name), basis.outcome(BASELINE)
         if np.array_equal(outcome.asked, baseline.asked) and np.array_equal(outcome.right, baseline.right):
             return Difference(0.0, 0.0, 0.0, 1.0)
         inflation = max(self._inflation(name), self._inflation(BASELINE))
-        return statistics.difference(outcome.right, baseline.right, self.held_out.group_numbers, inflation)
+        return statistics.difference(outcome.right, baseline.right, basis.held_out.group_numbers, inflation)
 
     def result(self, name: str) -> MethodResult:
         outcome, accuracy = self.outcome(name), self.accuracy(name)
         calls = float(outcome.asked.sum(axis=1).mean())
-        tokens = self.held_out.tokens[outcome.asked]
+        tokens = self.basis(name).held_out.tokens[outcome.asked]
         tokens = tokens[~np.isnan(tokens)]
         return MethodResult(
             accuracy=accuracy.value,
@@ -123,6 +162,7 @@ class Study:
             tokens=float(tokens.mean()) * calls if len(tokens) else None,
             fallbacks=int(outcome.fell_back.sum()),
             languages=self.counted(outcome.first),
+            questions=len(outcome.right),
         )
 
     def counted(self, columns: Ints) -> dict[str, int]:
@@ -155,6 +195,9 @@ class Study:
             reasons["llm-selected"] = f"The model {asked} (`lsk run --llm-selected`)."
         elif self._picks_without_cells():
             reasons["llm-selected"] = "The model often picks a language that its question was not asked in."
+        for name in self._offered:
+            if name not in reasons and not self.basis(name).trials:
+                reasons[name] = "No held-out question was asked in every language."
         return {name: reasons[name] for name in self._offered if name in reasons}
 
     def names(self) -> list[str]:
@@ -186,7 +229,7 @@ class Study:
     @cached_property
     def _baseline_is_certain(self) -> bool:
         """Whether one language leads so clearly that any training rows would have chosen it."""
-        rows, best = self.matrix, self.trials[0].training.order[0]
+        rows, best = self.matrix.take(self.matrix.full), self.trials[0].training.order[0]
         for other in np.flatnonzero(rows.general):
             both = rows.present[:, best] & rows.present[:, other]
             if other != best and both.any():

@@ -5,10 +5,11 @@ from functools import cached_property
 import numpy as np
 
 from lsk_tui.routing.auto import fit_router
+from lsk_tui.routing.beliefs import standing
 from lsk_tui.routing.cascade import Policy, fit_policy
 from lsk_tui.routing.clusters import Clusters, fit_clusters
 from lsk_tui.routing.language_map import LanguageMap, Origin
-from lsk_tui.routing.matrix import Floats, Ints, Matrix, general_order
+from lsk_tui.routing.matrix import Floats, Ints, Matrix
 from lsk_tui.routing.results import Clustering
 from lsk_tui.routing.router import Router
 from lsk_tui.routing.themes import themes
@@ -24,7 +25,7 @@ class Training:
     @cached_property
     def order(self) -> Ints:
         """The languages, best first."""
-        return general_order(self.rows)
+        return standing(self.rows)[1]
 
     @property
     def router(self) -> Router:
@@ -32,7 +33,9 @@ class Training:
 
     @cached_property
     def policy(self) -> Policy:
-        return fit_policy(self.rows, *self._routing)
+        """From full rows, since a cascade may ask any language."""
+        router, expected = self._routing
+        return fit_policy(self.rows.take(self.rows.full), router, expected[self.rows.full])
 
     def clusters(self, clustering: Clustering, count: int) -> Clusters:
         key = clustering, count if clustering == "kmeans" else 0

@@ -49,7 +49,7 @@ def _unnamed_places(study: Study) -> str | None:
 
 def _guessing(study: Study) -> tuple[bool, str | None]:
     """Whether no language is clearly above chance, over all questions, and the caution to give."""
-    rows = study.matrix
+    rows = study.matrix.take(study.matrix.full)
     if rows.short:
         return False, None
     columns = np.flatnonzero(rows.general)
@@ -106,7 +106,8 @@ def _finding(study: Study) -> Verdict:
 
 def _open(study: Study, grounds: str, factor: float) -> Verdict:
     """Folds test more questions and train on no more, so they are advised only where testing is short."""
-    try_folds = not study.folds and (len(study.held_out) < FEWEST_QUESTIONS or power.to_test(study) > 1)
+    short = len(study.held_out) < FEWEST_QUESTIONS or power.to_test(study) > 1
+    try_folds = short and not study.folds and bool(study.matrix.full.all())
     more = power.more_questions(study, factor)
     return Verdict("too-few", TOO_FEW, grounds, try_folds=try_folds, more_questions=more)
 

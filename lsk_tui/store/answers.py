@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Integer, cast, func
-from sqlalchemy import select as select_columns
+from sqlalchemy import Connection, func
 from sqlmodel import col, select
 
+from lsk_tui.store.chosen import IN_FULL_ROW
 from lsk_tui.store.database import Store, chunks
 from lsk_tui.store.tables import AnswerRow, PickRow, ReplyRow
 
@@ -72,16 +72,17 @@ class Glimpse(NamedTuple):
 
 @dataclass(frozen=True)
 class Tally:
-    """One language's cells in a run so far."""
+    """One language's cells in a run so far. The answers `chosen` by an adaptive run are not scored here."""
 
     cells: int = 0
     missing: int = 0
     correct: int = 0
     tokens: int = 0
+    chosen: int = 0
 
     @property
     def accuracy(self) -> float | None:
-        asked = self.cells - self.missing
+        asked = self.cells - self.missing - self.chosen
         return self.correct / asked if asked else None
 
 
@@ -164,19 +165,14 @@ def wordings_used(
 
 
 def tallies(store: Store, run_id: int) -> dict[str, Tally]:
-    query = (
-        select_columns(
-            col(AnswerRow.language),
-            func.count(),
-            func.count(col(AnswerRow.missing)),
-            func.sum(cast(AnswerRow.correct, Integer)),
-            func.coalesce(func.sum(AnswerRow.tokens), 0),
-        )
-        .where(col(AnswerRow.run_id) == run_id)
-        .group_by(AnswerRow.language)
-    )
+    query = f"""
+        SELECT language, count(*), count(missing), sum(correct AND full), coalesce(sum(tokens), 0),
+            sum(missing IS NULL AND NOT full)
+        FROM (SELECT *, {IN_FULL_ROW} AS full FROM answer WHERE run_id = :run) GROUP BY language
+    """
     with store.read() as session:
-        return {language: Tally(*counts) for language, *counts in session.connection().execute(query)}
+        rows = session.connection().exec_driver_sql(query, {"run": run_id})
+        return {language: Tally(*counts) for language, *counts in rows}
 
 
 def latest(store: Store, run_id: int) -> int | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import text
 from sqlmodel import col, select
 
+from lsk_tui.store import chosen
 from lsk_tui.store.database import Store
 from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, RunRow
 
@@ -31,13 +32,14 @@ class Totals(NamedTuple):
 class StoredMatrix:
     """A run as stored. `cells` have a reply, and are (question id, language, letter, correct, tokens).
 
-    In place of a letter, a short answer has an empty text if it states anything.
+    In place of a letter, a short answer has an empty text if it states anything. `totals` are of full rows.
     """
 
     dataset: DatasetRow
     questions: Sequence[QuestionRow]
     cells: Sequence[tuple[int, str, str | None, bool, int | None]]
     totals: Sequence[Totals]
+    chosen: dict[int, tuple[str, ...]]
 
 
 _CELLS = text(
@@ -45,11 +47,11 @@ _CELLS = text(
     "FROM answer WHERE run_id = :run AND missing IS NULL"
 )
 _TOTALS = text(
-    """
+    f"""
     SELECT language, missing, count(*), sum(truncated), sum(flagged),
            count(written), sum(written IS NOT NULL AND written IS NOT letter),
            count(written_in), sum(written_in IS coalesce(:reason_in, language)), avg(letter_mass), avg(tokens)
-    FROM answer WHERE run_id = :run GROUP BY language, missing
+    FROM answer WHERE run_id = :run AND {chosen.IN_FULL_ROW} GROUP BY language, missing
     """
 )
 
@@ -71,6 +73,7 @@ def read(store: Store, run: RunRow) -> StoredMatrix:
                     _TOTALS, {"run": run.id, "reason_in": run.settings.get("reason_in")}
                 )
             ],
+            chosen=chosen.read(connection, run.id),
         )
 
 

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from lsk_tui.store.chosen import IN_FULL_ROW
 from lsk_tui.store.database import Store
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.store.translations import CORRECTION, DATASET
@@ -32,19 +33,20 @@ class StoredOutcomes(NamedTuple):
     cells: Cells
 
 
-_QUESTIONS = """
+_QUESTIONS = f"""
     SELECT id, text, json_extract(iif(answer = '', accepted, choices),
                                   printf('$[%d]', coalesce(unicode(answer) - unicode('A'), 0))),
            "group", json_array_length(choices), topic, country, extra FROM question
-    WHERE id IN (SELECT question_id FROM answer WHERE run_id = ? AND missing IS NULL) ORDER BY id
+    WHERE id IN (SELECT question_id FROM answer WHERE run_id = :run AND missing IS NULL AND {IN_FULL_ROW})
+    ORDER BY id
 """
 # One array of whole numbers for each column is several times quicker to fetch than a row for each cell.
-_CELLS = """
+_CELLS = f"""
     SELECT json_group_array(language), json_group_array(question_id),
            json_group_array(coalesce(unicode(letter) - unicode('A'), (correct OR stated IS NOT NULL) - 1)),
            json_group_array(correct), json_group_array(truncated),
            json_group_array(coalesce(CAST(1e6 * probability + 0.5 AS INTEGER), -1))
-    FROM answer WHERE run_id = ? AND missing IS NULL
+    FROM answer WHERE run_id = :run AND missing IS NULL AND {IN_FULL_ROW}
 """
 # A newer correction replaces any wording, and a dataset's own replaces a translator's. One that only
 # accepts the wording that was asked changes no answer.
@@ -65,12 +67,12 @@ _STALE = f"""
 
 
 def read(store: Store, run: RunRow) -> StoredOutcomes:
-    """As of one moment, even while the run goes on."""
+    """The full rows as of one moment, even while the run goes on."""
     with store.read() as session:
         session.get_one(RunRow, run.id)  # a deleted run must not pass for an empty one
         query = session.connection().exec_driver_sql
-        cells = Cells(*map(json.loads, query(_CELLS, (run.id,)).one()))
-        questions = [tuple(row) for row in query(_QUESTIONS, (run.id,))]
+        cells = Cells(*map(json.loads, query(_CELLS, {"run": run.id}).one()))
+        questions = [tuple(row) for row in query(_QUESTIONS, {"run": run.id})]
         return StoredOutcomes(session.get_one(DatasetRow, run.dataset_id), questions, cells)
 
 

@@ -177,3 +177,8 @@ def key_counts(store: Store, dataset_id: int) -> list[tuple[str | None, str | No
     )
     with store.read() as session:
         return [tuple(row) for row in session.connection().exec_driver_sql(query, (dataset_id,))]
+
+
+def held_out_ids(store: Store, dataset_id: int) -> set[int]:
+    query = select(QuestionRow.id).where(QuestionRow.dataset_id == dataset_id, QuestionRow.split == "test")
+    return set(store.all(query))

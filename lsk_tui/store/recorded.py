@@ -8,6 +8,7 @@ from sqlmodel import col, select
 
 from lsk_tui.errors import LskError
 from lsk_tui.records import source_first
+from lsk_tui.store import chosen
 from lsk_tui.store.answers import ROWS_PER_STATEMENT, Cell, Reply, put
 from lsk_tui.store.database import Store, get_or_add
 from lsk_tui.store.questions import ids_in
@@ -22,6 +23,7 @@ class RecordedCell(NamedTuple):
     ready_made: bool
     cell: Cell
     reply: Reply | None
+    full_row: bool = True
 
 
 class Said(NamedTuple):
@@ -60,17 +62,22 @@ def add(
         ready_made = ready_made.where(of_dataset, WordingRow.translator == DATASET)
         wordings = {(key, code): row_id for key, code, row_id in session.exec(ready_made)}
 
+        picked: list[tuple[int, str]] = []
+
         def placed() -> Iterator[tuple[Cell, Reply | None]]:
             done = 0
-            for key, own, cell, reply in cells:
+            for key, own, cell, reply, full_row in cells:
                 if done % ROWS_PER_STATEMENT == 0:
                     on_progress(done)
                 done += 1
+                if not full_row:
+                    picked.append((ids[key], cell.language))
                 wording_id = wordings.get((key, cell.language)) if own else None
                 yield cell._replace(run_id=stored.id, question_id=ids[key], wording_id=wording_id), reply
             on_progress(done)
 
         put(session.connection(), placed())
+        chosen.put(session.connection(), stored.id, picked)
         languages = session.exec(select(AnswerRow.language).where(in_run).distinct())
         stored.languages = source_first(languages, session.get_one(DatasetRow, run.dataset_id).language)
         stored.planned = session.exec(

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from alembic.config import Config
 
 # The newest revision. Stated here, and checked by a test, so that a current store opens without Alembic.
-HEAD = "0002"
+HEAD = "0003"
 SMALLEST_PAGE = 512
 APPLICATION_ID = int.from_bytes(b"lsk1")
 

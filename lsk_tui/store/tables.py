@@ -219,6 +219,16 @@ class RulingRow(SQLModel, table=True):
     correct: bool
 
 
+class ChosenRow(SQLModel, table=True):
+    """A cell that an adaptive run chose to ask. A question with none is a full row, or was not reached."""
+
+    __tablename__ = "chosen"
+
+    run_id: int = _owner("run", primary_key=True)
+    question_id: int = _owner("question", primary_key=True, index=True)
+    language: str = Field(primary_key=True)
+
+
 class PickRow(SQLModel, table=True):
     """The language that the model itself chose for a question; null when it named none."""
 

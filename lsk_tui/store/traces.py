@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, and_, func, select
+from sqlalchemy import ColumnElement, Select, and_, exists, func, select
 from sqlmodel import col
 
 from lsk_tui.languages import registry
@@ -13,7 +13,16 @@ from lsk_tui.languages.parsing.lines import split_answer
 from lsk_tui.records import Wording, own_letter
 from lsk_tui.store import search
 from lsk_tui.store.database import Store, chunks
-from lsk_tui.store.tables import AnswerRow, DatasetRow, NoteRow, QuestionRow, ReplyRow, RunRow, WordingRow
+from lsk_tui.store.tables import (
+    AnswerRow,
+    ChosenRow,
+    DatasetRow,
+    NoteRow,
+    QuestionRow,
+    ReplyRow,
+    RunRow,
+    WordingRow,
+)
 from lsk_tui.store.trace_filter import Outcome, TraceFilter, among, conditions_of
 
 Place = tuple[int, bool, str]
@@ -33,6 +42,7 @@ class Trace:
     note: NoteRow | None
     source: str
     reason_in: str | None = None
+    full_row: bool = True
 
     @property
     def language(self) -> str:
@@ -204,9 +214,12 @@ def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
         col(NoteRow.question_id) == AnswerRow.question_id,
         col(NoteRow.language) == AnswerRow.language,
     )
+    chosen = exists().where(
+        col(ChosenRow.run_id) == AnswerRow.run_id, col(ChosenRow.question_id) == AnswerRow.question_id
+    )
     query = (
         select(AnswerRow, QuestionRow, WordingRow, ReplyRow, NoteRow, col(DatasetRow.language))
-        .add_columns(func.json_extract(RunRow.settings, "$.reason_in"))
+        .add_columns(func.json_extract(RunRow.settings, "$.reason_in"), ~chosen)
         .join(RunRow, col(RunRow.id) == AnswerRow.run_id)
         .join(QuestionRow, col(QuestionRow.id) == AnswerRow.question_id)
         .join(DatasetRow, col(DatasetRow.id) == QuestionRow.dataset_id)

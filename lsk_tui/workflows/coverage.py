@@ -8,6 +8,7 @@ from lsk_tui.languages import countries, registry
 from lsk_tui.languages.places import place_of
 from lsk_tui.records import LOCAL
 from lsk_tui.routing.matrix import NEARLY_ALL
+from lsk_tui.store import chosen
 from lsk_tui.store import coverage as stored
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.workflows.workspace import Workspace
@@ -18,7 +19,8 @@ class Coverage:
     """`local` has one more language by question id, for the whole dataset.
 
     `unplaced` questions have no known place, and `unserved` ones a language with no file and no wording.
-    `ready_made` are the local languages that need no translator.
+    `ready_made` are the local languages that need no translator. A question that has `chosen` languages
+    gets those in place of the ones asked `everywhere`.
     """
 
     everywhere: tuple[str, ...]
@@ -26,19 +28,20 @@ class Coverage:
     unplaced: frozenset[int] = frozenset()
     unserved: Mapping[int, str] = field(default_factory=dict)
     ready_made: frozenset[str] = frozenset()
+    chosen: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
 
     @property
     def languages(self) -> tuple[str, ...]:
         return (*self.everywhere, *sorted(set(self.local.values())))
 
     def of(self, question_id: int) -> tuple[str, ...]:
-        own = self.local.get(question_id)
-        return (*self.everywhere, own) if own else self.everywhere
+        usual, own = self.chosen.get(question_id, self.everywhere), self.local.get(question_id)
+        return (*usual, own) if own and own not in usual else usual
 
     def asked_in(self, language: str, question_ids: Sequence[int]) -> Sequence[int]:
-        if language in self.everywhere:
+        if language in self.everywhere and not self.chosen:
             return question_ids
-        return [it for it in question_ids if self.local.get(it) == language]
+        return [it for it in question_ids if language in self.of(it)]
 
     def counts(self, question_ids: Sequence[int]) -> dict[str, int]:
         return {code: len(self.asked_in(code, question_ids)) for code in self.languages}
@@ -89,6 +92,8 @@ def recognised(ws: Workspace, run: RunRow, dataset: DatasetRow) -> dict[str, obj
     settings = {name: value for name, value in run.settings.items() if name not in ("languages", "cells")}
     cells = stored.cells(ws.store, run.id)
     counts = Counter(code for _, code in cells)
+    if chosen.of_run(ws.store, run.id):  # an adaptive run's export, which is meant to be sparse
+        return settings | {"cells": dict(counts)}
     everywhere = [code for code in run.languages if counts[code] >= NEARLY_ALL * run.planned]
     if not everywhere or everywhere == run.languages:
         return settings

@@ -57,6 +57,8 @@ class RunSpec(Strict):
     control: Control | None = None
     translator: str = "argos"
     llm_selected: bool = False
+    adaptive: bool = False
+    embedder: str | None = None  # the one that an adaptive run chooses its cells by
     servers: tuple[str, ...] = ()
     seconds: float | None = Field(default=None, gt=0)
     engine: EngineSettings | None = None
@@ -137,8 +139,9 @@ def run_row(
     # A control shares its replies with other runs, but is never one of them.
     control = [spec.control.model_dump(exclude={"language"})] if spec.control else []
     local = [sorted(spec.languages)] if LOCAL in spec.languages else []
+    adaptive = ["adaptive"] if spec.adaptive else []
     return RunRow(
-        key=digest(dataset.id, prompted, translators, asker.readout, *control, *local),
+        key=digest(dataset.id, prompted, translators, asker.readout, *control, *local, *adaptive),
         dataset_id=dataset.id,
         model=engine.name,
         model_id=engine.identity,

@@ -9,7 +9,7 @@ from lsk_tui.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from lsk_tui.store.database import Store
-    from lsk_tui.store.tables import DatasetRow
+    from lsk_tui.store.tables import DatasetRow, RunRow
 
 
 class Workspace:
@@ -32,6 +32,10 @@ class Workspace:
         from lsk_tui.store import questions
 
         return questions.dataset(self.store, name)
+
+    def embedder_of(self, run: "RunRow") -> str:
+        """The usual one, unless the run chose its cells by another."""
+        return str(run.settings.get("embedder") or self.settings.embedder_for(run.source_language))
 
     def dataset_names(self) -> list[str]:
         from lsk_tui.store import questions

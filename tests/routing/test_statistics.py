@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks.calibration import calibrate
+from benchmarks.calibration import Design, calibrate
 from benchmarks.simulation import World
 from lsk_tui.routing import statistics
 from lsk_tui.routing.study import Study
@@ -57,6 +57,6 @@ def test_the_chosen_languages_interval_covers_the_truth_with_errors_shared_in_gr
 
 
 def test_no_gain_is_claimed_where_there_is_none():
-    shares = calibrate(replace(World(), groups=60), None, datasets=30)
+    shares = calibrate(replace(World(), groups=60), Design(), datasets=30)
     assert shares["claims"] <= 0.05
     assert shares["auto gain"] >= 0.93

@@ -8,8 +8,8 @@ from lsk_tui.routing.results import Difference, Estimate, LanguageResult, Method
 
 
 def made_up_report(model="toy", finding="helps", p=0.01, languages=("en", "de"), **changes):
-    best = MethodResult(0.6, 0.5, 0.7, None, 1.0, None, 0, {"en": 100})
-    auto = MethodResult(0.7, 0.6, 0.8, Difference(0.1, 0.02, 0.18, p), 1.0, None, 0, {"de": 100})
+    best = MethodResult(0.6, 0.5, 0.7, None, 1.0, None, 0, {"en": 100}, 100)
+    auto = MethodResult(0.7, 0.6, 0.8, Difference(0.1, 0.02, 0.18, p), 1.0, None, 0, {"de": 100}, 100)
     findings = Findings(
         *(1, "customs", model, True, None, False, "en", 500, 0.25),
         accuracy=dict.fromkeys(languages[:1], Estimate(0.6, 0.55, 0.65)),

@@ -5,7 +5,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.text import printable
 
 FORMATS = ("jsonl", "csv", "parquet")
+PARQUET_ROWS = 5000
 
 Record = Mapping[str, object]
 
@@ -44,7 +45,7 @@ def write_records(
             return sum(bool(file.write(_json(record).encode() + b"\n")) for record in records)
         if format == "csv":
             return _write_csv(iter(records), file, to_file=path is not None)
-        return _write_parquet(list(records), file)
+        return _write_parquet(iter(records), file)
 
 
 def check_target(path: Path, *, overwrite: bool = False) -> None:
@@ -112,14 +113,17 @@ def _csv_cell(value: object) -> str:
     return defused(value) if isinstance(value, str) else _json(value)
 
 
-def _write_parquet(table: Sequence[Record], file: BinaryIO) -> int:
+def _write_parquet(records: Iterator[Record], file: BinaryIO) -> int:
+    """A column's type is known only at the end, so the parts wait in memory, in Arrow's compact form."""
     import pyarrow
     import pyarrow.parquet
 
-    columns = dict.fromkeys(column for record in table for column in record)
-    # An empty mapping has no Parquet type, so it is written as null.
-    cells = {
-        name: [None if record.get(name) == {} else record.get(name) for record in table] for name in columns
-    }
-    pyarrow.parquet.write_table(pyarrow.table(cells), file)
+    parts = []
+    while rows := list(islice(records, PARQUET_ROWS)):
+        columns = dict.fromkeys(column for row in rows for column in row)
+        # An empty mapping has no Parquet type, so it is written as null.
+        cells = {name: [None if row.get(name) == {} else row.get(name) for row in rows] for name in columns}
+        parts.append(pyarrow.table(cells))
+    table = pyarrow.concat_tables(parts or [pyarrow.table({})], promote_options="permissive")
+    pyarrow.parquet.write_table(table, file, row_group_size=PARQUET_ROWS)
     return len(table)

@@ -102,13 +102,26 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Savings:
+    """The `calls` of an adaptive run, beside the cells of the `whole` matrix.
+
+    `skipped` counts the training questions that an early stop left unasked; None until the run is over.
+    """
+
+    calls: int
+    whole: int
+    skipped: int | None
+
+
+@dataclass(frozen=True)
 class Findings:
     """What a run shows before any routing.
 
     `accuracy` and `asked` are of each language's own questions, so only `gaps` compare languages. `chance`
     is None for short answers. `fields` are those that `by` could hold. `stale` counts, by language, the
     answers to a translation that has since been replaced. `unsound` is as in `LanguageResult`.
-    `english_instruction` are the languages that were asked without a language file.
+    `english_instruction` are the languages that were asked without a language file. Of an `adaptive`
+    run, only the full rows count.
     """
 
     run_id: int
@@ -132,6 +145,7 @@ class Findings:
     unsound: dict[str, dict[str, float]]
     english_instruction: tuple[str, ...]
     scoring: dict[str, Any]
+    adaptive: Savings | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The two fields that the findings give to the report record."""

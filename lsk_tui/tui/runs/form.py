@@ -81,6 +81,7 @@ class RunForm(Form[RunSpec]):
         yield tick_field("Reasoning", "think", "Reason before answering", spec.reasoning)
         yield Static("Optional", classes="heading")
         yield typed_field("Time limit", "time", spec.seconds and duration(spec.seconds), "such as 30m")
+        yield tick_field("Adaptive", "adaptive", "Ask only what can change the map", spec.adaptive)
         yield typed_field("Max tokens", "tokens", spec.max_tokens, "512 for English, scaled by language")
         yield field("Scoring", Choice("scoring", "Scoring", SCORINGS, spec.scoring))
         yield tick_field("Thinking", "thinking", "Use the model's own thinking block", spec.thinking)
@@ -109,6 +110,7 @@ class RunForm(Form[RunSpec]):
             max_tokens=self.number("tokens", "Max tokens"),
             servers=tuple(self.text("servers").replace(",", " ").split()),
             llm_selected=self.ticked("picks"),
+            adaptive=self.ticked("adaptive"),
         )
         self.app.push_screen(EstimateDialog(self._inventory, spec), self._estimated)
 

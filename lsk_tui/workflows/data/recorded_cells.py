@@ -52,7 +52,7 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
     own = bool(
         ready_made and ready_made.question == seen.question and order_of(seen.choices, ready_made.choices)
     )
-    return RecordedCell(record.id, own, cell, reply)
+    return RecordedCell(record.id, own, cell, reply, record.full_row)
 
 
 def graded_as(answer: str | None, record: RawAnswer, matching: Matching) -> Graded:
@@ -117,7 +117,7 @@ def _short_cell(record: RawAnswer, code: str, question: Question, label: str) ->
         cell = graded(cell, "", Reading(None, None, None), reply)
         cell = matched(cell, stated, question.translations.get(code, question.wording), question.wording)
         cell = cell._replace(given=given_grade(record), tokens=record.tokens, truncated=record.truncated)
-    return RecordedCell(record.id, code in question.translations, cell, reply)
+    return RecordedCell(record.id, code in question.translations, cell, reply, record.full_row)
 
 
 def _letter(record: RawAnswer, choices: Sequence[str], key: str, code: str) -> str | None:

@@ -61,6 +61,7 @@ class Grid(Strict):
     thinking: bool = False
     reason_in: str | None = None
     llm_selected: bool = False
+    adaptive: bool = False
     limit: Count | None = None
     max_tokens: Count | None = None
     translator: str | None = None
@@ -101,6 +102,8 @@ class Grid(Strict):
                 reason_in=self.reason_in,
                 translator=dataset.translator or self.translator or ws.settings.translator,
                 llm_selected=self.llm_selected,
+                adaptive=self.adaptive,
+                embedder=self.embedder if self.adaptive else None,
                 servers=self._servers(model),
             )
             for model in self.models

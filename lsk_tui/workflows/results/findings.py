@@ -18,6 +18,7 @@ from lsk_tui.routing.matrix import MISSING
 from lsk_tui.store import outcomes as stored_outcomes
 from lsk_tui.store import traces
 from lsk_tui.store.tables import RunRow
+from lsk_tui.workflows.results.savings import savings
 from lsk_tui.workflows.results.soundness import unsound
 from lsk_tui.workflows.workspace import Workspace
 
@@ -57,6 +58,7 @@ def build_findings(ws: Workspace, run: RunRow, by: Sequence[str] = ()) -> Findin
         unsound=unsound(ws, run),
         english_instruction=tuple(run.settings.get("english_instruction", ())),
         scoring={name: run.settings[name] for name in SCORING_SETTINGS if name in run.settings},
+        adaptive=savings(ws, run),
     )
 
 

@@ -44,10 +44,7 @@ def build_map(
     """The run's map of that name, from its training questions, fitted again if anything has changed."""
     if run.settings.get("control"):
         raise LskError(f"Run {run.id} is a control of `lsk explain`, which gets no map.", "Use the main run.")
-    count, embedder = (
-        clusters or ws.settings.clusters,
-        embedder or ws.settings.embedder_for(run.source_language),
-    )
+    count, embedder = clusters or ws.settings.clusters, embedder or ws.embedder_of(run)
     name, conditions = name or _usual_name(ws, run), _conditions(run)
     method = clustering_name(clustering, count)
     stamp = digest(map_file.VERSION, runs.size(ws.store, run.id), method, embedder, asdict(conditions))

@@ -1,5 +1,6 @@
 """From a stored run to the matrix that routing works on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,9 +10,10 @@ from lsk_tui.events import Job
 from lsk_tui.records import LETTERS, source_first
 from lsk_tui.routing import statistics
 from lsk_tui.routing.copies import with_copies
-from lsk_tui.routing.matrix import MISSING, UNANSWERED, Matrix
+from lsk_tui.routing.matrix import MISSING, UNANSWERED, Flags, Matrix
 from lsk_tui.routing.results import LanguageResult
 from lsk_tui.store import matrix as stored_matrix
+from lsk_tui.store import questions as stored_questions
 from lsk_tui.store.matrix import StoredMatrix
 from lsk_tui.store.tables import DatasetRow, QuestionRow, RunRow
 from lsk_tui.workflows.coverage import coverage_of
@@ -24,7 +26,7 @@ NOT_ASKED = "not-asked"
 
 @dataclass(frozen=True, eq=False)
 class RunMatrix:
-    """A run's matrix, with the question behind each row and the rates of each language."""
+    """A run's matrix, with the question behind each row and the rates of each language in full rows."""
 
     dataset: DatasetRow
     questions: tuple[QuestionRow, ...]
@@ -32,7 +34,8 @@ class RunMatrix:
     languages: dict[str, LanguageResult]
 
 
-def load_matrix(ws: Workspace, run: RunRow, embedder: str) -> Job[RunMatrix]:
+def load_matrix(ws: Workspace, run: RunRow, embedder: str, waiting: Sequence[int] = ()) -> Job[RunMatrix]:
+    """The `waiting` questions, which have no cell yet, get an empty row each."""
     stored = stored_matrix.read(ws.store, run)
     if not stored.cells:
         raise LskError(
@@ -41,7 +44,8 @@ def load_matrix(ws: Workspace, run: RunRow, embedder: str) -> Job[RunMatrix]:
         )
     ids, codes, given, right, generated = zip(*stored.cells, strict=True)
     replied = set(ids)
-    questions = tuple(question for question in stored.questions if question.id in replied)
+    answered = (question for question in stored.questions if question.id in replied)
+    questions = tuple(sorted([*answered, *stored_questions.by_ids(ws.store, waiting)], key=lambda it: it.key))
     languages = tuple(source_first(codes, stored.dataset.language))
     row_of = {question.id: row for row, question in enumerate(questions)}
     column_of = {code: column for column, code in enumerate(languages)}
@@ -70,17 +74,25 @@ def load_matrix(ws: Workspace, run: RunRow, embedder: str) -> Job[RunMatrix]:
         correct=correct,
         tokens=tokens,
         vectors=vectors,
+        chosen=_chosen(stored, questions, languages),
         source=source,
     )
     every = source_first([*run.languages, *(it.language for it in stored.totals)], stored.dataset.language)
     faults = unsound(ws, run)
-    meant = coverage_of(ws, run, stored.dataset).counts([question.id for question in stored.questions])
+    full = [question.id for question in stored.questions if question.id not in stored.chosen]
+    meant = coverage_of(ws, run, stored.dataset).counts(full)
     rates = {
         code: replace(_rates(run, stored, matrix, code, meant.get(code, 0)), unsound=faults.get(code, {}))
         for code in every
         if code in languages or meant.get(code)
     }
     return RunMatrix(stored.dataset, questions, matrix, rates)
+
+
+def _chosen(stored: StoredMatrix, questions: Sequence[QuestionRow], codes: Sequence[str]) -> Flags | None:
+    if not stored.chosen:
+        return None
+    return np.array([[code in stored.chosen.get(it.id, ()) for code in codes] for it in questions])
 
 
 def _right_answer(question: QuestionRow) -> str:
@@ -96,8 +108,8 @@ def _rates(run: RunRow, stored: StoredMatrix, matrix: Matrix, code: str, meant: 
     if replies is None:
         return LanguageResult(asked=0, missing=missing)
     column = matrix.languages.index(code)
-    rows = matrix.present[:, column]
-    right, answered = matrix.correct[rows, column], int(np.sum(matrix.letters[:, column] >= 0))
+    rows = matrix.present[:, column] & matrix.full
+    right, answered = matrix.correct[rows, column], int(np.sum(matrix.letters[rows, column] >= 0))
     imported = run.source == "imported"
     return LanguageResult(
         asked=replies.cells,

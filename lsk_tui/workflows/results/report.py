@@ -64,14 +64,18 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     foreign = load_map(ws, options.map, run.model) if options.map else None
     if foreign and (options.clusters or options.embedder or options.clustering != "kmeans"):
         raise LskError("A map brings its own clusters and embedder.", "Leave those options out with --map.")
-    embedder = (
-        foreign.embedder if foreign else options.embedder or ws.settings.embedder_for(run.source_language)
-    )
+    embedder = foreign.embedder if foreign else options.embedder or ws.embedder_of(run)
     findings = build_findings(ws, run, options.by)
     prepared = yield from _prepare(ws, run, options.folds, embedder, foreign)
     if prepared.study.folds != options.folds and prepared.study.trials:
         why = "There are too few groups for more" if options.folds else prepared.study.unfit_split
         yield Note(f"{why}, so the questions are held out in {prepared.study.folds} folds.")
+    if prepared.study.leaves_out_chosen:
+        yield Note(
+            "This adaptive run chose its cells for its own split and map, so only the questions that it "
+            "asked in every language can test this one.",
+            warning=True,
+        )
     clusters = options.clusters or ws.settings.clusters
     study = prepared.study.clustered(options.clustering, clusters)
     thorough = options.experiments and foreign is None and bool(study.trials)

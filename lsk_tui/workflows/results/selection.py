@@ -148,6 +148,7 @@ def asked_alike(ws: Workspace, spec: RunSpec) -> RunRow | None:
     ).items()
     stored = studies(ws, questions.dataset(ws.store, spec.dataset).id)
     stored = [run for run in stored if run.settings.get("reason_in") == spec.reason_in]
+    stored = [run for run in stored if run.settings.get("adaptive", False) == spec.adaptive]
     return next((run for run in _named(ws, stored, spec.model) if wanted <= run.settings.items()), None)
 
 
@@ -197,7 +198,8 @@ def describe(run: RunRow | RunRecord) -> str:
     if control := run.settings.get("control"):
         style += f", as the {control['kind']} control"
     scoring = ", scored by text" if run.settings.get("scoring") == "text" else ""
-    return f"{run.model} in {plural(len(run.languages), 'language')}, {style}{scoring}{protocol}"
+    adaptive = ", adaptive" if run.settings.get("adaptive") else ""
+    return f"{run.model} in {plural(len(run.languages), 'language')}, {style}{scoring}{protocol}{adaptive}"
 
 
 def describe_scoring(settings: Mapping[str, Any]) -> str:

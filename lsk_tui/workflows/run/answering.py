@@ -19,8 +19,9 @@ from lsk_tui.workflows.run.filling import Filling, StopRequestedError
 from lsk_tui.workflows.run.picks import pick_languages
 from lsk_tui.workflows.run.pilot import intended_run
 from lsk_tui.workflows.spec import RunSpec, prompter_for
-from lsk_tui.workflows.translate.wordings import translate
 from lsk_tui.workflows.workspace import Workspace
+
+SAMPLE_SETTINGS = ("limit", "test", "cells", "whole", "skipped")
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,9 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
 
     An `embedder` that will be needed afterwards is fetched first, lest its lack show after hours of work.
     """
+    if spec.adaptive:
+        embedder = embedder or spec.embedder or ws.settings.embedder_for(ws.dataset(spec.dataset).language)
+        spec = spec.model_copy(update={"embedder": embedder})
     work, _ = yield from check_run(ws, spec, embedder)
     _, ids, plan = work
     plan.require()  # a model or an embedder that is missing is fetched instead
@@ -58,9 +62,14 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
             yield Started(run)
             if short_answers.is_outdated(ws, run):  # lest one run have two graders
                 yield Note((yield from short_answers.regrade(ws, run)))
-            if deadline is None:  # otherwise, block by block: most of the sample may never be reached
-                yield from translate(ws, plan, ids)
-            reached = yield from Filling(ws, run, asker, plan, deadline).fill(ids)
+            filling = Filling(ws, run, asker, plan, deadline)
+            if spec.adaptive:
+                from lsk_tui.workflows.run.adaptive import fill_adaptively  # loads SciPy
+
+                yield from fill_adaptively(ws, run, work, filling)
+            else:
+                yield from filling.fill(ids, plan.coverage, plan.coverage.cells(ids))
+            reached = yield from filling.conclude(ids)
             if spec.llm_selected:
                 yield from pick_languages(ws, run, engine, reached)
     return runs.get(ws.store, run.id)
@@ -73,12 +82,13 @@ def _status_kept(
     planned = max(run.planned, len(ids))
     settings = wanted.settings | ({"cells": meant.counts(ids)} if meant.local else {})
     if len(ids) < planned:  # an earlier, larger sample stands
-        settings |= {key: run.settings[key] for key in ("limit", "test", "cells") if key in run.settings}
+        settings |= {key: run.settings[key] for key in SAMPLE_SETTINGS if key in run.settings}
     runs.change(ws.store, run.id, status="running", message="", planned=planned, settings=settings)
     status, message = "paused", ""
     try:
         yield
-        if runs.size(ws.store, run.id)[0] >= sum(planned_cells(run.languages, planned, settings).values()):
+        cells = planned_cells(run.languages, planned, runs.get(ws.store, run.id).settings)
+        if runs.size(ws.store, run.id)[0] >= sum(cells.values()):
             status = "done"
     except StopRequestedError:
         pass

@@ -17,6 +17,7 @@ from lsk_tui.store.tables import QuestionRow
 from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.readiness import check_model, check_run
 from lsk_tui.workflows.run import cells
+from lsk_tui.workflows.run.design import Design
 from lsk_tui.workflows.run.pilot import stored_run
 from lsk_tui.workflows.spec import RunSpec, prompter_for
 from lsk_tui.workflows.workspace import Workspace
@@ -32,7 +33,10 @@ class Timing(Note):
 
 @dataclass(frozen=True)
 class Estimate:
-    """`missing` and `problems` are those of `Readiness`. The times are None when speed was not measured."""
+    """`missing` and `problems` are those of `Readiness`. The times are None when speed was not measured.
+
+    An adaptive run's counts are the most that it may need, and `whole` is the size of the whole matrix.
+    """
 
     questions: int
     languages: int
@@ -43,20 +47,34 @@ class Estimate:
     problems: tuple[str, ...]
     seconds: float | None = None
     most_seconds: float | None = None
+    whole: int | None = None
 
 
 def estimate(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Estimate]:
     work, lacks = yield from check_run(ws, spec, embedder)
     ids, meant = work.ids, work.plan.coverage
-    counts = {code: count for code, count in meant.counts(ids).items() if count}
+    design = Design(ws, work, None) if spec.adaptive else None
+    counts = {
+        code: count for code, count in (design.expected() if design else meant.counts(ids)).items() if count
+    }
     total = sum(counts.values())
     result = Estimate(len(ids), len(counts), total, total, lacks.to_translate, lacks.missing, lacks.problems)
+    if design and design.waiting:
+        result = replace(result, whole=meant.cells(ids))
     if not spec.servers and check_model(ws.settings, spec.model).status != "ok":
         return result
     with closing((yield from open_engine(ws, spec.model, spec.servers, spec.engine, study=0))) as engine:
         asker = yield from prompter_for(engine, spec, meant.languages)
         run = stored_run(ws, spec, asker, work)
-        if run:
+        if run and design:
+            design = Design(ws, work, run)
+            lacking = yield from cells.survey(ws, run, design.meant, design.settled)
+            stored = design.meant.cells(design.settled) - sum(lacking.values())
+            over = run.status == "done" and len(ids) <= run.planned
+            to_choose = 0 if over else design.reroutes + sum(map(design.most_calls, design.waiting))
+            to_answer = sum(lacking.values()) + to_choose
+            result = replace(result, cells=stored + to_answer, to_answer=to_answer)
+        elif run:
             result = replace(result, to_answer=sum((yield from cells.survey(ws, run, meant, ids)).values()))
         if not result.to_answer:
             return replace(result, seconds=0, most_seconds=0)

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import count
 
 from lsk_tui.events import Event, Job, Note, Progress
@@ -16,6 +17,7 @@ from lsk_tui.store.answers import Reply
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import QuestionRow, RunRow
 from lsk_tui.text import plural
+from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.grading.replies import reply_of
 from lsk_tui.workflows.results import soundness
 from lsk_tui.workflows.run import cells, controls
@@ -48,6 +50,8 @@ class Filling:
     ) -> None:
         self._ws, self._run, self._asker, self._plan, self._deadline = ws, run, asker, plan, deadline
         self._numbers = count()
+        self._sizes: dict[int, int] = {}  # by question taken up: the cells that it is to have
+        self._lacking: dict[int, int] = {}
         self._waiting: dict[str, list[OpenCell]] = {}  # by reply key: equal prompts are asked once
         self._unsaved: list[tuple[OpenCell, Reply | None]] = []
         self._told: set[tuple[str, str]] = set()
@@ -56,19 +60,25 @@ class Filling:
         self._missing: Counter[str] = Counter()
         self._started = self._pulsed = self._saved = time.monotonic()
 
-    def fill(self, ids: Sequence[int]) -> Job[list[int]]:
-        """Returns the questions whose rows are now complete."""
-        self._lacking = yield from cells.survey(self._ws, self._run, self._plan.coverage, ids)
-        self._total = self._plan.coverage.cells(ids)
-        self._done = self._total - sum(self._lacking.values())
-        if self._done:
-            yield Note(f"Run {self._run.id} already has {self._done:,} of {plural(self._total, 'answer')}.")
+    def fill(self, ids: Sequence[int], meant: Coverage, total: int) -> Job[None]:
+        """Ask what these questions lack of the `meant` cells. The run is expected to end with `total`."""
+        first, self._plan, self._total = not self._sizes, replace(self._plan, coverage=meant), total
+        if self._deadline is None:  # otherwise, block by block: most of the sample may never be reached
+            yield from translate(self._ws, self._plan, ids)
+        lacking = yield from cells.survey(self._ws, self._run, meant, ids)
+        self._lacking |= lacking
+        self._done += meant.cells(ids) - sum(lacking.values()) - sum(self._sizes.get(it, 0) for it in ids)
+        self._sizes |= {it: len(meant.of(it)) for it in ids}
+        if first and self._done:
+            yield Note(f"Run {self._run.id} already has {self._done:,} of {plural(total, 'answer')}.")
         yield self._progress()
-        self._started = self._pulsed = time.monotonic()
-        waves = [list(self._lacking)]
-        if self._deadline is not None:  # a few rows first, to learn how many more will fit
-            first = max(1, TRIAL_CELLS * len(ids) // max(self._total, 1))
-            waves = [waves[0][:first], waves[0][first:]]
+        self._pulsed = time.monotonic()
+        waves = [list(lacking)]
+        if not self._completed:
+            self._started = self._pulsed
+            if self._deadline is not None:  # a few rows first, to learn how many more will fit
+                trial = max(1, TRIAL_CELLS * len(ids) // max(meant.cells(ids), 1))
+                waves = [waves[0][:trial], waves[0][trial:]]
         try:
             for wave in waves:
                 yield from self._generate(wave)
@@ -76,17 +86,26 @@ class Filling:
             self._lacking |= Counter(cell.question.id for row in self._waiting.values() for cell in row)
         finally:
             self._save()
-        self._pulse()
+        if self._pulse() and self._done < total:
+            yield from self._stop()
+
+    @property
+    def complete(self) -> bool:
+        return not self._lacking
+
+    def conclude(self, ids: Sequence[int]) -> Job[list[int]]:
+        """Tell of what went wrong, and return those of the sample's questions whose rows are complete."""
         yield from self._review()
-        if self._lacking:
+        reached = [it for it in ids if it in self._sizes and it not in self._lacking]
+        if self._done < self._total:
             yield Progress(TASK, self._done, self._done, "answers")
-            reached = len(ids) - len(self._lacking)
-            yield Note(f"Time is up after {reached:,} of {plural(len(ids), 'question')}.")
+        if self._lacking:
+            yield Note(f"Time is up after {len(reached):,} of {plural(len(ids), 'question')}.")
         again = " The same command asks again." if self._run.source == "server" else ""
         for cause, prompts in self._missing.items():
             missing = f"{plural(prompts, 'prompt')} {WHY_MISSING[cause]} and will count as missing."
             yield Note(missing + again, warning=True)
-        return [question_id for question_id in ids if question_id not in self._lacking]
+        return reached
 
     def _generate(self, ids: list[int]) -> Job[None]:
         with closing(drive(self._asker.engine, self._requests(ids), self._keep)) as events:
@@ -98,8 +117,11 @@ class Filling:
                     del self._reviews[0]
                     yield from self._review()
                 if time.monotonic() - self._pulsed > PULSE_SECONDS and self._pulse():
-                    yield Note(f"Run {self._run.id} was paused from another window.")
-                    raise StopRequestedError
+                    yield from self._stop()
+
+    def _stop(self) -> Iterator[Note]:
+        yield Note(f"Run {self._run.id} was paused from another window.")
+        raise StopRequestedError
 
     def _requests(self, ids: list[int]) -> Iterator[Request | Event]:
         for block in chunks(ids, cells.BLOCK):
@@ -172,6 +194,12 @@ class Filling:
             if new := {name: share for name, share in faults.items() if (code, name) not in self._told}:
                 self._told |= {(code, name) for name in new}
                 yield Note(soundness.describe(code, new), warning=True)
+
+    def allowance(self) -> float:
+        """How many more answers the time allows; before any is in, at the speed of the run's earlier ones."""
+        if self._deadline is None or self._completed or not self._run.seconds:
+            return self._affordable()
+        return (self._deadline - time.monotonic()) * self._done / self._run.seconds
 
     def _affordable(self) -> float:
         """How many more answers the time allows, at the speed so far."""

@@ -18,7 +18,7 @@ def study(ws: Workspace, spec: RunSpec, options: ReportOptions) -> Job[tuple[Run
 
 def answer_and_map(ws: Workspace, spec: RunSpec, options: ReportOptions = DEFAULTS) -> Job[RunRow]:
     usual = ws.settings.embedder_for(ws.dataset(spec.dataset).language)
-    run = yield from answer(ws, spec, options.embedder or usual)
+    run = yield from answer(ws, spec, options.embedder or spec.embedder or usual)
     yield Note(f"Run {run.id}: {describe(run)}")
     yield from update_maps(ws, run, options)
     return run

@@ -53,6 +53,7 @@ def record(trace: Trace) -> dict[str, object]:
         "country": question.country,
         "topic": question.topic,
         "split": question.split,
+        "full_row": trace.full_row,
         "note": note.text if note else "",
         "tags": note.tags if note else [],
         **(grading if trace.short else {}),
