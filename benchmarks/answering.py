@@ -1,4 +1,4 @@
-"""`lsk answer`, with storage, beside a `Llama.create_completion` loop and llama-server.
+"""`lsk answer`, with storage, beside llama-server or a `Llama.create_completion` loop.
 
     python -m benchmarks.answering FILE... [--llama-server PATH]
 
@@ -106,6 +106,7 @@ def main() -> None:
     parser.add_argument("--max-tokens", type=int)
     parser.add_argument("--llama-server", type=Path, help="built from llama-cpp-python's own llama.cpp")
     parser.add_argument("--server-slots", type=int, nargs="+", default=[16, 48])
+    parser.add_argument("--loop", action="store_true", help="time the loop even beside llama-server")
     parser.add_argument("--no-reasoning", action="store_true")
     parser.add_argument("--no-widen", action="store_true", help="keep lsk on the same file as the others")
     parser.add_argument("--agreement", action="store_true", help="only compare one slot's answers with many")
@@ -139,7 +140,9 @@ def main() -> None:
                 f"One slot gives the same answer in {letters} of {len(pairs)}, and the same text in {texts}"
             )
             return
-        contenders = {"lsk answer": ours, "loop": stack.enter_context(completion_loop(model, work))}
+        contenders: dict[str, Callable[[], Running]] = {"lsk answer": ours}
+        if args.loop or not args.llama_server:
+            contenders["loop"] = stack.enter_context(completion_loop(model, work))
         for slots in args.server_slots if args.llama_server else ():
             peer = llama_server(args.llama_server, model, slots, work)
             contenders[f"llama-server {slots}"] = stack.enter_context(peer)

@@ -13,6 +13,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.workflows.bundle import install_script, llama_wheel, wheels
 from lsk_tui.workflows.bundle.llama_wheel import WheelSpec
+from lsk_tui.workflows.bundle.pip_process import make_wheels
 from tests.support.bundles import members, write_bundle, write_tar, write_wheel
 
 LLAMA = metadata.version("llama-cpp-python")
@@ -45,6 +46,16 @@ def test_wheels_are_fetched_once(workspace, monkeypatch):
         assert wheel.name == "small-1.0-py3-none-any.whl"
     with pytest.raises(LskError, match=r"(?s)small==3\.0.*PIP_FIND_LINKS"):
         finish(wheels.fetch(workspace.settings, {"small": "3.0"}))
+
+
+def test_a_failed_build_shows_the_compilers_error_however_much_follows_it(workspace):
+    fault = "/build/src/ggml-cuda.cu:102:10: fatal error: nvml.h: No such file or directory"
+    Path("broken").mkdir()
+    Path("broken/backend.py").write_text(f"print({fault!r}, *range(50), sep='\\n')\nraise SystemExit(1)")
+    system = 'requires = []\nbuild-backend = "backend"\nbackend-path = ["."]'
+    Path("broken/pyproject.toml").write_text(f"[build-system]\n{system}")
+    with pytest.raises(LskError, match=r"pip said:\n  ggml-cuda.cu:102:10: fatal error: nvml.h"):
+        finish(make_wheels(["--no-build-isolation", "./broken"], Path("out"), LskError("Cannot build it.")))
 
 
 def test_an_installed_lsk_is_packed_again_without_its_origin(workspace):

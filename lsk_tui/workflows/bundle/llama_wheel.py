@@ -67,9 +67,10 @@ def obtain(settings: Settings, build: WheelSpec) -> Job[LlamaWheel]:
     wheel = next(folder.glob("*.whl"), None)
     if wheel is None:
         settings.require_online(f"Building {NAME}", "Give a wheel of your own with --llama-wheel.")
-        yield Note(f"Compiling {NAME} for the other machine. This takes minutes, once: {folder} keeps it.")
+        takes = "up to an hour on two cores" if architectures else "minutes"
+        yield Note(f"Compiling {NAME} for the other machine. This takes {takes}, once: {folder} keeps it.")
         environment = {name: value for name, value in os.environ.items() if name not in LOCAL_TUNING}
-        tools = "a C++ compiler and the CUDA toolkit's nvcc" if architectures else "a C++ compiler"
+        tools = "a C++ compiler" + " and the CUDA toolkit, with cuBLAS and nvml.h" * bool(architectures)
         # pip's cache does not know CMAKE_ARGS, and would hand back the build for this processor.
         (wheel,) = yield from make_wheels(
             ["--no-cache-dir", "--no-binary", NAME, requirement],

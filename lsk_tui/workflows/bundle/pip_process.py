@@ -1,6 +1,7 @@
 """Running pip, with the user's own indexes and certificates."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -13,7 +14,8 @@ import psutil
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Job, Tick
 
-SHOWN_LINES = 12
+SHOWN_LINES, SHOWN_ERRORS = 12, 4
+BUILD_ERROR = re.compile(r"\S: (?:fatal )?error\b|undefined reference|nvcc fatal")
 
 
 def make_wheels(
@@ -39,10 +41,17 @@ def make_wheels(
             _stop(process)
         if process.returncode:
             log.seek(0)
-            lines = log.read().decode(errors="replace").strip().splitlines()[-SHOWN_LINES:]
-            said = "".join(f"  {line[:300]}\n" for line in lines)
+            said = "".join(f"  {line[:300]}\n" for line in _telling(log.read().decode(errors="replace")))
             raise LskError(f"{failure.cause} pip said:\n{said}", failure.remedy)
         return [wheel.replace(into / wheel.name) for wheel in sorted(Path(scratch).glob("*.whl"))]
+
+
+def _telling(log: str) -> list[str]:
+    """The compiler's first errors, which other jobs' output buries; without any, the last lines."""
+    lines = log.strip().splitlines()
+    found = [line.strip() for line in lines if BUILD_ERROR.search(line)]
+    # A path into pip's scratch folder would fill the line.
+    return [re.sub(r"^/\S*/", "", line) for line in found[:SHOWN_ERRORS]] or lines[-SHOWN_LINES:]
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
