@@ -6,6 +6,8 @@ from lsk_tui.workflows.grid.checking import GridEstimate
 from lsk_tui.workflows.readiness import pull_command
 from lsk_tui.workflows.run.estimate import Estimate
 
+WIDENING = " It may well be half that: a run first tries a BF16 copy of the model, and a dry run makes none."
+
 
 def work_lines(found: Estimate) -> list[str]:
     stored = found.cells - found.to_answer
@@ -16,7 +18,7 @@ def work_lines(found: Estimate) -> list[str]:
     )
     if found.whole:
         work += f" Those are the most that --adaptive may need; the whole matrix has {found.whole:,} cells."
-    return [work, _time(found.seconds, found.most_seconds)]
+    return [work, _time(found.seconds, found.most_seconds) + WIDENING * found.may_widen]
 
 
 def grid_lines(grid: GridEstimate) -> list[str]:
@@ -30,6 +32,7 @@ def grid_lines(grid: GridEstimate) -> list[str]:
         f"{plural(grid.readiness.to_translate, 'translation')} to make."
     )
     time = _time(sum(times) if times else None, None, share(len(times)))
+    time += WIDENING * any(found.may_widen for found in known)
     return [*([work] if known else []), time, *lack_lines(grid.readiness.missing, grid.readiness.problems)]
 
 

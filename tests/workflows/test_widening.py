@@ -16,7 +16,10 @@ def test_a_large_run_widens_and_is_the_same_run_without(workspace, tmp_path, tin
     add_questions(workspace, 8)
     answer = "answer", "quiz", "-m", model, "-l", "en", "--no-reasoning", "--scoring", "letter"
 
+    assert "a run first tries a BF16 copy" in " ".join(lsk(*answer, "--dry-run").out.split())
+    assert not (tmp_path / "models" / "widened").exists()
     assert "Using a BF16 copy" in lsk(*answer, "--limit", 4).err
+    assert "BF16" not in lsk(*answer, "--dry-run").out
     assert "BF16" not in lsk(*answer, "--no-widen").err
     ((versions,),) = sql("SELECT versions FROM run")
     assert json.loads(versions)["weights"] == "widened to BF16"

@@ -24,7 +24,7 @@ from lsk_tui.inference.llamacpp.placement import (
 )
 from lsk_tui.inference.llamacpp.process import Inbox, Worker, expect, receive
 from lsk_tui.inference.llamacpp.templates import ChatTemplate, Prompt
-from lsk_tui.inference.llamacpp.widening import Copy, widen
+from lsk_tui.inference.llamacpp.widening import Copy, is_untried, widen
 from lsk_tui.inference.requests import Completion, Request
 from lsk_tui.settings import EngineSettings
 
@@ -38,6 +38,7 @@ class LocalEngine:
     def __init__(self, name: str, identity: str) -> None:
         self.name, self.identity = name, identity
         self.versions: dict[str, str] = {}
+        self.copy_untried = False
         self._inbox: Inbox = queue.SimpleQueue()
         self._room: dict[Worker, int] = {}
         self._dropping: set[Worker] = set()
@@ -88,6 +89,7 @@ class LocalEngine:
         widened = None
         if copy and not placements[0].gpus:
             widened = yield from widen(copy, machine, info, placements[0], probe, self._inbox)
+            self.copy_untried = is_untried(copy, machine, info)
         if widened:
             wide = replace(info.footprint, weights=widened.stat().st_size)
             placements = plan(replace(machine, gpus=()), wide, settings, usable_memory())

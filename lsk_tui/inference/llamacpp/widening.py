@@ -34,17 +34,15 @@ def widen(
     copy: Copy, machine: Machine, info: ModelInfo, placement: Placement, worker: Worker, inbox: Inbox
 ) -> Job[Path | None]:
     """The copy, if it is to be used. It is made once, and timed once on each kind of processor."""
-    size = 2 * info.parameters
-    quantised = info.footprint.weights < QUANTISED_BYTES * info.parameters
-    if BF16_INSTRUCTIONS not in machine.processor or not quantised or 2 * size > usable_memory():
+    if not _suits(machine, info):
         return None
-    verdict = copy.path.with_suffix(f".{digest(machine.version, machine.processor)[:8]}.speed")
-    speed = _recorded(verdict)
-    if speed is None or (speed >= CLEARLY_FASTER and not copy.path.exists()):
+    verdict = _verdict(copy, machine)
+    speed = _recorded(verdict) or 0.0
+    if is_untried(copy, machine, info):
         if not copy.worth_making:
             return None
         try:
-            speed = yield from _try(copy.path, size, placement, worker, inbox)
+            speed = yield from _try(copy.path, 2 * info.parameters, placement, worker, inbox)
             verdict.write_text(f"{speed:.2f}\n")
         except OSError as error:
             yield Note(f"No BF16 copy of the model was made, though it might be quicker. {error}")
@@ -55,6 +53,21 @@ def widen(
         return None
     yield Note(f"Using a BF16 copy, {speed:.1f} times as fast here: {copy.path}. --no-widen turns this off.")
     return copy.path
+
+
+def is_untried(copy: Copy, machine: Machine, info: ModelInfo) -> bool:
+    """Whether a large study would begin by making and timing the copy."""
+    speed = _recorded(_verdict(copy, machine))
+    return _suits(machine, info) and (speed is None or (speed >= CLEARLY_FASTER and not copy.path.exists()))
+
+
+def _suits(machine: Machine, info: ModelInfo) -> bool:
+    quantised = info.footprint.weights < QUANTISED_BYTES * info.parameters
+    return BF16_INSTRUCTIONS in machine.processor and quantised and 4 * info.parameters <= usable_memory()
+
+
+def _verdict(copy: Copy, machine: Machine) -> Path:
+    return copy.path.with_suffix(f".{digest(machine.version, machine.processor)[:8]}.speed")
 
 
 def _recorded(verdict: Path) -> float | None:

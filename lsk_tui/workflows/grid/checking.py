@@ -33,7 +33,7 @@ def check_grid(ws: Workspace, grid: Grid) -> Job[Readiness]:
 
 
 def estimate_grid(ws: Workspace, grid: Grid) -> Job[GridEstimate]:
-    """Times each model that is on disk on a few tokens, and stores no answer."""
+    """Times each model that is on disk on a few questions, and stores no answer."""
     readiness = yield from check_grid(ws, grid)
     specs, stored = grid.specs(ws), ws.dataset_names()
     found: list[tuple[RunSpec, Estimate | None]] = []

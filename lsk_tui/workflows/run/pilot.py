@@ -62,7 +62,7 @@ def intended_run(
         wanted = run_row(spec, work.dataset, asker, work.plan.versions, earlier.settings["scoring"])
         wanted.settings = earlier.settings | wanted.settings
         return wanted
-    scoring, *rivals = _scorings(ws, spec, asker, work)
+    scoring, *rivals = possible_scorings(ws, spec, asker, work)
     reorders = scoring != "short" and spec.protocol != "paper"
     uneven = reorders and keys_are_uneven(questions.key_counts(ws.store, work.dataset.id))
     seed = work.dataset.seed if uneven else None
@@ -85,13 +85,13 @@ def intended_run(
 
 def stored_run(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> RunRow | None:
     """For `auto`, the run whose scoring a pilot chose."""
-    scorings = _scorings(ws, spec, asker, work)
+    scorings = possible_scorings(ws, spec, asker, work)
     rows = (run_row(spec, work.dataset, asker, work.plan.versions, scoring) for scoring in scorings)
     found = filter(None, (runs.by_key(ws.store, row.key) for row in rows))
     return next((run for run in found if len(scorings) == 1 or "pilot" in run.settings), None)
 
 
-def _scorings(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> list[Scoring]:
+def possible_scorings(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> list[Scoring]:
     """Those that the run could have. Between two, a pilot decides."""
     if questions.is_short(ws.store, work.dataset.id):
         return ["short"]
