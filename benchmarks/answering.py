@@ -153,8 +153,9 @@ def main() -> None:
                 rate = len(work) / seconds
                 print(f"round {number}: {name:<16} {rate:.2f} questions/s, {tokens:,} tokens", flush=True)
         for name in list(contenders)[1:]:
-            ratios = [spent[name][0] / spent["lsk answer"][0] for spent in rounds]
-            print(f"lsk answer / {name}: {median(ratios):.2f}x, of", *(f"{it:.2f}" for it in ratios))
+            ratios = [spent[name][0] / spent["lsk answer"][0] for spent in rounds if name in spent]
+            if ratios:
+                print(f"lsk answer / {name}: {median(ratios):.2f}x, of", *(f"{it:.2f}" for it in ratios))
 
 
 if __name__ == "__main__":

@@ -6,14 +6,12 @@ python -m benchmarks.importing --rows 300000
 import argparse
 import csv
 import json
-import os
 import random
-import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from benchmarks.commands import measure
 
 COUNTRIES = [f"Country_{number}" for number in range(16)]
 TEMPLATES = 320
@@ -53,20 +51,9 @@ def write(path: Path, records: Iterable[dict[str, str]]) -> None:
             file.write("]")
 
 
-def measure(path: Path, db: Path) -> str:
-    """Run the real command, so that start-up and storage count."""
-    command = [sys.executable, "-m", "lsk_tui", "import", str(path), "--name", "blend", "--db", str(db)]
-    started = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - started
-    if status:
-        sys.exit(output)
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    cpu = usage.ru_utime + usage.ru_stime
-    return f"{seconds:5.1f} s ({cpu:5.1f} s CPU) {megabytes:5.0f} MB peak   {output.splitlines()[-1]}"
+def imported(path: Path, db: Path) -> str:
+    seconds, megabytes, output = measure(["import", str(path), "--name", "blend", "--db", str(db)], db.parent)
+    return f"{seconds:5.1f} s {megabytes:5.0f} MB peak   {output.splitlines()[-1]}"
 
 
 def main() -> None:
@@ -78,8 +65,8 @@ def main() -> None:
         for format in ("csv", "json"):
             path, db = Path(folder, f"blend.{format}"), Path(folder, f"{format}.db")
             write(path, rows(count))
-            print(f"{format:<5} first {measure(path, db)}", flush=True)
-        print(f"{format:<5} again {measure(path, db)}")
+            print(f"{format:<5} first {imported(path, db)}", flush=True)
+        print(f"{format:<5} again {imported(path, db)}")
 
 
 if __name__ == "__main__":

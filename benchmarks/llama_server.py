@@ -39,9 +39,9 @@ def serve(binary: Path, model: Path, slots: int, *options: str) -> Iterator[Serv
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
-    usual = f"--port {port} -np {slots} -c {slots * SLOT_CONTEXT} -fa on --cache-ram 0"
+    usual = f"--port {port} -np {slots} -c {slots * SLOT_CONTEXT} -fa on --cache-ram 0 -lv 1"
     command = [str(binary), "-m", str(model), *usual.split(), *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
         server = Server(process.pid, port, slots)
         try:
             while process.poll() is None:

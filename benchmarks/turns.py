@@ -41,7 +41,10 @@ def take_turns(
     finally:
         for contender in running.values():
             _signal(contender.pid, psutil.Process.resume)
-    return {name: (seconds[name], running[name].tokens.result()) for name in contenders}
+    for name, contender in running.items():
+        if error := contender.tokens.exception():
+            print(f"{name} failed after {seconds.pop(name):.0f} s, and is left out: {error!r}", flush=True)
+    return {name: (spent, running[name].tokens.result()) for name, spent in seconds.items()}
 
 
 def _signal(pid: int, send: Callable[[psutil.Process], None]) -> None:
