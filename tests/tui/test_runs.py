@@ -159,3 +159,15 @@ def test_numbers_are_read_as_people_type_them():
     for typed in ("0", "-3", "1,5", "2.5", "²", "9" * 5000):
         with pytest.raises(LskError, match="Size must be a whole number"):
             whole_number(typed, "Size")
+
+
+async def test_an_adaptive_run_is_estimated_at_a_part_of_the_matrix(ws):
+    study.fill(ws.store, 400, ("en", "de", "zh"))
+    async with opened(ws) as pilot:
+        await press(pilot, "n")
+        fill_in(pilot.app, limit=400)
+        pilot.app.screen.query_one("#languages").take("en,de,zh")
+        pilot.app.screen.query_one("#adaptive").value = True
+        await pilot.press("ctrl+s")
+        await until(pilot, lambda: "the whole matrix has 1,200 cells" in prose(shown(pilot.app)))
+        assert "1,010 answers to get" in prose(shown(pilot.app))
