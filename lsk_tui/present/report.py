@@ -71,7 +71,7 @@ def methods(report: Report) -> Iterator[Section]:
     tokens = any(method.tokens is not None for method in report.methods.values())
     titles = [Column("method", words=True), Column("accuracy % (95%)", plot=True, short="% right (95%)")]
     titles += [Column("vs best-language (95%)", short="vs best-language"), Column("calls")]
-    ragged = any(it.questions != report.questions for it in report.methods.values())
+    ragged = report.uneven
     titles += [Column("tokens")] * tokens + [Column("questions", short="n")] * ragged
     rows = []
     for name, it in report.methods.items():
@@ -91,7 +91,7 @@ def _on_methods(report: Report) -> Iterator[Sentence]:
         f"{chance}`auto`, which answers new questions, chose {report.router}. "
         "The verdict rests on it alone: among the other differences, one may stand out by luck."
     )
-    if any(it.questions != report.questions for it in report.methods.values()):
+    if report.uneven:
         yield Sentence(
             "A method whose languages the run did not choose is measured on the held-out questions that were "
             "asked in every language. Compare methods by their differences, which are paired."

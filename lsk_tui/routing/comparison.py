@@ -88,6 +88,8 @@ class Comparison:
                 remarks = list(run.report.verdict.cautions)
                 if run.report.findings.stale:
                     remarks.append("Stale: some answers are to translations that have since changed.")
+                if run.report.uneven:
+                    remarks.append("It is adaptive, so some methods rest on few questions: see its report.")
                 if run.finding != run.report.verdict.finding:
                     remarks.insert(
                         0, "Alone, its report says that routing helps; among so many, that may be luck."

@@ -267,6 +267,11 @@ class Report:
         return self.findings.gaps
 
     @property
+    def uneven(self) -> bool:
+        """Whether some methods are measured on fewer questions: an adaptive run's full rows."""
+        return any(method.questions != self.questions for method in self.methods.values())
+
+    @property
     def missing(self) -> int:
         """The number of missing cells."""
         return sum(sum(language.missing.values()) for language in self.languages.values())

@@ -41,6 +41,8 @@ def paper_differences(
     if languages != LANGUAGES:
         others = f", and {plural(extra, 'other')}" if (extra := len(languages - LANGUAGES)) else ""
         found.append(f"{len(languages & LANGUAGES)} of the paper's 16 languages{others}.")
+    if not study.matrix.full.all():
+        found.append("The run is adaptive; the paper asks every question in every language.")
     found += _answering(run)
     if EMBEDDER not in embedder:
         found.append(f"Embedded with {embedder}, not {EMBEDDER}.")
