@@ -24,6 +24,10 @@ def model_name(ws: Workspace, given: str | None) -> str:
     return name
 
 
+def repays_widening(answers: int) -> bool:
+    return answers >= WORTH_WIDENING
+
+
 def open_engine(
     ws: Workspace,
     model: str,
@@ -61,7 +65,7 @@ def open_engine(
         return engine
     engine = LocalEngine(file.name, (yield from model_hash(ws, file)))
     if study is not None and settings.widen:
-        copy = Copy(models.widened_path(ws.settings, file, engine.identity), study >= WORTH_WIDENING)
+        copy = Copy(models.widened_path(ws.settings, file, engine.identity), repays_widening(study))
     try:
         yield from engine.start(file.parts, settings, copy)
     except BaseException:

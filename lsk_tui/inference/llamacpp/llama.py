@@ -15,9 +15,6 @@ from numpy.typing import NDArray
 
 from lsk_tui.inference.llamacpp.placement import BATCH, Gpu, Machine, Placement
 
-# On a CPU each token scans the mask of every prompt that is computed with it, in steps of 256 cells. So
-# llama.cpp takes a call in parts of this many tokens, which fit in one step with their prefix.
-_CPU_PART = 192
 _LOG_ERROR = 4
 _NO_MEMORY = re.compile(r"(failed|unable) to allocate|out ?of ?(device)?memory|bad_alloc", re.IGNORECASE)
 _ARRAY, _ARRAY_ITEMS = 9, {4: ctypes.c_uint32, 5: ctypes.c_int32, 7: ctypes.c_bool}  # of enum gguf_type
@@ -119,8 +116,7 @@ class Model:
         if placement and placement.copied:
             params.load_mode = lib.LLAMA_LOAD_MODE_NONE
         params.n_gpu_layers = placement.gpu_layers if placement else 0
-        self.on_gpu: bool = params.n_gpu_layers != 0
-        if not self.on_gpu:
+        if params.n_gpu_layers == 0:
             self._no_devices = (ctypes.c_void_p * 1)()  # or long prompts would still go to a GPU
             params.devices = ctypes.cast(self._no_devices, ctypes.c_void_p)
         elif placement and placement.main_gpu is not None:
@@ -175,7 +171,7 @@ class Context:
     def __init__(self, model: Model, cells: int, sequences: int, threads: int, batch: int = BATCH) -> None:
         params = lib.llama_context_default_params()
         params.n_ctx, params.n_seq_max = cells, sequences
-        params.n_batch, params.n_ubatch = batch, batch if model.on_gpu else min(batch, _CPU_PART)
+        params.n_batch = params.n_ubatch = batch
         params.n_outputs_max = sequences
         params.n_threads = params.n_threads_batch = threads
         params.kv_unified = True

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from lsk_tui.events import Job, Note
 from lsk_tui.store import answers, questions
 from lsk_tui.store.tables import RunRow
-from lsk_tui.workflows.engines import WORTH_WIDENING, open_engine
+from lsk_tui.workflows.engines import open_engine, repays_widening
 from lsk_tui.workflows.readiness import Work, check_model, check_run
 from lsk_tui.workflows.run import cells, rehearsal
 from lsk_tui.workflows.run.design import Design
@@ -71,7 +71,7 @@ def estimate(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[E
         so_far = answers.tallies(ws.store, run.id) if run else {}
         job = rehearsal.seconds_each(asker, sample, work.dataset.language, scoring, counts, so_far)
         usual, most = yield from job
-    may_widen = meant.cells(ids) >= WORTH_WIDENING and getattr(engine, "copy_untried", False)
+    may_widen = repays_widening(meant.cells(ids)) and getattr(engine, "copy_untried", False)
     return replace(
         result, seconds=usual * result.to_answer, most_seconds=most * result.to_answer, may_widen=may_widen
     )
