@@ -39,9 +39,11 @@ async def test_several_languages_a_follow_up_stopping_and_a_crash(ws, with_asset
 
         screen.usual = replace(screen.usual, languages=(), max_tokens=500)
         await paste(pilot, "Why is that? Tell a long story.")
+        worker.suspend()  # or a fast machine ends the reply before the key arrives
         await pilot.press("enter")
-        await until(pilot, lambda: "Answering" in shown(app))
+        await until(pilot, lambda: app.jobs.busy)
         await press(pilot, "escape")
+        worker.resume()
         assert "‖ Stopped" in shown(app)
         assert screen.composer.wording == Wording("Why is that? Tell a long story.")
 
