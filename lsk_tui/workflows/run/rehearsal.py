@@ -7,12 +7,13 @@ from statistics import fmean
 
 from lsk_tui.events import Job
 from lsk_tui.inference.driving import complete
-from lsk_tui.inference.layout import Scoring, layout_for
+from lsk_tui.inference.layout import Scoring
 from lsk_tui.inference.prompting import Prompter
 from lsk_tui.inference.requests import Completion, Engine, Request
 from lsk_tui.languages import registry
 from lsk_tui.store.answers import Tally
 from lsk_tui.store.tables import QuestionRow
+from lsk_tui.workflows.run.cells import layout_of
 
 QUESTIONS = 48
 READING_SECONDS, WRITING_SECONDS = 2.5, 6.0
@@ -39,8 +40,9 @@ def seconds_each(
     at_home = replace(asker, budgets={source: min(asker.budgets.values()), **asker.budgets})
 
     def requests(prompter: Prompter) -> list[Request]:
-        layouts = (layout_for(it.wording, source, scoring, None) for it in sample)
-        return [prompter.request(it.id, source, it.wording, next(layouts)) for it in sample]
+        return [
+            prompter.request(it.id, source, it.wording, layout_of(it, source, scoring, None)) for it in sample
+        ]
 
     reading = yield from _reading(engine, requests(at_home.direct()))
     writing, length = 0.0, 0.0
