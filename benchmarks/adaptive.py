@@ -18,13 +18,13 @@ from scipy.special import ndtri
 
 from benchmarks.routing import imported_runs
 from benchmarks.simulation import asked_adaptively
+from lsk_tui.analysis.matrix import Matrix
+from lsk_tui.analysis.routing import methods
+from lsk_tui.analysis.routing.methods import Trial
+from lsk_tui.analysis.routing.study import Study
+from lsk_tui.analysis.routing.training import Training
+from lsk_tui.analysis.routing.verdict import judge
 from lsk_tui.events import finish
-from lsk_tui.routing import methods
-from lsk_tui.routing.matrix import Matrix
-from lsk_tui.routing.methods import Trial
-from lsk_tui.routing.study import Study
-from lsk_tui.routing.training import Training
-from lsk_tui.routing.verdict import judge
 from lsk_tui.workflows.results.matrix import load_matrix
 from lsk_tui.workflows.workspace import Workspace
 

@@ -14,11 +14,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from benchmarks.simulation import World, asked_adaptively
-from lsk_tui.routing import methods
-from lsk_tui.routing.matrix import Floats, Matrix
-from lsk_tui.routing.methods import Outcome
-from lsk_tui.routing.study import BASELINE, Study
-from lsk_tui.routing.verdict import judge
+from lsk_tui.analysis.matrix import Floats, Matrix
+from lsk_tui.analysis.routing import methods
+from lsk_tui.analysis.routing.methods import Outcome
+from lsk_tui.analysis.routing.study import BASELINE, Study
+from lsk_tui.analysis.routing.verdict import judge
 
 WORLDS = {
     "120 groups of 5, equal languages": World(),

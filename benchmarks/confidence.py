@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from lsk_tui.routing.confidence import Example, Vote, calibrate, commonest
+from lsk_tui.analysis.routing.confidence import Example, Vote, calibrate, commonest
 
 FOLDS, BINS = 5, 10
 CELLS = """

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from statistics import mean
 
+from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.events import finish
-from lsk_tui.routing.results import Report, ReportOptions
 from lsk_tui.store import runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.data.importing import import_files

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import ndtri
 
+from lsk_tui.analysis.matrix import MISSING, Floats, Matrix
+from lsk_tui.analysis.routing import adaptive, full_rows
 from lsk_tui.events import finish
 from lsk_tui.records import LETTERS, Question, digest
-from lsk_tui.routing import adaptive, full_rows
-from lsk_tui.routing.matrix import MISSING, Floats, Matrix
 from lsk_tui.store import answers, caches, questions, runs
 from lsk_tui.store.answers import Cell
 from lsk_tui.store.tables import RunRow

@@ -1,14 +1,14 @@
 """The Python API: the commands' workflows as blocking calls that return plain records."""
 
+from lsk_tui.analysis.gaps.causes import Explanation
+from lsk_tui.analysis.gaps.records import Findings
+from lsk_tui.analysis.routing.language_map import Route
+from lsk_tui.analysis.routing.results import Report
 from lsk_tui.api.project import Project, open
 from lsk_tui.api.run import AnswerMatrix, Run
 from lsk_tui.errors import LskError
 from lsk_tui.events import Progress
 from lsk_tui.records import Question, Wording
-from lsk_tui.routing.findings.causes import Explanation
-from lsk_tui.routing.findings.records import Findings
-from lsk_tui.routing.language_map import Route
-from lsk_tui.routing.results import Report
 from lsk_tui.workflows.ask.turns import Turn
 from lsk_tui.workflows.data.exporting import DatasetOverview
 from lsk_tui.workflows.records import MapRecord, RunRecord

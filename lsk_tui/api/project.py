@@ -7,6 +7,9 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
+from lsk_tui.analysis.gaps.causes import Explanation
+from lsk_tui.analysis.routing.language_map import Route
+from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.api.arguments import File, Names, as_text, several
 from lsk_tui.api.run import Run
 from lsk_tui.assets import models
@@ -16,9 +19,6 @@ from lsk_tui.languages.codes import parse_list, require_code
 from lsk_tui.languages.questions import question_language
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import Question, Wording
-from lsk_tui.routing.findings.causes import Explanation
-from lsk_tui.routing.language_map import Route
-from lsk_tui.routing.results import ReportOptions
 from lsk_tui.settings import validated
 from lsk_tui.store import maps
 from lsk_tui.workflows.ask.asking import Asker
@@ -32,7 +32,7 @@ from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.records import MapRecord, RunRecord
 from lsk_tui.workflows.results.maps import list_maps
 from lsk_tui.workflows.results.selection import choose_run, ranked_maps
-from lsk_tui.workflows.run import control
+from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.run.explain import SAMPLE, Inquiry, explain
 from lsk_tui.workflows.run.study import answer_and_map
 from lsk_tui.workflows.spec import RunSpec, ScoringWish, languages_for
@@ -208,7 +208,7 @@ class Project:
 
     def runs(self) -> list[RunRecord]:
         """Newest first."""
-        return control.list_runs(self._ws)
+        return managing.list_runs(self._ws)
 
     def maps(self) -> list[MapRecord]:
         """Newest first."""

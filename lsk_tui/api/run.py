@@ -4,13 +4,13 @@ import logging
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
+from lsk_tui.analysis.gaps.records import Findings
+from lsk_tui.analysis.matrix import Flags, Floats, Texts
+from lsk_tui.analysis.routing.results import Clustering, Report, ReportOptions
 from lsk_tui.api.arguments import File, Names, as_text, several
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.records import Split
-from lsk_tui.routing.findings.records import Findings
-from lsk_tui.routing.matrix import Flags, Floats, Texts
-from lsk_tui.routing.results import Clustering, Report, ReportOptions
 from lsk_tui.store import runs
 from lsk_tui.store.trace_filter import Outcome, TraceFilter
 from lsk_tui.workflows.grading.short_answers import regrade
@@ -18,7 +18,7 @@ from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.results.findings import build_findings
 from lsk_tui.workflows.results.matrix import load_matrix
 from lsk_tui.workflows.results.report import build_report
-from lsk_tui.workflows.run import control
+from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.traces import export, finding, grades, rows, tags
 from lsk_tui.workflows.workspace import Workspace
 
@@ -61,7 +61,7 @@ class Run:
     @property
     def record(self) -> RunRecord:
         row = runs.get(self._ws.store, self.id)
-        return control.record(self._ws, row, finding.dataset_of(self._ws, row).name)
+        return managing.record(self._ws, row, finding.dataset_of(self._ws, row).name)
 
     def findings(self, *, by: Names = ()) -> Findings:
         """The gaps and all else that the report opens with. It is quick, and needs no embedder."""

@@ -48,7 +48,7 @@ def compare(
     db: Db = None,
 ) -> None:
     """Put each model's main run on each dataset in one table, with corrected verdicts."""
-    from lsk_tui.routing.results import ReportOptions
+    from lsk_tui.analysis.routing.results import ReportOptions
     from lsk_tui.workflows.results import compare as workflow
     from lsk_tui.workflows.results.selection import choose_runs
 

@@ -13,8 +13,8 @@ from lsk_tui.cli.output import drive, say, show, write_json
 from lsk_tui.errors import LskError
 
 if TYPE_CHECKING:
-    from lsk_tui.routing.comparison import Comparison
-    from lsk_tui.routing.results import Report, ReportOptions
+    from lsk_tui.analysis.comparison.reports import Comparison
+    from lsk_tui.analysis.routing.results import Report, ReportOptions
     from lsk_tui.store.tables import RunRow
     from lsk_tui.workflows.workspace import Workspace
 
@@ -86,7 +86,7 @@ def report(
     db: Db = None,
 ) -> None:
     """Show in which languages a model is weaker, and whether routing helps."""
-    from lsk_tui.routing.results import ReportOptions
+    from lsk_tui.analysis.routing.results import ReportOptions
     from lsk_tui.workflows.results.selection import choose_run
 
     options = ReportOptions(folds, clusters, clustering, embedder, other_map, by=tuple(by or ()))
@@ -147,10 +147,10 @@ def check_page(html: Path | None) -> None:
 def present(
     ws: "Workspace", result: "Report | Comparison", as_json: bool, html: Path | None, *, paper: bool = False
 ) -> None:
+    from lsk_tui.analysis.routing.results import Report
     from lsk_tui.cli.drawing import print_document
     from lsk_tui.present import comparison, report
     from lsk_tui.present.html.report_page import write_report_page
-    from lsk_tui.routing.results import Report
 
     if html is not None:  # first, since a pager that quits ends the command
         write_report_page(ws, result, html)

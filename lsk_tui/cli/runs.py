@@ -92,7 +92,7 @@ def answer(options: RunOptions) -> None:
     from lsk_tui.languages.registry import name_of
     from lsk_tui.workflows.results.selection import describe
     from lsk_tui.workflows.run import answering as workflow
-    from lsk_tui.workflows.run.control import detail
+    from lsk_tui.workflows.run.managing import detail
 
     with workspace(options.db) as ws, resumable():
         spec = options.spec(ws)
@@ -128,16 +128,16 @@ def list_runs(
     """List runs, with --json how each was made."""
     from lsk_tui.cli.drawing import print_table
     from lsk_tui.workflows.results.selection import describe
-    from lsk_tui.workflows.run import control
+    from lsk_tui.workflows.run import managing
 
     with workspace(db) as ws:
         if delete is not None:
             if not yes:
                 typer.confirm(f"Delete run {delete} with its answers, notes and map?", abort=True, err=True)
-            control.delete(ws, delete)
+            managing.delete(ws, delete)
             say(f"Deleted run {delete}.")
             return
-        found = control.list_runs(ws)
+        found = managing.list_runs(ws)
     if as_json:
         write_json([asdict(it) for it in found], indent=2)
     elif found:

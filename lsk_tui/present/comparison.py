@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from lsk_tui.analysis.comparison.reports import ComparedRun, Comparison
+from lsk_tui.analysis.gaps.records import ModelTable
+from lsk_tui.analysis.routing.results import METHODS, Estimate, Report
 from lsk_tui.present import models
 from lsk_tui.present.document import Chart, Column, Document, Row, Section, Sentence, Table, columns, shares
 from lsk_tui.present.figures import accuracy, p_value, percent, whole
 from lsk_tui.present.paper import EXPERTS, method_row
 from lsk_tui.present.report import guessing
-from lsk_tui.routing.comparison import ComparedRun, Comparison
-from lsk_tui.routing.findings.records import ModelTable
-from lsk_tui.routing.results import METHODS, Estimate, Report
 from lsk_tui.text import plural
 
 # So that ten methods and a model's name fit in 80 columns.

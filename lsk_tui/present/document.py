@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from lsk_tui.analysis.routing.results import Estimate
 from lsk_tui.languages.registry import name_of
-from lsk_tui.routing.results import Estimate
 
 Tone: TypeAlias = Literal["", "strong", "soft", "good", "caution"]
 Cell: TypeAlias = str | Estimate | None

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from lsk_tui.analysis.routing.results import Difference, Estimate, MethodResult
 from lsk_tui.present.document import Cell
-from lsk_tui.routing.results import Difference, Estimate, MethodResult
 
 ABSENT = "-"
 

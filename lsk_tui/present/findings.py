@@ -3,12 +3,12 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from lsk_tui.analysis.gaps.records import Findings, Gap, Step
+from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import breakdown
 from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, columns
 from lsk_tui.present.figures import cell_text, listed, percent, points, whole
-from lsk_tui.routing.findings.records import Findings, Gap, Step
-from lsk_tui.routing.statistics import ALPHA
 from lsk_tui.text import plural
 from lsk_tui.workflows.results import savings, soundness
 from lsk_tui.workflows.results.selection import describe_scoring

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from lsk_tui.analysis.comparison.models import difference
+from lsk_tui.analysis.gaps.records import ModelGap, ModelTable
+from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns
 from lsk_tui.present.figures import cell_text, percent, points, whole
-from lsk_tui.routing.findings.models import difference
-from lsk_tui.routing.findings.records import ModelGap, ModelTable
-from lsk_tui.routing.statistics import ALPHA
 from lsk_tui.text import plural
 
 ACROSS = 10  # languages in one table, so that it fits 80 columns

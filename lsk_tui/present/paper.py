@@ -4,6 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from lsk_tui.analysis.matrix import ENOUGH_CELLS
+from lsk_tui.analysis.routing.clusters import clustering_name
+from lsk_tui.analysis.routing.language_map import LanguageMap
+from lsk_tui.analysis.routing.results import ClusterResult, Report
+from lsk_tui.analysis.routing.router import KINDS
 from lsk_tui.languages.countries import place_name
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import (
@@ -19,11 +24,6 @@ from lsk_tui.present.document import (
     shares,
 )
 from lsk_tui.present.figures import percent, whole
-from lsk_tui.routing.clusters import clustering_name
-from lsk_tui.routing.language_map import LanguageMap
-from lsk_tui.routing.matrix import ENOUGH_CELLS
-from lsk_tui.routing.results import ClusterResult, Report
-from lsk_tui.routing.router import KINDS
 from lsk_tui.text import plural
 
 SHOWN_CLUSTERS = 24

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from lsk_tui.analysis.routing.results import METHODS, Finding, Report
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import breakdown, findings, paper, tags
 from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, Tone, columns
 from lsk_tui.present.figures import accuracy, percent, whole
-from lsk_tui.routing.results import METHODS, Finding, Report
 from lsk_tui.text import plural
 
 FINDINGS: dict[Finding, tuple[Tone, str]] = {

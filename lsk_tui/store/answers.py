@@ -56,7 +56,7 @@ class Cell(NamedTuple):
     ruled: bool | None = None
 
 
-class Glimpse(NamedTuple):
+class SampledReply(NamedTuple):
     """What tells whether a reply is sound. `question` is as it was asked, and `key` its right letter.
 
     `letter` is a short answer's stated text.
@@ -135,7 +135,7 @@ def add_replies(store: Store, new: Sequence[Reply]) -> None:
             _add_replies(session.connection(), chunk)
 
 
-def glimpses(store: Store, run_id: int, language: str, limit: int) -> list[Glimpse]:
+def sample_replies(store: Store, run_id: int, language: str, limit: int) -> list[SampledReply]:
     query = """
         SELECT coalesce(a.letter, a.stated), a.layout, q.answer,
             coalesce(w.question, q.text), r.text, coalesce(r.prompt, '')
@@ -145,7 +145,8 @@ def glimpses(store: Store, run_id: int, language: str, limit: int) -> list[Glimp
     """
     with store.read() as session:
         return [
-            Glimpse(*row) for row in session.connection().exec_driver_sql(query, (run_id, language, limit))
+            SampledReply(*row)
+            for row in session.connection().exec_driver_sql(query, (run_id, language, limit))
         ]
 
 

@@ -9,7 +9,7 @@ from lsk_tui.store.tables import AnswerRow, QuestionRow, WordingRow
 from lsk_tui.store.translations import DATASET
 
 
-def whereabouts(store: Store, dataset_id: int) -> list[tuple[int, str | None, str, set[str]]]:
+def places_and_languages(store: Store, dataset_id: int) -> list[tuple[int, str | None, str, set[str]]]:
     """Each question's row id, country and text, and the languages that it came translated into."""
     in_dataset = QuestionRow.dataset_id == dataset_id
     wordings = select(WordingRow.question_id, WordingRow.language).join(QuestionRow)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from lsk_tui.analysis.matrix import NEARLY_ALL
 from lsk_tui.languages import countries, registry
 from lsk_tui.languages.places import place_of
 from lsk_tui.records import LOCAL
-from lsk_tui.routing.matrix import NEARLY_ALL
 from lsk_tui.store import chosen
 from lsk_tui.store import coverage as stored
 from lsk_tui.store.tables import DatasetRow, RunRow
@@ -55,7 +55,7 @@ def coverage(ws: Workspace, dataset: DatasetRow, languages: Sequence[str]) -> Co
     if LOCAL not in languages:
         return Coverage(tuple(languages))
     everywhere = tuple(code for code in languages if code != LOCAL) or (dataset.language,)
-    rows = stored.whereabouts(ws.store, dataset.id)
+    rows = stored.places_and_languages(ws.store, dataset.id)
     counts = Counter(code for *_, shipped in rows for code in shipped)
     particular = {code for code, count in counts.items() if count < NEARLY_ALL * len(rows)}
     local, unplaced, unserved = {}, set(), {}

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from lsk_tui.routing.statistics import holm
+from lsk_tui.analysis.statistics import holm
 from lsk_tui.store import runs
 from tests.support import study
 from tests.support.pages import Page

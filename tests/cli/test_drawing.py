@@ -2,10 +2,10 @@
 
 import pytest
 
+from lsk_tui.analysis.routing.results import Verdict
 from lsk_tui.cli.drawing import print_blocks
 from lsk_tui.present.report import verdict
 from lsk_tui.present.turn import conclusion
-from lsk_tui.routing.results import Verdict
 from lsk_tui.tui.widgets.sections import sentences
 from lsk_tui.workflows.ask import turns
 from tests.support.pages import made_up_report

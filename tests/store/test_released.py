@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from sqlmodel import SQLModel
 
+from lsk_tui.analysis.routing import map_file
 from lsk_tui.assets import argos, embedders, models
-from lsk_tui.routing import map_file
 from lsk_tui.store import carried, questions, schema
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.bundle import manifest

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from benchmarks.simulation import World
-from lsk_tui.routing.language_map import Origin
-from lsk_tui.routing.matrix import MISSING, UNANSWERED, Matrix
-from lsk_tui.routing.training import Training
+from lsk_tui.analysis.matrix import MISSING, UNANSWERED, Matrix
+from lsk_tui.analysis.routing.language_map import Origin
+from lsk_tui.analysis.routing.training import Training
 
 CODES = {"-": UNANSWERED, ".": MISSING} | {letter: number for number, letter in enumerate("ABCD")}
 EXPERTS = World(groups=150, english=0.6, expert=0.9, shared=0.1)

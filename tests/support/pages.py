@@ -3,8 +3,15 @@
 from dataclasses import replace
 from html.parser import HTMLParser
 
-from lsk_tui.routing.findings.records import Findings
-from lsk_tui.routing.results import Difference, Estimate, LanguageResult, MethodResult, Report, Verdict
+from lsk_tui.analysis.gaps.records import Findings
+from lsk_tui.analysis.routing.results import (
+    Difference,
+    Estimate,
+    LanguageResult,
+    MethodResult,
+    Report,
+    Verdict,
+)
 
 
 def made_up_report(model="toy", finding="helps", p=0.01, languages=("en", "de"), **changes):

@@ -11,7 +11,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.store import runs as run_store
 from lsk_tui.tui.widgets.forms import whole_number
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.run import control, demo
+from lsk_tui.workflows.run import demo, managing
 from tests.support import argos, engines, study
 from tests.support.screens import fill_in, prose, small_workspace
 from tests.support.tui import messages, opened, press, settle, shown, until
@@ -24,7 +24,7 @@ def ws():
 
 
 def state(ws):
-    return next(((it.status, it.answers) for it in control.list_runs(ws)), (None, 0))
+    return next(((it.status, it.answers) for it in managing.list_runs(ws)), (None, 0))
 
 
 def test_the_first_screen_imports_no_heavy_library():
@@ -137,7 +137,7 @@ async def test_a_run_of_another_process_shows_up_and_is_paused_cancelled_and_del
         assert state(ws) == ("cancelled", 2)
         await press(pilot, "x", "y")
         await until(pilot, lambda: "Start a run" in shown(app))
-        assert control.list_runs(ws) == []
+        assert managing.list_runs(ws) == []
 
 
 async def test_recorded_answers_are_imported_and_the_cursor_chooses_the_run(ws):

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 
 import lsk_tui
+from lsk_tui.analysis.routing import full_rows
 from lsk_tui.events import Progress, finish
 from lsk_tui.records import Question, Wording, digest
-from lsk_tui.routing import full_rows
 from lsk_tui.store import caches, runs
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.run.answering import answer

@@ -13,7 +13,7 @@ from lsk_tui.records import Question, Wording
 from lsk_tui.store import questions, runs
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.results.selection import choose_run
-from lsk_tui.workflows.run import control as run_workflows
+from lsk_tui.workflows.run import managing as run_workflows
 from lsk_tui.workflows.run.answering import Started, answer
 from lsk_tui.workflows.spec import RunSpec, parse_duration, spec_of
 from lsk_tui.workflows.traces.reask import reask

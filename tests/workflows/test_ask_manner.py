@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from lsk_tui.analysis.routing.confidence import Vote, calibrate
 from lsk_tui.events import finish
 from lsk_tui.inference.requests import Message
 from lsk_tui.records import Question
-from lsk_tui.routing.confidence import Vote, calibrate
 from lsk_tui.workflows.data.importing import import_questions
 from tests.support import scripted
 

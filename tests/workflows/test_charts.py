@@ -1,7 +1,7 @@
 import pytest
 
+from lsk_tui.analysis.routing.results import Estimate
 from lsk_tui.present.html import charts
-from lsk_tui.routing.results import Estimate
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from lsk_tui.workflows.run.control import list_runs
+from lsk_tui.workflows.run.managing import list_runs
 from tests.support.engines import add_questions, spawn, sql, wait_until, workers
 
 CELLS = "SELECT id, question_id, language, letter, reply_id FROM answer"

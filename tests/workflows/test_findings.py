@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import store_run
+from lsk_tui.analysis.gaps import agreement, gaps
+from lsk_tui.analysis.gaps.breakdown import breakdown
+from lsk_tui.analysis.gaps.outcomes import Outcomes
 from lsk_tui.events import finish
 from lsk_tui.records import Question, Wording
-from lsk_tui.routing.findings import agreement, gaps
-from lsk_tui.routing.findings.breakdown import breakdown
-from lsk_tui.routing.findings.outcomes import Outcomes
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.translate import corrections
 from tests.support.matrices import written

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import World, store_run
+from lsk_tui.analysis.routing import training
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.records import digest
-from lsk_tui.routing import training
 from lsk_tui.store import answers, caches, questions, runs
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.workflows.results import maps

@@ -3,13 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from lsk_tui.analysis.comparison.reports import side_by_side
+from lsk_tui.analysis.routing.results import CurvePoint, Difference, LearningCurve, ReasoningEffect, Transfer
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.present import comparison
 from lsk_tui.present.html.rendering import write_page
 from lsk_tui.present.html.report_page import write_report_page
-from lsk_tui.routing.comparison import side_by_side
-from lsk_tui.routing.results import CurvePoint, Difference, LearningCurve, ReasoningEffect, Transfer
 from lsk_tui.workflows.results.report import ReportOptions, build_report
 from tests.support import study
 from tests.support.pages import Page, made_up_report

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import store_run
+from lsk_tui.analysis.routing import map_file
+from lsk_tui.analysis.routing.language_map import Conditions
+from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.assets import embedders
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
-from lsk_tui.routing import map_file
-from lsk_tui.routing.language_map import Conditions
-from lsk_tui.routing.results import ReportOptions
 from lsk_tui.store import answers, questions, runs, translations, wordings
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.ask import routing

@@ -17,7 +17,7 @@ from lsk_tui.inference.driving import ONLY_THINKING, OutOfTimeError, complete
 from lsk_tui.inference.requests import PARSED, Completion, Message, Request
 from lsk_tui.inference.server.connection import Connection
 from lsk_tui.inference.server.faults import ServerError, describe
-from lsk_tui.inference.server.meeting import Meeting, Server
+from lsk_tui.inference.server.handshake import Handshake, Server
 from lsk_tui.inference.server.pool import Pool
 from lsk_tui.records import digest
 
@@ -131,10 +131,10 @@ class ServerEngine:
 
     def _meet(self) -> Job[list[Server]]:
         outbox: queue.SimpleQueue[Event | Future[Server]] = queue.SimpleQueue()
-        meetings = [self._start(Meeting(it, outbox.put).server(self.name)) for it in self._connections]
-        for meeting in meetings:
-            meeting.add_done_callback(outbox.put)
-        began, left, failure = time.monotonic(), len(meetings), ""
+        handshakes = [self._start(Handshake(it, outbox.put).server(self.name)) for it in self._connections]
+        for handshake in handshakes:
+            handshake.add_done_callback(outbox.put)
+        began, left, failure = time.monotonic(), len(handshakes), ""
         while left:
             message = self._next(outbox, began)
             if isinstance(message, Event):
@@ -145,9 +145,9 @@ class ServerEngine:
                 message.result()
             except ServerError as error:
                 failure = describe(error)
-                if len(meetings) > 1:
+                if len(handshakes) > 1:
                     yield Note(f"Leaving out {failure}", warning=True)
-        if servers := [it.result() for it in meetings if not it.exception()]:
+        if servers := [it.result() for it in handshakes if not it.exception()]:
             return servers
         raise LskError(f"No server answers ({failure}).", "Check that it runs, and its address.")
 

@@ -19,8 +19,8 @@ from lsk_tui.inference.server.faults import (
     describe,
     rest_after,
 )
+from lsk_tui.inference.server.handshake import GREETING, Server
 from lsk_tui.inference.server.listing import listing
-from lsk_tui.inference.server.meeting import GREETING, Server
 from lsk_tui.inference.server.replying import Replying
 
 REGROWTH = 8  # rounds of replies after which a server that was full gets one more at once

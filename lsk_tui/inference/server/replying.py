@@ -9,7 +9,7 @@ from lsk_tui.inference import stopping
 from lsk_tui.inference.requests import Completion, Delta, Finish, Readout, Request
 from lsk_tui.inference.server.connection import Listener, Said
 from lsk_tui.inference.server.faults import FailedError, TooLongError
-from lsk_tui.inference.server.meeting import Server
+from lsk_tui.inference.server.handshake import Server
 from lsk_tui.inference.stopping import NAMING_LINE, SHORT_ANSWER_LINE, TRUSTED_MASS
 from lsk_tui.languages.parsing.markup import visible
 

@@ -9,7 +9,7 @@ from lsk_tui.languages.parsing import vocabulary
 from lsk_tui.languages.parsing.claims import Claim, Rank, find_claims
 from lsk_tui.languages.parsing.further import question_starts
 from lsk_tui.languages.parsing.markup import visible
-from lsk_tui.languages.parsing.mentions import Reply
+from lsk_tui.languages.parsing.mentions import ReplyText
 
 _FIELD = re.compile(
     r"""["'](?P<key>[^"'\n]{1,40})["']\s{0,9}:[\s\[]{0,20}"""
@@ -39,7 +39,7 @@ def _claims(text: str, choices: Sequence[str], words: vocabulary.Vocabulary) -> 
     field = _json_answer(text, words)
     if field is not None:
         text = vocabulary.plain(f"Answer: {field}").strip()
-    return find_claims(Reply(text, choices, words))
+    return find_claims(ReplyText(text, choices, words))
 
 
 def parse_language_pick(text: str, codes: Sequence[str]) -> str | None:

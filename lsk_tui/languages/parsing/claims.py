@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 
-from lsk_tui.languages.parsing.mentions import NEVER_WORDS, Mention, Reply
+from lsk_tui.languages.parsing.mentions import NEVER_WORDS, Mention, ReplyText
 from lsk_tui.languages.parsing.vocabulary import CLOSING, STOPS
 
 # Every look around a place is bounded by these, which keeps the time linear in the reply's length.
@@ -39,7 +39,7 @@ class Claim:
     letter: str | None
 
 
-def find_claims(reply: Reply) -> list[Claim]:
+def find_claims(reply: ReplyText) -> list[Claim]:
     claims = [*_alone(reply), *_linked(reply), *_praised(reply), *_concluded(reply)] or list(_marked(reply))
     if not _UNFINISHED.search(reply.text[-4:]) or len(reply.text) < SHORTEST_CUT:
         return claims
@@ -47,7 +47,7 @@ def find_claims(reply: Reply) -> list[Claim]:
     return [it for it in claims if it.rank > Rank.INTRODUCED or _is_labelled(reply, it)]
 
 
-def _is_labelled(reply: Reply, claim: Claim) -> bool:
+def _is_labelled(reply: ReplyText, claim: Claim) -> bool:
     """Whether it is set off as a choice is: on its own line, or with its text. Or it ends the reply."""
     found = reply.mention(claim.position)
     if found is None or claim.letter is None:
@@ -61,7 +61,7 @@ def _is_labelled(reply: Reply, claim: Claim) -> bool:
     )
 
 
-def _concluded(reply: Reply) -> Iterator[Claim]:
+def _concluded(reply: ReplyText) -> Iterator[Claim]:
     """A last clause that only draws the conclusion: "Therefore, C.", "故选C"."""
     text = reply.text
     for lead in reply.words.conclusion.finditer(text, max(0, len(text) - BEHIND)):
@@ -70,7 +70,7 @@ def _concluded(reply: Reply) -> Iterator[Claim]:
             yield Claim(Rank.STATED, found.start, found.letter)
 
 
-def _alone(reply: Reply) -> Iterator[Claim]:
+def _alone(reply: ReplyText) -> Iterator[Claim]:
     """The first line if it begins with a choice, and the last if it is nothing else."""
     text = reply.text
     for start in sorted({0, text.rfind("\n") + 1}):
@@ -92,7 +92,7 @@ def _alone(reply: Reply) -> Iterator[Claim]:
             yield Claim(Rank.ALONE, start, found.letter)
 
 
-def _is_part(reply: Reply, found: Mention) -> bool:
+def _is_part(reply: ReplyText, found: Mention) -> bool:
     """Whether "(a)" numbers a step of the working: a sentence follows it, or it comes under a heading."""
     text = reply.text
     if found.by_text or not text[found.start].islower() or not text.startswith(")", found.end):
@@ -104,7 +104,7 @@ def _is_part(reply: Reply, found: Mention) -> bool:
     return text[found.start] == "a" and len(follows.split()) > 3 and not explains
 
 
-def _linked(reply: Reply) -> Iterator[Claim]:
+def _linked(reply: ReplyText) -> Iterator[Claim]:
     """Choices that follow "is", a colon, or the word for "answer" itself."""
     words = reply.words
     taken = 0  # where the last claim ended: the words before it say nothing of the next
@@ -127,7 +127,7 @@ def _linked(reply: Reply) -> Iterator[Claim]:
             yield Claim(rank, found.start, found.letter)
 
 
-def _rank(reply: Reply, link: re.Match[str], before: str, found: Mention) -> Rank | None:
+def _rank(reply: ReplyText, link: re.Match[str], before: str, found: Mention) -> Rank | None:
     words, text = reply.words, reply.text
     ends = words.end_after.match(text, found.end)
     if link["noun"]:
@@ -156,7 +156,7 @@ def _rank(reply: Reply, link: re.Match[str], before: str, found: Mention) -> Ran
     return Rank.INTRODUCED if settled and not _is_refuted(reply, found) else None
 
 
-def _praised(reply: Reply) -> Iterator[Claim]:
+def _praised(reply: ReplyText) -> Iterator[Claim]:
     """Letters that come before their verdict: "B is the correct answer"."""
     words, text = reply.words, reply.text
     for match in words.praised.finditer(text):
@@ -175,7 +175,7 @@ def _praised(reply: Reply) -> Iterator[Claim]:
             yield Claim(Rank.STATED if match["noun"] else Rank.PREFERRED, match.start(), letter)
 
 
-def _marked(reply: Reply) -> Iterator[Claim]:
+def _marked(reply: ReplyText) -> Iterator[Claim]:
     """Letters written as in the question, "B. the superego", where the dot cannot be a sentence's end."""
     text = reply.text
     for match in _MARKED.finditer(text):
@@ -191,7 +191,7 @@ def _marked(reply: Reply) -> Iterator[Claim]:
             yield Claim(Rank.MARKED, found.start, None if unsure else match[1])
 
 
-def _is_refuted(reply: Reply, found: Mention) -> bool:
+def _is_refuted(reply: ReplyText, found: Mention) -> bool:
     """Whether the sentence that a mention begins calls it wrong: "A. Rome is not the capital"."""
     end = found.end
     if not found.by_text and reply.own_text_follows(found.letter, end):
@@ -200,7 +200,7 @@ def _is_refuted(reply: Reply, found: Mention) -> bool:
     return reply.words.refutation_after.match(reply.text, end) is not None
 
 
-def _mentions_others(reply: Reply, found: Mention) -> bool:
+def _mentions_others(reply: ReplyText, found: Mention) -> bool:
     """Whether other choices are written out too. A long reply is taken to weigh several."""
     own = reply.choices.get(found.letter or "", "")
     return len(reply.text) > PARAGRAPH or any(
@@ -208,11 +208,11 @@ def _mentions_others(reply: Reply, found: Mention) -> bool:
     )
 
 
-def _starts_line(reply: Reply, found: Mention) -> bool:
+def _starts_line(reply: ReplyText, found: Mention) -> bool:
     return not found.by_text and bool(_LINE_STARTS.search(reply.text, max(0, found.start - 14), found.start))
 
 
-def _may_begin_list(reply: Reply, found: Mention) -> bool:
+def _may_begin_list(reply: ReplyText, found: Mention) -> bool:
     """A reply that was cut off while it went through the choices has only "A." to show."""
     if found.letter != "A" or not _starts_line(reply, found):
         return False
@@ -225,7 +225,7 @@ def _may_begin_list(reply: Reply, found: Mention) -> bool:
     )
 
 
-def _is_list_item(reply: Reply, found: Mention, *, stated: bool = False) -> bool:
+def _is_list_item(reply: ReplyText, found: Mention, *, stated: bool = False) -> bool:
     """Whether a line is one of several that go through the choices in order, under one heading."""
     if not _starts_line(reply, found):
         return False

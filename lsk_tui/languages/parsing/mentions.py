@@ -31,7 +31,7 @@ class Mention:
     by_text: bool = False
 
 
-class Reply:
+class ReplyText:
     """A reply's plain text, with the choices and the words to read it by."""
 
     def __init__(self, text: str, choices: Sequence[str], words: Vocabulary) -> None:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
+from lsk_tui.analysis.comparison.reports import Comparison
+from lsk_tui.analysis.routing.results import Report
 from lsk_tui.present import comparison
 from lsk_tui.present.document import Chart, Section, Sentence
 from lsk_tui.present.html.rendering import write_page
 from lsk_tui.present.report import document
-from lsk_tui.routing.comparison import Comparison
-from lsk_tui.routing.results import Report
 from lsk_tui.store import runs, traces
 from lsk_tui.store.traces import Trace
 from lsk_tui.workflows.workspace import Workspace

@@ -5,10 +5,10 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.widgets import Static
 
+from lsk_tui.analysis.gaps.records import ModelTable
+from lsk_tui.analysis.routing.results import Report
 from lsk_tui.present import comparison
 from lsk_tui.present.report import held_out, verdict
-from lsk_tui.routing.findings.records import ModelTable
-from lsk_tui.routing.results import Report
 from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.widgets.charts import Fitted
 from lsk_tui.tui.widgets.dialogs import Dialog

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from textual.app import ComposeResult
 
+from lsk_tui.analysis.gaps.records import Findings
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Section
 from lsk_tui.present.figures import cell_text
-from lsk_tui.routing.findings.records import Findings
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.tui.jobs import RunningJob
@@ -20,7 +20,7 @@ from lsk_tui.tui.widgets.lists import Scroll
 from lsk_tui.tui.widgets.sections import sections
 
 if TYPE_CHECKING:
-    from lsk_tui.routing.findings.causes import Explanation
+    from lsk_tui.analysis.gaps.causes import Explanation
 
 SIZES = (50, 200, 800)
 CONTROLS = 4

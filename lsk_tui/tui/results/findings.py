@@ -5,10 +5,10 @@ from functools import partial
 
 from textual.app import ComposeResult
 
+from lsk_tui.analysis.gaps.records import Findings
 from lsk_tui.present import breakdown
 from lsk_tui.present.document import Section, Sentence
 from lsk_tui.present.findings import first_screen, headline
-from lsk_tui.routing.findings.records import Findings
 from lsk_tui.tui.widgets.charts import Fitted
 from lsk_tui.tui.widgets.dialogs import Pick
 from lsk_tui.tui.widgets.lists import Scroll

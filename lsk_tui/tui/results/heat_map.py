@@ -14,9 +14,9 @@ from textual.coordinate import Coordinate
 from textual.message import Message
 from textual.widgets import DataTable, Static
 
+from lsk_tui.analysis.routing.results import Cell, ClusterResult, Report
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.paper import Shading, shading, unclustered
-from lsk_tui.routing.results import Cell, ClusterResult, Report
 from lsk_tui.text import has_uncertain_width, one_line
 from lsk_tui.tui.safe import line
 from lsk_tui.tui.widgets.charts import lines, percent

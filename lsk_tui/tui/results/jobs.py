@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lsk_tui.analysis.gaps.records import Findings, ModelTable
+from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.events import Job, Tick
-from lsk_tui.routing.findings.records import Findings, ModelTable
-from lsk_tui.routing.results import Report, ReportOptions
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lsk_tui.routing.findings.causes import Explanation
+    from lsk_tui.analysis.gaps.causes import Explanation
 
 FOLDS = 5
 

@@ -13,13 +13,13 @@ from textual.content import Content
 from textual.events import DescendantFocus, Resize
 from textual.widgets import Static
 
+from lsk_tui.analysis.gaps.records import Findings, ModelTable
+from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.present.document import Sentence
 from lsk_tui.present.findings import agreement
 from lsk_tui.present.report import held_out, languages, methods, verdict
-from lsk_tui.routing.findings.records import Findings, ModelTable
-from lsk_tui.routing.results import Report, ReportOptions
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.tui.jobs import show_error
 from lsk_tui.tui.results import clustering

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, TypeAlias, TypeVar
 
 from lsk_tui.events import TICK_SECONDS, Event, Job, Tick, rewritten
 from lsk_tui.workflows.records import RunRecord
-from lsk_tui.workflows.run import control
-from lsk_tui.workflows.run.control import RunDetail
+from lsk_tui.workflows.run import managing
+from lsk_tui.workflows.run.managing import RunDetail
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -37,12 +37,12 @@ class Began(Event):
 
 
 def overview(ws: Workspace, run_id: int | None, earlier: Overview | None) -> Overview:
-    runs = control.list_runs(ws)
+    runs = managing.list_runs(ws)
     if not runs:
         return Overview([], None, None, ws.dataset_names())
     chosen = next((run for run in runs if run.id == run_id), runs[0])
     unchanged = earlier.detail if earlier and earlier.chosen == chosen else None
-    return Overview(runs, chosen, unchanged or control.detail(ws, chosen), [])
+    return Overview(runs, chosen, unchanged or managing.detail(ws, chosen), [])
 
 
 def answer(ws: Workspace, wanted: "RunSpec | RunRecord") -> Job[tuple[int, bool]]:
@@ -64,8 +64,8 @@ def demo(ws: Workspace) -> Job[int]:
 
 def halt(ws: Workspace, run_id: int, then: RunAction) -> Job[None]:
     """Pause a run in whichever process works on it, wait until it stops, and call `then`."""
-    control.pause(ws, run_id)
-    while any(it.id == run_id and it.status in ("running", "stopping") for it in control.list_runs(ws)):
+    managing.pause(ws, run_id)
+    while any(it.id == run_id and it.status in ("running", "stopping") for it in managing.list_runs(ws)):
         time.sleep(TICK_SECONDS)
         yield Tick()
     then(ws, run_id)

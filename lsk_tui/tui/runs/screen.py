@@ -24,7 +24,7 @@ from lsk_tui.tui.widgets.dialogs import Confirm
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.records import RunRecord
-from lsk_tui.workflows.run import control
+from lsk_tui.workflows.run import managing
 
 if TYPE_CHECKING:
     from lsk_tui.tui.runs.setup import Setup
@@ -218,7 +218,7 @@ on in another terminal appear here too."""
     def action_pause(self) -> None:
         chosen = self.chosen
         if chosen and chosen.status == "running" and chosen.id != self._working_on:
-            job = as_job(partial(control.pause, self.workspace, chosen.id))
+            job = as_job(partial(managing.pause, self.workspace, chosen.id))
             self.lsk.jobs.start(self, job, on_end=self.poll)
         elif self._work and self.working:
             self._work.stop()
@@ -230,7 +230,7 @@ on in another terminal appear here too."""
 
     def action_cancel(self) -> None:
         if self.chosen:
-            self._halt(self.chosen.id, control.cancel)
+            self._halt(self.chosen.id, managing.cancel)
 
     def action_delete(self) -> None:
         if (chosen := self.chosen) is None:
@@ -240,7 +240,7 @@ on in another terminal appear here too."""
             f"Run {chosen.id}, {chosen.model} on {chosen.dataset}, has {answers}. "
             "They are deleted for good, with its notes and its map. The questions stay."
         )
-        Confirm("Delete the run?", message, "Delete").then(partial(self._halt, chosen.id, control.delete))
+        Confirm("Delete the run?", message, "Delete").then(partial(self._halt, chosen.id, managing.delete))
 
     def _halt(self, run_id: int, then: run_jobs.RunAction) -> None:
         if self._work and run_id == self._working_on:

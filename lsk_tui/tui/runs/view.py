@@ -18,7 +18,7 @@ from lsk_tui.tui.themes import OUTCOMES
 from lsk_tui.tui.widgets.charts import Fitted, bar, lines, percent
 from lsk_tui.tui.widgets.lists import Options, Scroll
 from lsk_tui.workflows.records import RunRecord
-from lsk_tui.workflows.run.control import RunDetail
+from lsk_tui.workflows.run.managing import RunDetail
 
 STATES = {
     "running": ("▶", "$text-primary", "Press p to pause, or enter for the results so far."),

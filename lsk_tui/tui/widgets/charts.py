@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from lsk_tui.routing.results import Estimate
+from lsk_tui.analysis.routing.results import Estimate
 from lsk_tui.tui.safe import plain, wrapped
 
 

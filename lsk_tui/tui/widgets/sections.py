@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from rich.cells import cell_len
 from textual.content import Content
 
+from lsk_tui.analysis.routing.results import Difference, Estimate
 from lsk_tui.present.document import Cell, Section, Sentence, Table
 from lsk_tui.present.figures import cell_text
-from lsk_tui.routing.results import Difference, Estimate
 from lsk_tui.text import one_line
 from lsk_tui.tui.safe import line, plain, wrapped
 from lsk_tui.tui.widgets.charts import interval_bar, lines

@@ -16,7 +16,7 @@ from lsk_tui.events import Event, Job
 from lsk_tui.inference.requests import Engine
 from lsk_tui.languages.questions import question_language
 from lsk_tui.records import ENGLISH
-from lsk_tui.store import glance
+from lsk_tui.store import quick_reads
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.ask.manner import Manner, as_measured, confidence_in, scored_as, usual_manner
 from lsk_tui.workflows.ask.query import Query, model_for, source_of
@@ -28,7 +28,7 @@ from lsk_tui.workflows.engines import model_hash, open_engine
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lsk_tui.routing.language_map import LanguageMap
+    from lsk_tui.analysis.routing.language_map import LanguageMap
     from lsk_tui.workflows.ask.routing import Placed
 
 
@@ -158,7 +158,7 @@ class Asker:
         return _Plan(decision, manner, place, guide if place or (query.languages and not earlier) else None)
 
     def _maps(self, query: Query, engine: Engine, model: str) -> Job[list["LanguageMap"]]:
-        if not (query.map or glance.may_hold_maps(self._ws.settings.db)):
+        if not (query.map or quick_reads.may_hold_maps(self._ws.settings.db)):
             return []
 
         from lsk_tui.workflows.ask.routing import maps_for

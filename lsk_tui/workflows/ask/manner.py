@@ -8,7 +8,7 @@ from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.ask.turns import Confidence, Reply
 
 if TYPE_CHECKING:
-    from lsk_tui.routing.language_map import LanguageMap
+    from lsk_tui.analysis.routing.language_map import LanguageMap
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,8 @@ def confidence_in(
     letter: str | None, replies: Sequence[Reply], manner: Manner, guide: "LanguageMap", model: Collection[str]
 ) -> Confidence | None:
     """None unless this map was calibrated on this `model`, by any of its names, asked in this manner."""
-    from lsk_tui.routing.confidence import Vote
-    from lsk_tui.routing.language_map import Conditions
+    from lsk_tui.analysis.routing.confidence import Vote
+    from lsk_tui.analysis.routing.language_map import Conditions
 
     origin, conditions = guide.origin, guide.origin.conditions or Conditions()
     measured = origin.reasoning, conditions.scoring, conditions.thinking, conditions.reason_in

@@ -9,7 +9,7 @@ from lsk_tui.assets import models
 from lsk_tui.errors import LskError
 from lsk_tui.records import LETTERS, Wording
 from lsk_tui.settings import EngineSettings
-from lsk_tui.store import glance
+from lsk_tui.store import quick_reads
 from lsk_tui.workflows.ask.turns import Turn
 from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.workspace import Workspace
@@ -71,7 +71,7 @@ def usual_model(ws: Workspace, map_name: str | None = None, *, any_on_disk: bool
     """The settings' model, else the named map's, else the one last asked, else the best run's."""
     if ws.settings.model:
         return ws.settings.model
-    last = glance.last_model(ws.settings.db)
+    last = quick_reads.last_model(ws.settings.db)
     found = models.find(ws.settings, last) if last else None
     last = last if found and found.on_disk else None
     if last and not map_name:

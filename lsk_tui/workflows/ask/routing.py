@@ -3,12 +3,12 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from lsk_tui.analysis.matrix import ENOUGH_CELLS, Floats
+from lsk_tui.analysis.routing.cascade import Cascade
+from lsk_tui.analysis.routing.language_map import LanguageMap, Route
 from lsk_tui.events import Job
 from lsk_tui.languages.countries import place_name
 from lsk_tui.languages.registry import name_of
-from lsk_tui.routing.cascade import Cascade
-from lsk_tui.routing.language_map import LanguageMap, Route
-from lsk_tui.routing.matrix import ENOUGH_CELLS, Floats
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
 from lsk_tui.text import plural
 from lsk_tui.workflows.ask.query import Query

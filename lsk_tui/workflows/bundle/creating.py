@@ -10,6 +10,8 @@ from pathlib import Path
 
 import httpx2
 
+from lsk_tui.analysis.routing import map_file
+from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.assets import argos, argos_install, embedders, models
 from lsk_tui.assets.files import require_space
 from lsk_tui.datasets.tables.writing import output
@@ -17,8 +19,6 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
 from lsk_tui.languages import registry
 from lsk_tui.records import ENGLISH, LOCAL
-from lsk_tui.routing import map_file
-from lsk_tui.routing.language_map import LanguageMap
 from lsk_tui.settings import Settings
 from lsk_tui.store import questions
 from lsk_tui.store.tables import DatasetRow, now

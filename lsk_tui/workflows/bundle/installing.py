@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from lsk_tui.analysis.routing import map_file
+from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.assets import embedders, models
 from lsk_tui.assets.files import require_space
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
 from lsk_tui.languages import registry
-from lsk_tui.routing import map_file
-from lsk_tui.routing.language_map import LanguageMap
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
 from lsk_tui.store import maps as stored_maps
 from lsk_tui.text import plural

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from time import monotonic
 
+from lsk_tui.analysis.comparison.reports import Comparison
+from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
-from lsk_tui.routing.comparison import Comparison
-from lsk_tui.routing.results import ReportOptions
 from lsk_tui.store import runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import RunRow

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from lsk_tui.analysis.comparison.models import model_table
+from lsk_tui.analysis.comparison.reports import Comparison, side_by_side
+from lsk_tui.analysis.gaps.records import ModelTable
+from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.events import Job, Progress, rewritten
-from lsk_tui.routing.comparison import Comparison, side_by_side
-from lsk_tui.routing.findings.models import model_table
-from lsk_tui.routing.findings.records import ModelTable
-from lsk_tui.routing.results import Report, ReportOptions
 from lsk_tui.store import runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.results import report

@@ -5,16 +5,16 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from lsk_tui.analysis.copies import with_copies
+from lsk_tui.analysis.gaps import agreement, gaps
+from lsk_tui.analysis.gaps.breakdown import MOST_GROUPS, breakdown
+from lsk_tui.analysis.gaps.outcomes import Outcomes
+from lsk_tui.analysis.gaps.records import Findings
+from lsk_tui.analysis.matrix import MISSING
 from lsk_tui.errors import LskError
 from lsk_tui.languages.countries import place_name
 from lsk_tui.languages.places import place_in
 from lsk_tui.records import source_first
-from lsk_tui.routing.copies import with_copies
-from lsk_tui.routing.findings import agreement, gaps
-from lsk_tui.routing.findings.breakdown import MOST_GROUPS, breakdown
-from lsk_tui.routing.findings.outcomes import Outcomes
-from lsk_tui.routing.findings.records import Findings
-from lsk_tui.routing.matrix import MISSING
 from lsk_tui.store import outcomes as stored_outcomes
 from lsk_tui.store import traces
 from lsk_tui.store.tables import RunRow

@@ -8,17 +8,17 @@ from pathlib import Path
 
 import numpy as np
 
+from lsk_tui.analysis.matrix import Flags
+from lsk_tui.analysis.routing import map_file
+from lsk_tui.analysis.routing.clusters import clustering_name
+from lsk_tui.analysis.routing.confidence import Calibration, Vote, calibrate
+from lsk_tui.analysis.routing.language_map import Conditions, LanguageMap, Origin
+from lsk_tui.analysis.routing.results import Clustering, ReportOptions
 from lsk_tui.assets import embedders
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, relay
 from lsk_tui.records import LETTERS, digest
-from lsk_tui.routing import map_file
-from lsk_tui.routing.clusters import clustering_name
-from lsk_tui.routing.confidence import Calibration, Vote, calibrate
-from lsk_tui.routing.language_map import Conditions, LanguageMap, Origin
-from lsk_tui.routing.matrix import Flags
-from lsk_tui.routing.results import Clustering, ReportOptions
 from lsk_tui.store import maps, matrix, runs, traces
 from lsk_tui.store.tables import MapRow, QuestionRow, RunRow
 from lsk_tui.workflows.records import MapRecord, map_record
@@ -52,7 +52,9 @@ def build_map(
     if earlier and (earlier.run_id, earlier.stamp) == (run.id, stamp):
         return earlier
 
-    from lsk_tui.routing.training import Training  # these load SciPy, which using a map does not need
+    from lsk_tui.analysis.routing.training import (
+        Training,  # these load SciPy, which using a map does not need
+    )
     from lsk_tui.workflows.results.matrix import load_matrix
 
     loaded = yield from load_matrix(ws, run, embedder)

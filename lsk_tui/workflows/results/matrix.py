@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lsk_tui.analysis import statistics
+from lsk_tui.analysis.copies import with_copies
+from lsk_tui.analysis.matrix import MISSING, UNANSWERED, Flags, Matrix
+from lsk_tui.analysis.routing.results import LanguageResult
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.records import LETTERS, source_first
-from lsk_tui.routing import statistics
-from lsk_tui.routing.copies import with_copies
-from lsk_tui.routing.matrix import MISSING, UNANSWERED, Flags, Matrix
-from lsk_tui.routing.results import LanguageResult
 from lsk_tui.store import matrix as stored_matrix
 from lsk_tui.store import questions as stored_questions
 from lsk_tui.store.matrix import StoredMatrix

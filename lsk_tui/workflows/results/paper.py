@@ -2,8 +2,8 @@
 
 import re
 
+from lsk_tui.analysis.routing.study import Study
 from lsk_tui.languages.codes import PAPER_LANGUAGES
-from lsk_tui.routing.study import Study
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.text import plural
 

@@ -8,25 +8,25 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note, Progress, relay
-from lsk_tui.languages.countries import find_place, language_for
-from lsk_tui.routing import experiments
-from lsk_tui.routing.clusters import NOISE, clustering_name
-from lsk_tui.routing.findings.records import Step
-from lsk_tui.routing.language_map import LanguageMap
-from lsk_tui.routing.matrix import Flags
-from lsk_tui.routing.results import (
+from lsk_tui.analysis.gaps.records import Step
+from lsk_tui.analysis.matrix import Flags
+from lsk_tui.analysis.routing import experiments
+from lsk_tui.analysis.routing.clusters import NOISE, clustering_name
+from lsk_tui.analysis.routing.language_map import LanguageMap
+from lsk_tui.analysis.routing.results import (
     ClusterResult,
     LearningCurve,
     Report,
     ReportOptions,
     Transfer,
 )
-from lsk_tui.routing.router import KINDS
-from lsk_tui.routing.study import Study
-from lsk_tui.routing.themes import themes
-from lsk_tui.routing.verdict import chance, judge
+from lsk_tui.analysis.routing.router import KINDS
+from lsk_tui.analysis.routing.study import Study
+from lsk_tui.analysis.routing.themes import themes
+from lsk_tui.analysis.routing.verdict import chance, judge
+from lsk_tui.errors import LskError
+from lsk_tui.events import Event, Job, Note, Progress, relay
+from lsk_tui.languages.countries import find_place, language_for
 from lsk_tui.store import answers, notes, runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.results.findings import build_findings

@@ -1,6 +1,6 @@
 """How many calls an adaptive run saved."""
 
-from lsk_tui.routing.findings.records import Savings
+from lsk_tui.analysis.gaps.records import Savings
 from lsk_tui.store import runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural

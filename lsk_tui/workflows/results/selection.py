@@ -52,7 +52,7 @@ def ranked_maps(ws: Workspace, candidates: Iterable[MapRow]) -> list[MapRow]:
         if row.run_id is not None:
             run = runs.get(ws.store, row.run_id)
             return _Standing(row.questions * len(run.languages), run.reasoning, (run.created_at, row.id))
-        from lsk_tui.routing.map_file import decode  # loads NumPy
+        from lsk_tui.analysis.routing.map_file import decode  # loads NumPy
 
         found = decode(find_map(ws, row.name).data, f"The map {row.name}")
         return _Standing(

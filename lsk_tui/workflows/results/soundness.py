@@ -9,7 +9,7 @@ from lsk_tui.languages import registry
 from lsk_tui.languages.parsing.lines import split_answer
 from lsk_tui.records import shown_letter
 from lsk_tui.store import answers
-from lsk_tui.store.answers import Glimpse
+from lsk_tui.store.answers import SampledReply
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.workspace import Workspace
 
@@ -30,7 +30,8 @@ _PLACEHOLDER = re.compile(r"[:：][ \"]{0,3}<[^<>\n]{1,24}>(?![^\n]*</)")
 def unsound(ws: Workspace, run: RunRow) -> dict[str, dict[str, float]]:
     """For each language that has faults, the share of its replies with each."""
     found = {
-        code: faults(run, code, answers.glimpses(ws.store, run.id, code, SAMPLE)) for code in run.languages
+        code: faults(run, code, answers.sample_replies(ws.store, run.id, code, SAMPLE))
+        for code in run.languages
     }
     return {code: shares for code, shares in found.items() if shares}
 
@@ -43,7 +44,7 @@ def describe(code: str, shares: Mapping[str, float]) -> str:
     )
 
 
-def faults(run: RunRow, code: str, replies: Sequence[Glimpse]) -> dict[str, float]:
+def faults(run: RunRow, code: str, replies: Sequence[SampledReply]) -> dict[str, float]:
     written = [it for it in replies if it.text is not None]
     counts = Counter(name for it in written if (name := _fault(run, code, it)))
     shares = {name: count / len(written) for name, count in counts.items() if count >= FEWEST}
@@ -57,7 +58,7 @@ def faults(run: RunRow, code: str, replies: Sequence[Glimpse]) -> dict[str, floa
     return {name: shares[name] for name, (_, limit) in FAULTS.items() if shares.get(name, 0) >= limit}
 
 
-def _fault(run: RunRow, code: str, reply: Glimpse) -> str | None:
+def _fault(run: RunRow, code: str, reply: SampledReply) -> str | None:
     text = reply.text or ""
     if run.short and not reply.letter:
         return "empty"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from lsk_tui.analysis.routing import adaptive, full_rows
+from lsk_tui.analysis.routing.study import testable
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, relay
-from lsk_tui.routing import adaptive, full_rows
-from lsk_tui.routing.study import testable
 from lsk_tui.store import chosen, runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import RunRow

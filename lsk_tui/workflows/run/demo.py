@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from lsk_tui.analysis.routing.results import Report
 from lsk_tui.datasets.demo import demo_questions
 from lsk_tui.events import Job
-from lsk_tui.routing.results import Report
 from lsk_tui.store import maps
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.ask.query import Query

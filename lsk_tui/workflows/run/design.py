@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from lsk_tui.routing import full_rows
+from lsk_tui.analysis.routing import full_rows
 from lsk_tui.store import chosen, coverage, questions
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.coverage import Coverage

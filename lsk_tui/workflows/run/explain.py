@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsk_tui.analysis.gaps import causes
+from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import LOCAL
-from lsk_tui.routing.findings import causes
-from lsk_tui.routing.findings.causes import Explanation
 from lsk_tui.settings import validated
 from lsk_tui.store import matrix, questions, runs
 from lsk_tui.store.tables import RunRow

@@ -1,7 +1,7 @@
 """The whole job on one dataset: translate, answer, map, report."""
 
+from lsk_tui.analysis.routing.results import Report
 from lsk_tui.events import Job, Note
-from lsk_tui.routing.results import Report
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.results.maps import update_maps
 from lsk_tui.workflows.results.report import DEFAULTS, ReportOptions, build_report

@@ -18,7 +18,7 @@ from lsk_tui.workflows.traces.loops import folded
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
-    from lsk_tui.routing.results import Clustering
+    from lsk_tui.analysis.routing.results import Clustering
     from lsk_tui.translation.pipeline import Translated
     from lsk_tui.workflows.traces.reask import Reasked
 

@@ -8,16 +8,16 @@ import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
+from lsk_tui.analysis.routing import map_file
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
-from lsk_tui.routing import map_file
 from lsk_tui.settings import Settings
 from lsk_tui.store import answers, caches, chosen, grades, notes, questions, schema, translations
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.tables import TranslationRow
 from lsk_tui.workflows.bundle import creating, manifest
 from lsk_tui.workflows.results import maps
-from lsk_tui.workflows.run import control
+from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.translate import corrections
 from lsk_tui.workflows.workspace import Workspace
 from tests.support import study
@@ -30,7 +30,7 @@ HERE = Path(__file__).resolve().parent
 def fill(ws):
     made = study.fill(ws.store, 12, ("en", "de", "zh"))
     study.embed_by_topic(ws, made)
-    notes.save(ws.store, control.detail(ws, made.run).latest.answer, "Lucky, I think.", ["lucky"])
+    notes.save(ws.store, managing.detail(ws, made.run).latest.answer, "Lucky, I think.", ["lucky"])
     grades.rule(ws.store, made.run.id, made.question_ids[0], "en", True)
     pick = Reply(key="pick", finish="end", text="German", prompt="Which language?")
     answers.add_pick(ws.store, made.run.id, made.question_ids[0], "de", pick)

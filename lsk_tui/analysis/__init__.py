@@ -1,0 +1,1 @@
+"""What is worked out from a run's answers: pure functions of the answer matrix."""

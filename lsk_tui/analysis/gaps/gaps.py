@@ -1,0 +1,94 @@
+"""Each language's paired gap to the source language, and what to do about the gaps."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, replace
+
+import numpy as np
+
+from lsk_tui.analysis.estimates import Estimate
+from lsk_tui.analysis.gaps.outcomes import Answers, Outcomes
+from lsk_tui.analysis.gaps.records import Action, Gap, Standing, Step
+from lsk_tui.analysis.matrix import Floats
+from lsk_tui.analysis.statistics import ALPHA, holm
+
+NOTABLE = 0.05  # a gap that would matter; an interval inside it shows two languages to be level
+LARGE_PART = 1 / 3
+POWER = 2.8 / 1.96  # from an interval's half-width to the difference that is found four times in five
+
+
+def gaps(outcomes: Outcomes) -> dict[str, Gap]:
+    """The largest loss first."""
+    found = {code: _gap(*pair) for code, pair in outcomes.pairs.items()}
+    adjusted = holm([gap.p_value for gap in found.values()])
+    judged = {
+        code: replace(gap, adjusted_p=p, standing=_standing(gap, p))
+        for (code, gap), p in zip(found.items(), adjusted, strict=True)
+    }
+    return dict(sorted(judged.items(), key=lambda item: item[1].value))
+
+
+def questions_to_find(difference: float, estimate: Estimate, questions: int) -> int:
+    """About how many would show a difference of that size, given the interval that `questions` left."""
+    needed = max(
+        questions * (POWER * (estimate.high - estimate.low) / 2 / difference) ** 2, 2 * questions, 50
+    )
+    step = int(10 ** (math.floor(math.log10(needed)) - 1)) * 5
+    return step * math.ceil(needed / step)
+
+
+def next_steps(outcomes: Outcomes, found: Mapping[str, Gap], *, recorded: bool) -> Iterator[Step]:
+    """Each kind of step is for the weakest language in which it concerns a large part of the gap."""
+    if len(outcomes.languages) == 1:
+        yield Step("add-languages")
+    elif not found:
+        yield Step("add-source", outcomes.source)
+    weaker = {code: gap for code, gap in found.items() if gap.standing == "weaker"}
+    steps: dict[Action, str] = {}
+    for code, gap in weaker.items():
+        why: Action = "read" if recorded else "explain"
+        parts: dict[Action, float] = {
+            "raise-budget": gap.cut_off,
+            "read-unanswered": gap.unanswered,
+            why: gap.wrong,
+        }
+        for action, part in parts.items():
+            if part <= LARGE_PART * gap.value:
+                steps.setdefault(action, code)
+    yield from (Step(action, code) for action, code in steps.items())
+    unclear = [(code, gap) for code, gap in found.items() if gap.standing == "unclear"]
+    if unclear and not weaker:
+        code, gap = unclear[0]
+        yield Step(
+            "more-questions", code, questions_to_find(max(NOTABLE, abs(gap.value)), gap, gap.questions)
+        )
+
+
+def _gap(own: Answers, source: Answers) -> Gap:
+    wrong, unanswered, cut_off = (_losses(source) - _losses(own)).tolist()
+    return Gap(
+        **asdict(own.less(source)),
+        questions=own.size,
+        accuracy=float(own.correct.mean()),
+        source_accuracy=float(source.correct.mean()),
+        wrong=wrong,
+        unanswered=unanswered,
+        cut_off=cut_off,
+    )
+
+
+def _losses(answers: Answers) -> Floats:
+    """The shares wrong, unanswered and cut off. A reply that is not right counts as the last that it is."""
+    finished = ~answers.correct & ~answers.cut_off
+    kinds = (
+        finished & (answers.given >= 0),
+        finished & (answers.given < 0),
+        ~answers.correct & answers.cut_off,
+    )
+    return np.asarray(np.mean(kinds, axis=1))
+
+
+def _standing(gap: Gap, adjusted_p: float) -> Standing:
+    if adjusted_p < ALPHA:
+        return "weaker" if gap.value < 0 else "stronger"
+    return "level" if gap.low > -NOTABLE and gap.high < NOTABLE else "unclear"

@@ -1,0 +1,1 @@
+"""Maps and routing methods, which learn from the answer matrix and the embeddings."""

@@ -1,0 +1,53 @@
+"""Which cells an adaptive run asks beyond its full rows: those that can change the map or the verdict."""
+
+import numpy as np
+
+from lsk_tui.analysis.matrix import Flags, Ints, Matrix
+from lsk_tui.analysis.routing import methods, power
+from lsk_tui.analysis.routing.beliefs import Beliefs
+from lsk_tui.analysis.routing.full_rows import calls_elsewhere
+from lsk_tui.analysis.routing.methods import Trial
+from lsk_tui.analysis.routing.study import VERDICT, testable
+from lsk_tui.analysis.routing.training import Training
+
+ROUND, GROWTH = 100, 0.3
+
+
+def next_cells(matrix: Matrix, waiting: Flags, seed: int) -> Flags:
+    """The cells to ask next; none once the run is over. `matrix` has the `waiting` questions too, unasked.
+
+    Held-out questions come last, and get the baseline's and the routed language. No answer of theirs is used.
+    """
+    cells = np.zeros(matrix.letters.shape, dtype=bool)
+    training = Training(matrix.take(~matrix.test & matrix.present.any(axis=1)))
+    if not len(training.rows):
+        return cells
+    if (rows := waiting & ~matrix.test).any() and not power.nothing_to_find(training):
+        cells[rows] = _next_round(training, matrix.take(rows), seed)
+    elif (rows := testable(matrix) & (waiting | ~matrix.full)).any():
+        trial = Trial(training, matrix.take(rows))
+        cells[rows] = np.any([methods.choice_of(name, trial) for name in VERDICT], axis=0)
+    return cells if matrix.chosen is None else cells & ~matrix.chosen
+
+
+def _next_round(training: Training, waiting: Matrix, seed: int) -> Flags:
+    """Each question gets the best language so far and the likeliest of its rivals, by Thompson sampling.
+
+    A group is asked in one round, so that its languages are not chosen by its own luck.
+    """
+    rows, groups = training.rows, waiting.group_numbers
+    now = np.flatnonzero(np.isin(groups, groups[: _enough(groups, max(ROUND, GROWTH * len(rows)))]))
+    guesses = Beliefs.of(rows).drawn(waiting.take(now), np.random.default_rng([abs(seed), len(waiting)]))
+    guesses[:, training.order[0]] = np.inf
+    guesses[:, ~rows.general] = -np.inf
+    cells = np.zeros(waiting.letters.shape, dtype=bool)
+    cells[now[:, None], np.argsort(-guesses, axis=1)[:, : calls_elsewhere(int(rows.general.sum()))]] = True
+    return cells
+
+
+def _enough(groups: Ints, questions: float) -> int:
+    """How many of the first rows bring so many questions with their groups."""
+    brought = np.zeros(len(groups), dtype=int)
+    _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
+    brought[firsts] = sizes
+    return int(np.searchsorted(brought.cumsum(), questions)) + 1

@@ -1,0 +1,163 @@
+"""The routers on embeddings. Each predicts every language's advantage on a question."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsk_tui.analysis.matrix import Flags, Floats, Ints, Matrix
+from lsk_tui.analysis.routing.router import Features, softmax
+
+# For features whose squares sum to about 1, as a cluster's indicator or a scaled embedding does.
+PENALTIES = (0.5, 1.4, 4.0, 11.0, 32.0, 90.0, 256.0)
+MAX_AXES = 256
+# The first guess at how much more often an expert language is right; cross-validation then corrects it.
+LIFT = 0.3
+# Divided among the languages, since each one's gate then rests on fewer questions.
+GATE_PENALTY = 10.0
+STEPS = 25
+MOMENTUM = 0.75
+CURVATURE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """The regression that every candidate solves: `advantages` from `vectors`, cross-validated in `folds`."""
+
+    vectors: Floats
+    advantages: Floats
+    present: Flags
+    folds: tuple[Flags, ...]
+
+    @classmethod
+    def of(cls, train: Matrix, overall: Floats, folds: int) -> "Problem":
+        """An advantage is a cell's grade less its language's accuracy and its row's mean; 0 where missing."""
+        left = (train.correct - overall) * train.present
+        ease = left.sum(axis=1, keepdims=True) / train.present.sum(axis=1, keepdims=True).clip(1)
+        advantages = ((left - ease) * train.present).astype(np.float32)
+        fold_of = train.folds(folds)
+        return cls(train.vectors, advantages, train.present, tuple(fold_of == f for f in range(folds)))
+
+    def error(self, held_out: Floats) -> float:
+        """The squared error after centring each row, since a question's difficulty is not predicted."""
+        return self.spread(held_out - self.advantages)
+
+    def spread(self, values: Floats) -> float:
+        """The sum of squares of the cells that are present, about their rows' means."""
+        seen = values * self.present
+        return float(np.sum(seen**2) - np.sum(seen.sum(axis=1) ** 2 / self.present.sum(axis=1).clip(1)))
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A router fitted on all training rows, with its out-of-fold predictions and their error."""
+
+    features: Features
+    weights: Floats
+    offset: Floats
+    held_out: Floats
+    error: float
+
+
+def cluster_features(centres: Floats) -> Features:
+    return Features("clusters", centres, np.zeros(len(centres), np.float32))
+
+
+def embedding_features(vectors: Floats, groups: Ints, count: int = MAX_AXES) -> Iterator[Features]:
+    """Two sets of principal components: the plain ones, and ones that discount variance within groups.
+
+    The second helps when knowledge follows what a group's questions share (a template's topic) rather
+    than what tells them apart (its country).
+    """
+    mean = vectors.mean(axis=0)
+    centred = vectors - mean
+    total = centred.T @ centred / len(vectors)
+    yield _main_axes(total, np.eye(len(total), dtype=np.float32), mean, count)
+    sizes = np.bincount(groups)
+    sums = np.add.reduceat(centred[np.argsort(groups, kind="stable")], sizes.cumsum() - sizes)
+    within = total - (sums.T / sizes.astype(np.float32)) @ sums / len(vectors)
+    if np.trace(within) > np.trace(total) / 10:
+        spreads, directions = np.linalg.eigh(within)
+        yield _main_axes(total, directions / np.sqrt(1 + spreads.clip(0) / (2 * spreads.mean())), mean, count)
+
+
+def _main_axes(covariance: Floats, metric: Floats, mean: Floats, count: int) -> Features:
+    spreads, directions = np.linalg.eigh(metric.T @ covariance @ metric)
+    axes = (metric @ directions[:, -count:]).T / np.sqrt(max(float(spreads.sum()), 1e-9))
+    axes = axes.astype(np.float32)
+    return Features("ridge", axes, -axes @ mean)
+
+
+def ridge(features: Features, problem: Problem) -> Candidate:
+    """Ridge regression at the best of `PENALTIES`. On cluster indicators, it is shrinkage of their means."""
+    design, targets = features.of(problem.vectors), problem.advantages
+    mean = design.mean(axis=0)
+    design = design - mean
+    gram, moment = design.T @ design, design.T @ targets
+    identity = np.eye(len(mean), dtype=np.float32)
+    held_out = np.zeros((len(PENALTIES), *targets.shape), np.float32)
+    for rows in problem.folds:
+        part = design[rows]
+        other_gram, other_moment = gram - part.T @ part, moment - part.T @ targets[rows]
+        for predictions, penalty in zip(held_out, PENALTIES, strict=True):
+            predictions[rows] = part @ np.linalg.solve(other_gram + penalty * identity, other_moment)
+    errors = [problem.error(predictions) for predictions in held_out]
+    best = int(np.argmin(errors))
+    weights = np.linalg.solve(gram + PENALTIES[best] * identity, moment)
+    return Candidate(features, weights, -mean @ weights, held_out[best], errors[best])
+
+
+def experts(features: Features, problem: Problem) -> Candidate:
+    """Each question has one hidden expert language, and a softmax of `features` says which.
+
+    Ridge regression fits every language alone. Here they compete, so evidence for one expert counts
+    against the rest, and a language that is never an expert stops adding noise.
+    """
+    design = np.hstack([features.of(problem.vectors), np.ones((len(problem.vectors), 1), np.float32)])
+    used = np.array([*(~rows for rows in problem.folds), np.ones(len(design), bool)])
+    gates = _fit_gates(design, problem, used[:, None, :].astype(np.float32))
+    chances = softmax(gates @ design.T, axis=1)
+    shifted = np.zeros_like(problem.advantages)
+    for rows, fitted in zip(problem.folds, chances[:-1], strict=True):
+        shifted[rows] = (fitted[:, rows] - fitted[:, ~rows].mean(axis=1, keepdims=True)).T
+    spread = max(problem.spread(shifted), 1e-9)
+    lift = min(max(float(np.sum(shifted * problem.advantages)) / spread, 0.0), 1.0)
+    slopes, intercepts = gates[-1, :, :-1], gates[-1, :, -1]
+    return Candidate(
+        Features("experts", slopes @ features.axes, slopes @ features.shifts + intercepts),
+        weights=lift * np.eye(len(slopes), dtype=np.float32),
+        offset=-lift * chances[-1].mean(axis=1),
+        held_out=lift * shifted,
+        error=problem.error(lift * shifted),
+    )
+
+
+def _fit_gates(design: Floats, problem: Problem, used: Floats) -> Floats:
+    """The gates' weights, indexed by fit, language and feature. All sets of `used` rows are fitted at once.
+
+    It maximises the penalised likelihood of the advantages by Nesterov's method. The features are
+    uncorrelated, so scaling each one's step by its spread is nearly Newton's method.
+    """
+    advantages, present = problem.advantages.T, problem.present.T
+    # Taking out a row's mean leaves this much of a cell's own lift and luck, beside a full row's.
+    asked = present.sum(axis=0).clip(1)
+    kept = (1 - 1 / asked) / (1 - 1 / max(asked.max(), 2))
+    noise = max(float(np.sum(advantages**2) / max(np.sum(present * kept), 1)), 0.05)
+    evidence = np.exp(present * LIFT * (advantages - LIFT / 2 * (1 - 1 / asked)) / noise).astype(np.float32)
+    among = (present / asked).astype(np.float32)
+    penalty = GATE_PENALTY / len(advantages)
+    step = 1 / (CURVATURE * np.sum(design**2, axis=0) + penalty)
+    gates = velocity = np.zeros((len(used), len(advantages), design.shape[1]), np.float32)
+    counts = used.sum(axis=2, keepdims=True)
+    for _ in range(STEPS):
+        ahead = gates + MOMENTUM * velocity
+        scores = (ahead.reshape(-1, design.shape[1]) @ design.T).reshape(*ahead.shape[:2], -1)
+        prior = softmax(scores, axis=1)
+        # A language's overall accuracy already includes the questions on which it is the expert.
+        usual = LIFT**2 / noise * (prior @ used.transpose(0, 2, 1)) / counts
+        posterior = prior * evidence * np.where(present, np.exp(usual - usual.transpose(0, 2, 1) @ among), 1)
+        posterior /= posterior.sum(axis=1, keepdims=True)
+        pull = (((posterior - prior) * used).reshape(-1, len(design)) @ design).reshape(ahead.shape)
+        velocity = MOMENTUM * velocity + step * (pull - penalty * ahead)
+        gates = gates + velocity
+    return gates

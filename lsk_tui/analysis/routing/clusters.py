@@ -1,0 +1,82 @@
+"""The paper's map: clusters of questions, and each one's languages from best to worst."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsk_tui.analysis.matrix import Floats, Ints, Matrix, language_order
+from lsk_tui.analysis.routing.results import Clustering
+
+NOISE = -1
+MIN_CLUSTER_SIZE = 5
+HDBSCAN_QUESTIONS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Clusters:
+    """Unit `centres` and language `orders` by cluster, and the cluster of each training question.
+
+    When HDBSCAN finds no cluster, every question is noise and one centre stands for them all.
+    """
+
+    centres: Floats
+    orders: Ints
+    labels: Ints
+
+    @property
+    def found(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def nearest(self, vectors: Floats) -> Ints:
+        """By cosine. New questions are never noise."""
+        return np.asarray(np.argmax(vectors @ self.centres.T, axis=1))
+
+
+def clustering_name(clustering: Clustering, count: int) -> str:
+    return "HDBSCAN" if clustering == "hdbscan" else f"k-means {count}"
+
+
+def fit_clusters(train: Matrix, clustering: Clustering, count: int) -> Clusters:
+    """Cluster the questions, largest cluster first. Ties in a cluster go to the better language overall."""
+    _, firsts, copies, weights = np.unique(
+        train.texts, return_index=True, return_inverse=True, return_counts=True
+    )
+    distinct = train.vectors[firsts]
+    found = (_hdbscan(distinct) if clustering == "hdbscan" else _kmeans(distinct, weights, count))[copies]
+    sizes = np.bincount(found[found != NOISE])
+    members = [found == label for label in np.argsort(-sizes, kind="stable") if sizes[label]]
+    labels = np.full(len(train), NOISE)
+    for number, rows in enumerate(members):
+        labels[rows] = number
+    members = members or [labels == NOISE]
+    train = train.only(train.general)
+    overall = language_order(train.correct, train.present)
+    centres = np.array([train.vectors[rows].mean(axis=0) for rows in members])
+    orders = np.array([language_order(train.correct[rows], train.present[rows], overall) for rows in members])
+    return Clusters(centres / np.linalg.norm(centres, axis=1, keepdims=True).clip(1e-9), orders, labels)
+
+
+def _kmeans(vectors: Floats, weights: Ints, count: int) -> Ints:
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    model = KMeans(min(count, len(vectors)), n_init=1, max_iter=50, random_state=0)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # texts with one vector leave clusters empty
+        return np.asarray(model.fit_predict(vectors, sample_weight=weights))
+
+
+def _hdbscan(vectors: Floats) -> Ints:
+    """HDBSCAN is quadratic: past a limit it clusters a seeded sample, and the rest join their nearest."""
+    from hdbscan import HDBSCAN
+
+    if len(vectors) < 2 * MIN_CLUSTER_SIZE:
+        return np.full(len(vectors), NOISE)
+    sample = np.sort(np.random.default_rng(0).permutation(len(vectors))[:HDBSCAN_QUESTIONS])
+    chosen = vectors[sample]
+    distances = np.sqrt(np.maximum(2 - 2 * chosen @ chosen.T, 0), dtype=np.float64)
+    np.fill_diagonal(distances, 0)
+    labels = HDBSCAN(MIN_CLUSTER_SIZE, metric="precomputed").fit_predict(distances)
+    blocks = np.array_split(vectors, len(vectors) // HDBSCAN_QUESTIONS + 1)
+    return np.concatenate([labels[(block @ chosen.T).argmax(axis=1)] for block in blocks])

@@ -1,0 +1,225 @@
+"""The methods. Each is a function from a trial to what it answered; add one to `ALL`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+
+import numpy as np
+
+from lsk_tui.analysis.matrix import (
+    ENOUGH_CELLS,
+    MISSING,
+    Flags,
+    Floats,
+    Ints,
+    Matrix,
+    askable_first,
+    running_vote,
+)
+from lsk_tui.analysis.routing.cascade import Replay, usual_weights
+from lsk_tui.analysis.routing.clusters import Clusters
+from lsk_tui.analysis.routing.language_map import LanguageMap
+from lsk_tui.analysis.routing.results import Clustering
+from lsk_tui.analysis.routing.router import Router
+from lsk_tui.analysis.routing.training import Training
+from lsk_tui.records import ENGLISH
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """By question: right or not, the cells asked, the column asked first, and if that was a fallback."""
+
+    right: Flags
+    asked: Flags
+    first: Ints
+    fell_back: Flags
+
+    @staticmethod
+    def joined(parts: "list[Outcome]") -> "Outcome":
+        return Outcome(*(np.concatenate([getattr(part, f.name) for part in parts]) for f in fields(Outcome)))
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """Held-out rows with what was learned without them.
+
+    `named` gives, for the methods that are told a language, that language by question id. With a
+    `foreign` map, the methods that use a map use that one. A method that ranks languages is given
+    `common` or `routed`, never `test`: falling through to whichever cell exists would be routing.
+    """
+
+    training: Training
+    test: Matrix
+    clustering: Clustering = "kmeans"
+    cluster_count: int = 12
+    named: Mapping[str, Mapping[int, str | None]] = field(default_factory=dict)
+    foreign: LanguageMap | None = None
+
+    @property
+    def clusters(self) -> Clusters:
+        if self.foreign:
+            return self.foreign.clusters
+        return self.training.clusters(self.clustering, self.cluster_count)
+
+    @property
+    def router(self) -> Router:
+        return (self.foreign or self.training).router
+
+    @cached_property
+    def common(self) -> Matrix:
+        """The held-out cells in the languages that were asked nearly everywhere."""
+        return self.test.only(self.training.rows.general)
+
+    @cached_property
+    def covered(self) -> Flags:
+        return self.router.covers(self.test.vectors, self.test.places)
+
+    @cached_property
+    def expected(self) -> Floats:
+        return self.router.expected(self.test.vectors, self.test.places, self.covered)
+
+    @cached_property
+    def routed(self) -> Matrix:
+        """The held-out cells that `ask` could choose. With no advice, it takes the source language."""
+        test, table = self.test, self.router.table
+        cells = np.tile(self.training.rows.general, (len(test), 1))
+        if table:
+            columns = self._foreign_columns(self.foreign) if self.foreign else np.arange(len(test.languages))
+            cells[:, columns[columns >= 0]] |= table.look_up(test.places)[1][:, columns >= 0]
+        trained = self.foreign.origin.questions if self.foreign else len(self.training.rows)
+        is_source = np.array(test.languages) == test.source
+        advised = self.covered & (trained >= ENOUGH_CELLS)
+        cells[~advised & (test.present & is_source).any(axis=1)] = is_source
+        return test.only(cells)
+
+    def own_columns(self, orders: Ints) -> Ints:
+        """A map's orders in this run's columns. Languages that the map lacks come last."""
+        if self.foreign is None:
+            return orders
+        columns = self._foreign_columns(self.foreign)
+        rest = np.array([column for column in self.training.order if column not in columns], dtype=np.intp)
+        known = columns[orders][columns[orders] >= 0].reshape(len(orders), -1)
+        return np.hstack([known, np.tile(rest, (len(orders), 1))])
+
+    def own_weights(self, orders: Ints, weights: Floats) -> Floats:
+        """Weights that go with a map's orders, to go with `own_columns`."""
+        if self.foreign is None:
+            return weights
+        known = weights[self._foreign_columns(self.foreign)[orders] >= 0].reshape(len(orders), -1)
+        return np.pad(known, ((0, 0), (0, len(self.test.languages) - known.shape[1])))
+
+    def map_letters(self) -> Ints:
+        """The held-out answers in the columns of the map in use."""
+        if self.foreign is None:
+            return self.routed.letters
+        columns = self._foreign_columns(self.foreign)
+        return np.where(columns >= 0, self.routed.letters[:, columns], MISSING)
+
+    def _foreign_columns(self, foreign: LanguageMap) -> Ints:
+        languages = self.test.languages
+        return np.array([languages.index(code) if code in languages else -1 for code in foreign.languages])
+
+
+def english(trial: Trial) -> Outcome:
+    return _in_named(trial, [ENGLISH] * len(trial.test))
+
+
+def source(trial: Trial) -> Outcome:
+    return _in_named(trial, [trial.test.source] * len(trial.test))
+
+
+def best_language(trial: Trial) -> Outcome:
+    return _vote(trial.common, trial.training.order, 1)
+
+
+def majority(trial: Trial) -> Outcome:
+    return _vote(trial.common, trial.training.order, len(trial.test.languages))
+
+
+def country(trial: Trial) -> Outcome:
+    return _in_named(
+        trial, [trial.named["country"].get(int(row)) or trial.test.source for row in trial.test.ids]
+    )
+
+
+def llm_selected(trial: Trial) -> Outcome:
+    return _in_named(trial, [trial.named["llm-selected"].get(int(row)) for row in trial.test.ids])
+
+
+def lsk(trial: Trial, voters: int = 1) -> Outcome:
+    orders = trial.clusters.orders[trial.clusters.nearest(trial.test.vectors)]
+    return _vote(trial.common, trial.own_columns(orders), voters)
+
+
+def lsk_top3(trial: Trial) -> Outcome:
+    return lsk(trial, voters=3)
+
+
+def auto(trial: Trial) -> Outcome:
+    return _vote(trial.routed, trial.own_columns(trial.router.orders(trial.expected)), 1)
+
+
+def cascade(trial: Trial) -> Outcome:
+    test, policy = trial.routed, (trial.foreign or trial.training).policy
+    plan = policy.plan(trial.router, trial.expected, test.choices)
+    given = np.take_along_axis(trial.map_letters(), plan.orders, axis=1)
+    wanted = trial.own_columns(plan.orders)
+    replay = Replay(
+        np.take_along_axis(test.letters, wanted, axis=1),
+        trial.own_weights(plan.orders, policy.weights(plan, given.clip(0))),
+        trial.own_weights(plan.orders, usual_weights(plan)),
+    )
+    letters, calls = replay.run(policy.safe_lead, policy.depth)
+    orders = np.take_along_axis(wanted, replay.places, axis=1)
+    asked = _asked(test, orders, calls)
+    return Outcome(test.graded(letters, asked), asked, orders[:, 0], orders[:, 0] != wanted[:, 0])
+
+
+def oracle(trial: Trial) -> Outcome:
+    everything = _vote(trial.test, trial.training.order, len(trial.test.languages))
+    return Outcome(
+        trial.test.correct.sum(axis=1) > 0, everything.asked, everything.first, everything.fell_back
+    )
+
+
+ALL: dict[str, Callable[[Trial], Outcome]] = {
+    "english": english,
+    "source": source,
+    "best-language": best_language,
+    "majority": majority,
+    "country": country,
+    "llm-selected": llm_selected,
+    "lsk": lsk,
+    "lsk-top3": lsk_top3,
+    "auto": auto,
+    "cascade": cascade,
+    "oracle": oracle,
+}
+
+
+def choice_of(name: str, trial: Trial) -> Flags:
+    """The cell that a method of one call asks for each question, if it may have any. It uses no answer."""
+    return ALL[name](replace(trial, test=trial.test.unanswered)).asked
+
+
+def _in_named(trial: Trial, wanted: list[str | None]) -> Outcome:
+    """Ask in the wanted language; failing that in the source language, then in the best that has a cell."""
+    languages = np.array(trial.test.languages, dtype=object)
+    is_wanted = np.array(wanted, dtype=object)[:, None] == languages
+    order = trial.training.order
+    places = np.argsort(-(2 * is_wanted + (languages == trial.test.source))[:, order], axis=1, kind="stable")
+    outcome = _vote(trial.test, order[places], 1)
+    return Outcome(outcome.right, outcome.asked, outcome.first, ~(outcome.asked & is_wanted).any(axis=1))
+
+
+def _vote(test: Matrix, wanted: Ints, voters: int) -> Outcome:
+    """One vote each for the first languages that have a cell. A tie goes to the better-placed language."""
+    orders = askable_first(wanted, test.present)
+    letters = np.take_along_axis(test.letters, orders[:, :voters], axis=1)
+    winners = running_vote(letters, np.ones(letters.shape))[0][:, -1]
+    asked = _asked(test, orders, (letters != MISSING).sum(axis=1))
+    return Outcome(test.graded(winners, asked), asked, orders[:, 0], orders[:, 0] != wanted[..., 0])
+
+
+def _asked(test: Matrix, orders: Ints, calls: Ints) -> Flags:
+    return np.asarray((np.argsort(orders, axis=1) < calls[:, None]) & test.present)

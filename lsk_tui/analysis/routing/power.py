@@ -1,0 +1,105 @@
+"""Whether a study could have shown a worthwhile gain, and how many more questions would let it."""
+
+import math
+
+import numpy as np
+
+from lsk_tui.analysis import statistics
+from lsk_tui.analysis.matrix import Flags, Floats, Matrix
+from lsk_tui.analysis.routing.study import BASELINE, Study
+from lsk_tui.analysis.routing.training import Training
+
+# A gain that would matter. While the interval reaches it, the question is open.
+WORTHWHILE_GAIN = 0.03
+# `auto` must have been able to find a gain of this size, spread over so many subjects with an expert each.
+FINDABLE_GAIN, SUBJECTS = 0.10, 6
+# When its best candidate nearly passed, this many times the questions would tell.
+NEAR_MISS, NEARLY_A_GAIN = 2.0, WORTHWHILE_GAIN / 2
+# What a question with a few chosen languages tells `auto`, as a part of what a full row does.
+CHOSEN_ROW = 0.75
+
+
+def shortfall(study: Study) -> float:
+    """How many times its questions the study needs to rule a gain out; 1 or less if it has done so."""
+    full = study.basis("oracle")
+    # An adaptive run holds out few full rows. Its training rows can bound `oracle` too, which learns nothing.
+    rows = study.matrix.take(study.matrix.full)
+    if full is not study and _has_no_room(rows, rows.correct[:, study.whole.order[0]]):
+        return 0.0
+    if full is study and _has_no_room(study.held_out, study.outcome(BASELINE).right):
+        return 0.0
+    return max(to_test(study), to_learn(study))
+
+
+def nothing_to_find(training: Training) -> bool:
+    """Whether these training questions are enough to say that routing does not help."""
+    full = training.rows.take(training.rows.full)
+    if _has_no_room(full, full.correct[:, training.order[0]]):
+        return True
+    return _noise(training) <= 1 and not training.router.routes and training.router.gain < NEARLY_A_GAIN
+
+
+def _has_no_room(rows: Matrix, baseline: Flags) -> bool:
+    """Whether even `oracle` cannot gain enough."""
+    room = statistics.difference(rows.correct.sum(axis=1) > 0, baseline, rows.group_numbers)
+    return room.high < WORTHWHILE_GAIN
+
+
+def to_test(study: Study) -> float:
+    """The same, for the held-out interval to leave out either no gain or a worthwhile one."""
+    gain = study.difference("auto")
+    if gain.high < WORTHWHILE_GAIN:
+        return 0.0
+    room = max(gain.value, WORTHWHILE_GAIN - gain.value)
+    return max(((gain.high - gain.value) / room) ** 2, 1.1)
+
+
+def to_learn(study: Study) -> float:
+    """The same, for `auto` to find a gain that is there. Another run's map has nothing to learn."""
+    if study.trials[0].foreign:
+        return 0.0
+    routers = [trial.training.router for trial in study.trials]
+    unused = np.mean([0.0 if router.routes else router.gain for router in routers])
+    return max(_noise(study.trials[0].training), NEAR_MISS * bool(unused >= NEARLY_A_GAIN))
+
+
+def more_questions(study: Study, factor: float) -> int:
+    """Rounded up to two digits, since it is a rough guide."""
+    count = max(len(study.matrix) * (factor - 1), 10)
+    step = 10 ** max(int(math.log10(count)) - 1, 1)
+    return int(math.ceil(count / step) * step)
+
+
+def _noise(training: Training) -> float:
+    """The variance of a language's gap to the best one, over the most that leaves `FINDABLE_GAIN` findable.
+
+    In each subject the expert must stand out from the luckiest of its rivals, which is about
+    sqrt(2 ln rivals) standard errors ahead. Languages that are asked only locally count as one rival.
+    """
+    rows, best = training.rows.take(training.rows.full), training.order[0]
+    both = rows.present & rows.present[:, [best]]
+    gaps = (rows.correct.astype(float) - rows.correct[:, [best]]) * both
+    rivals = [gaps[:, column] for column in np.flatnonzero(rows.general) if column != best]
+    if not rows.general.all():
+        rivals.append(gaps[:, ~rows.general].sum(axis=1) / both[:, ~rows.general].sum(axis=1).clip(1))
+    variance = np.mean([_variance(gap, rows, training.rows) for gap in rivals])
+    most = FINDABLE_GAIN**2 / SUBJECTS / (1 + 2 * math.log(1 + len(rivals)))
+    return float(min(variance + 2 / len(training.rows) ** 2, 1.0) / most)
+
+
+def _variance(gaps: Floats, full: Matrix, rows: Matrix) -> float:
+    """Of a mean gap that was measured on the `full` ones of these rows, had it been measured on all.
+
+    What the full rows' variance has beyond that of independent questions comes from groups.
+    """
+    variance = statistics.jackknife(gaps, full.group_numbers)[0]
+    if len(full) == len(rows):
+        return variance
+    alone, (company, all_company) = float(gaps.var()), map(_company, (full, rows))
+    shared = min(max(variance * len(full) - alone, 0) / company, alone) if company else 0.0
+    return (alone + shared * all_company) / (len(full) + CHOSEN_ROW * (len(rows) - len(full)))
+
+
+def _company(rows: Matrix) -> float:
+    """How many others a question's group has, on average."""
+    return float(np.sum(np.bincount(rows.group_numbers) ** 2) / len(rows) - 1)

@@ -1,0 +1,45 @@
+import pytest
+
+from lsk_tui.analysis.comparison.reports import side_by_side
+from lsk_tui.analysis.statistics import holm
+from tests.support.pages import made_up_report as report
+
+
+def test_holm_agrees_with_a_worked_example():
+    # In order: 4 x 0.005, 3 x 0.01, 2 x 0.03, and 1 x 0.04 raised to the one before it.
+    assert holm([0.01, 0.04, 0.03, 0.005]) == pytest.approx([0.03, 0.06, 0.06, 0.02])
+    assert holm([0.6, 0.7]) == [1.0, 1.0]
+    assert holm([]) == []
+
+
+def test_a_single_run_keeps_its_verdict():
+    (run,) = side_by_side([report(p=0.04)]).runs
+    assert (run.finding, run.adjusted_p) == ("helps", 0.04)
+
+
+def test_a_gain_that_passes_only_alone_is_taken_back():
+    comparison = side_by_side([report("a", p=0.001), report("b", p=0.04), report("c", "no-gain", p=1.0)])
+    assert [run.finding for run in comparison.runs] == ["helps", "too-few", "no-gain"]
+    assert [run.adjusted_p for run in comparison.runs] == pytest.approx([0.003, 0.08, 1.0])
+    assert comparison.headline == (
+        "Routing helps in 1 of 3 runs. Routing does not help in 1 of 3 runs. "
+        "Too few questions to tell in 1 of 3 runs."
+    )
+    assert [caution.partition(",")[0] for caution in comparison.cautions] == ["b on customs: Alone"]
+
+
+def test_a_small_p_value_makes_no_claim_that_the_report_did_not():
+    assert side_by_side([report(finding="no-gain", p=1e-9)]).runs[0].finding == "no-gain"
+
+
+def test_runs_with_nothing_to_test_do_not_count():
+    untested = [report("b", "one-language", languages=["en"]), report("c", "too-few", methods={})]
+    comparison = side_by_side([report("a", p=0.04), *untested])
+    assert [run.adjusted_p for run in comparison.runs] == [0.04, None, None]
+    assert comparison.tests == 1
+    assert "differ in their questions or languages" in comparison.cautions[0]
+
+
+def test_runs_of_one_model_are_told_apart():
+    reports = [report(run_id=1), report(run_id=2), report(run_id=3, reasoning=False)]
+    assert [e.label for e in side_by_side(reports).runs] == ["toy (run 1)", "toy (run 2)", "toy (direct)"]
