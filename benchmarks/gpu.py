@@ -23,12 +23,11 @@ from benchmarks.llama_server import serve
 from benchmarks.tiny_model import SHAPES, write_shaped_model
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Note, finish
-from lsk_tui.inference.driving import complete
 from lsk_tui.inference.llamacpp.engine import LocalEngine
 from lsk_tui.inference.llamacpp.placement import no_gpu, usable_cores
 from lsk_tui.inference.llamacpp.process import inspect_machine
 from lsk_tui.inference.llamacpp.widening import Copy
-from lsk_tui.inference.requests import Completion, Message, Readout, Request
+from lsk_tui.inference.requests import Completion, Message, Readout, Request, complete
 from lsk_tui.progress import byte_size
 from lsk_tui.settings import EngineSettings
 

@@ -1,5 +1,10 @@
 """The one kind of error that users are shown."""
 
+NOT_UTF8 = (
+    "The text holds bytes that are not UTF-8.",
+    "Convert it first, for example with `iconv -t UTF-8`.",
+)
+
 
 class LskError(Exception):
     """A failure that the user can act on: what went wrong, and what to do about it."""

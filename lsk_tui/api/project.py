@@ -1,6 +1,7 @@
 """A store with its settings, and what can be done in it."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from os import PathLike
@@ -12,30 +13,26 @@ from lsk_tui.analysis.routing.language_map import Route
 from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.api.arguments import File, Names, as_text, several
 from lsk_tui.api.run import Run
-from lsk_tui.assets import models
+from lsk_tui.conditions import Protocol, Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress, finish
 from lsk_tui.languages.codes import parse_list, require_code
-from lsk_tui.languages.questions import question_language
-from lsk_tui.languages.registry import name_of
-from lsk_tui.records import Question, Wording
+from lsk_tui.records import Question
 from lsk_tui.settings import validated
-from lsk_tui.store import maps
 from lsk_tui.workflows.ask.asking import Asker
-from lsk_tui.workflows.ask.query import MAX_CHARACTERS, Query
-from lsk_tui.workflows.ask.routing import in_their_languages, maps_for, nearest
+from lsk_tui.workflows.ask.query import Query
+from lsk_tui.workflows.ask.routing import route_of
 from lsk_tui.workflows.ask.turns import Turn
-from lsk_tui.workflows.ask.wordings import Versions
 from lsk_tui.workflows.data import importing
 from lsk_tui.workflows.data.exporting import DatasetOverview, list_datasets
 from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.records import MapRecord, RunRecord
 from lsk_tui.workflows.results.maps import list_maps
-from lsk_tui.workflows.results.selection import choose_run, ranked_maps
+from lsk_tui.workflows.results.selection import choose_run
 from lsk_tui.workflows.run import managing
+from lsk_tui.workflows.run.answering import answer_and_map
 from lsk_tui.workflows.run.explain import SAMPLE, Inquiry, explain
-from lsk_tui.workflows.run.study import answer_and_map
-from lsk_tui.workflows.spec import RunSpec, ScoringWish, languages_for
+from lsk_tui.workflows.spec import RunSpec, languages_for
 from lsk_tui.workflows.workspace import Workspace
 
 T = TypeVar("T")
@@ -55,6 +52,7 @@ class Project:
         self._closing = ExitStack()
         self._ws = self._closing.enter_context(Workspace.open(None if db is None else Path(db)))
         self._asker = self._closing.enter_context(closing(Asker(self._ws)))
+        self._asking = threading.RLock()  # the loaded model answers one question at a time
         self._on_progress = on_progress
 
     def __enter__(self) -> Self:
@@ -64,7 +62,8 @@ class Project:
         self.close()
 
     def close(self) -> None:
-        self._closing.close()
+        with self._asking:
+            self._closing.close()
 
     def import_questions(
         self,
@@ -108,8 +107,8 @@ class Project:
         max_tokens: int | None = None,
         seconds: float | None = None,
         translator: str | None = None,
-        protocol: Literal["lsk", "paper"] = "lsk",
-        scoring: ScoringWish = "auto",
+        protocol: Protocol = "lsk",
+        scoring: Scoring = "auto",
         thinking: bool = False,
         reason_in: str | None = None,
         llm_selected: bool = False,
@@ -139,7 +138,7 @@ class Project:
             "servers": several(servers),
         }
         spec = validated(RunSpec, values, "the call to run")
-        self._asker.close()  # two models may not fit
+        self._unload()
         job = answer_and_map(self._ws, spec, ReportOptions(clusters=clusters, embedder=embedder))
         return Run(self._ws, self._finish, self._finish(job).id)
 
@@ -160,15 +159,15 @@ class Project:
         servers: Names = (),
     ) -> Explanation:
         """Run the controls of `lsk explain`. What is not given is as in the model's main run."""
-        manner = max_tokens, reasoning, translator, several(servers) or None
-        self._asker.close()
+        changes = max_tokens, reasoning, translator, several(servers) or None
+        self._unload()
         return self._finish(
-            explain(self._ws, Inquiry(dataset, language, as_text(model), None, limit, *manner))
+            explain(self._ws, Inquiry(dataset, language, as_text(model), None, limit, *changes))
         )
 
     def route(self, question: str, *, model: File | None = None, map: File | None = None) -> Route:
         """What the model's nearest map says about a question. It needs no model."""
-        return self._finish(_route(self._ws, question, as_text(model), as_text(map)))
+        return self._finish(route_of(self._ws, question, as_text(model), as_text(map)))
 
     def ask(
         self,
@@ -201,7 +200,8 @@ class Project:
             max_tokens=max_tokens,
             servers=several(servers),
         )
-        return self._finish(self._asker.ask(query))
+        with self._asking:
+            return self._finish(self._asker.ask(query))
 
     def datasets(self) -> list[DatasetOverview]:
         return list_datasets(self._ws)
@@ -214,6 +214,11 @@ class Project:
         """Newest first."""
         return list_maps(self._ws)
 
+    def _unload(self) -> None:
+        """Free the model that `ask` keeps loaded, since two models may not fit."""
+        with self._asking:
+            self._asker.close()
+
     def _finish(self, job: Job[T]) -> T:
         return finish(job, self._hear)
 
@@ -222,25 +227,3 @@ class Project:
             _log.log(logging.WARNING if event.warning else logging.INFO, "%s", event.text)
         elif isinstance(event, Progress) and self._on_progress:
             self._on_progress(event)
-
-
-def _route(ws: Workspace, question: str, model: str | None, map_name: str | None) -> Job[Route]:
-    if not question.strip() or len(question) > MAX_CHARACTERS:
-        raise LskError(f"The question is empty, or longer than {MAX_CHARACTERS:,} characters.")
-    model = model or ws.settings.model
-    file = models.find(ws.settings, model) if model else None
-    own = (row for row in maps.listed(ws.store) if model is None or row.model in (model, file and file.name))
-    best = next(iter(ranked_maps(ws, own)), None)
-    if not (best or map_name):
-        raise LskError(f"There is no map{f' of {model}' if model else ''} yet.", "A run makes one.")
-    candidates = maps_for(ws, map_name, *((best.model, best.model_id) if best else ("", "")))
-    versions = Versions(ws, Wording(question.strip()), question_language(question), None)
-    readable = yield from in_their_languages(candidates, versions)
-    if not readable:
-        yield Note(
-            f"The question is in {name_of(versions.source)}, and is routed untranslated.", warning=True
-        )
-    route = (yield from nearest(ws, readable or [(it, versions.wording.question) for it in candidates])).route
-    if not route.advises:
-        yield Note("The map has too few questions to give advice, so `ask` does not follow it.", warning=True)
-    return route

@@ -11,7 +11,6 @@ from lsk_tui.cli import (
     airgap,
     ask,
     assets,
-    chat,
     compare,
     data,
     explain,
@@ -26,7 +25,7 @@ from lsk_tui.cli import (
 )
 from lsk_tui.cli.options import Db, refuse_repeats, workspace
 from lsk_tui.cli.output import say, show
-from lsk_tui.errors import LskError
+from lsk_tui.errors import NOT_UTF8, LskError
 
 app = typer.Typer(
     add_completion=False,
@@ -37,7 +36,6 @@ app = typer.Typer(
 for group in (
     runs,
     ask,
-    chat,
     data,
     recorded,
     translations,
@@ -85,6 +83,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
     try:
         app(prog_name="lsk")
-    except (LskError, OSError) as error:
-        say(f"Error: {error}", "red")
+    except (LskError, OSError, UnicodeError) as error:
+        say(f"Error: {LskError(*NOT_UTF8) if isinstance(error, UnicodeError) else error}", "red")
         sys.exit(1)

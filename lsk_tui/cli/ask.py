@@ -6,18 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lsk_tui.cli.options import Db, Json, Model, grouped_options, workspace
+from lsk_tui.cli.options import DEFAULT_ENGINE, Db, EngineOptions, Json, Model, grouped_options, workspace
 from lsk_tui.cli.output import drive, write_json
-from lsk_tui.cli.run_options import (
-    Gpu,
-    GpuLayers,
-    Gpus,
-    NoReasoning,
-    Servers,
-    Slots,
-    Threads,
-    engine_settings,
-)
+from lsk_tui.cli.run_options import NoReasoning, Servers
 from lsk_tui.cli.translations import Translator
 from lsk_tui.errors import LskError
 
@@ -59,11 +50,7 @@ class AskOptions:
     ] = None
     no_reasoning: NoReasoning = False
     servers: Servers = None
-    gpu: Gpu = None
-    gpus: Gpus = None
-    gpu_layers: GpuLayers = None
-    slots: Slots = None
-    threads: Threads = None
+    engine: EngineOptions = DEFAULT_ENGINE
     db: Db = None
 
     def query(self, ws: "Workspace") -> "Query":
@@ -86,14 +73,6 @@ class AskOptions:
             reasoning=not self.no_reasoning,
             max_tokens=self.max_tokens,
             servers=tuple(self.servers or ()),
-            engine=engine_settings(
-                ws,
-                self.gpu,
-                gpus=self.gpus,
-                gpu_layers=self.gpu_layers,
-                slots=self.slots,
-                threads=self.threads,
-            ),
         )
 
 
@@ -117,10 +96,20 @@ def ask(
     from lsk_tui.workflows.ask.asking import ask_once
     from lsk_tui.workflows.ask.query import MAX_CHARACTERS
 
-    with workspace(options.db) as ws:
+    with workspace(options.db, options.engine) as ws:
         text = sys.stdin.read(MAX_CHARACTERS + 2) if question == "-" else question
         query = replace(options.query(ws), question=text, choices=tuple(choices or ()), method=method)
         if as_json:
             write_json(drive(ask_once(ws, query)).to_json(), indent=2)
         else:
             narrate(ask_once(ws, query), query, verbose=options.verbose)
+
+
+@app.command()
+@grouped_options
+def chat(options: AskOptions) -> None:
+    """Hold a conversation, with the model kept loaded. /help lists its commands."""
+    from lsk_tui.cli.conversation import Conversation
+
+    with workspace(options.db, options.engine) as ws:
+        Conversation(ws, options.query(ws), verbose=options.verbose).hold()

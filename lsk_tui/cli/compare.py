@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lsk_tui.cli.options import Db, Json, workspace
+from lsk_tui.cli.options import DEFAULT_ENGINE, Db, EngineOptions, Json, grouped_options, workspace
 from lsk_tui.cli.output import drive, say, show, write_json
 from lsk_tui.cli.reports import Clustering, Clusters, Embedder, Folds, Html, check_page, present
 from lsk_tui.errors import LskError
@@ -14,7 +14,7 @@ from lsk_tui.progress import duration
 from lsk_tui.text import plural
 
 if TYPE_CHECKING:
-    from lsk_tui.workflows.grid.checking import GridEstimate
+    from lsk_tui.workflows.grid.running import GridEstimate
 
 app = typer.Typer()
 
@@ -67,6 +67,7 @@ def compare(
 
 
 @app.command()
+@grouped_options
 def grid(
     file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The models, datasets and settings.")],
     time: Annotated[
@@ -77,16 +78,16 @@ def grid(
     ] = False,
     as_json: Json = False,
     html: Html = None,
+    engine: EngineOptions = DEFAULT_ENGINE,
     db: Db = None,
 ) -> None:
     """Run several models on several datasets, then compare them. Running it again resumes."""
-    from lsk_tui.workflows.grid.checking import estimate_grid
     from lsk_tui.workflows.grid.grid_file import load_grid
-    from lsk_tui.workflows.grid.running import run_grid
+    from lsk_tui.workflows.grid.running import estimate_grid, run_grid
     from lsk_tui.workflows.spec import parse_duration
 
     wanted, seconds = load_grid(file), None if time is None else parse_duration(time)
-    with workspace(db) as ws:
+    with workspace(db, engine) as ws:
         check_page(html)
         if dry_run:
             _show_estimate(drive(estimate_grid(ws, wanted)), as_json)

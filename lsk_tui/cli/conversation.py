@@ -15,7 +15,7 @@ from lsk_tui.languages.registry import name_of
 from lsk_tui.text import printable
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.ask.asking import Asker
-from lsk_tui.workflows.ask.query import Query, model_for
+from lsk_tui.workflows.ask.query import MAX_CHARACTERS, Query, model_for
 from lsk_tui.workflows.workspace import Workspace
 
 COMMANDS = {
@@ -44,7 +44,7 @@ class Conversation:
             name = self._load(self._query)
             if interactive:
                 say(f"Chatting with {name}. /help lists the commands, and Ctrl-D leaves.", "dim")
-            for line in filter(None, map(str.strip, self._typed() if interactive else sys.stdin)):
+            for line in filter(None, map(str.strip, self._typed() if interactive else _piped())):
                 if line in ("/exit", "/quit", "/bye"):
                     return
                 try:
@@ -133,6 +133,14 @@ class Conversation:
                 continue
             except EOFError:
                 return
+
+
+def _piped() -> Iterator[str]:
+    """The lines of standard input. No more of a line is read than a question may hold."""
+    while line := sys.stdin.readline(MAX_CHARACTERS + 1):
+        if len(line.removesuffix("\n")) > MAX_CHARACTERS:
+            raise LskError(f"A line of the input is longer than {MAX_CHARACTERS:,} characters.")
+        yield line
 
 
 def _help(_: str) -> None:

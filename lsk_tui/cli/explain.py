@@ -4,7 +4,16 @@ from typing import Annotated
 
 import typer
 
-from lsk_tui.cli.options import Dataset, Db, Json, Model, workspace
+from lsk_tui.cli.options import (
+    DEFAULT_ENGINE,
+    Dataset,
+    Db,
+    EngineOptions,
+    Json,
+    Model,
+    grouped_options,
+    workspace,
+)
 from lsk_tui.cli.output import drive, say, write_json
 from lsk_tui.cli.reports import Html, check_page
 from lsk_tui.cli.run_options import MaxTokens, NoReasoning, Servers
@@ -15,6 +24,7 @@ app = typer.Typer()
 
 
 @app.command()
+@grouped_options
 def explain(
     dataset: Dataset,
     language: Annotated[str, typer.Option("--language", "-l", help="The language whose gap to explain.")],
@@ -27,6 +37,7 @@ def explain(
     servers: Servers = None,
     as_json: Json = False,
     html: Html = None,
+    engine: EngineOptions = DEFAULT_ENGINE,
     db: Db = None,
 ) -> None:
     """Run controls that show what makes up a language's gap. Running it again resumes."""
@@ -39,7 +50,7 @@ def explain(
     inquiry = workflow.Inquiry(
         dataset, language, model, run, limit, max_tokens, reasoning, translator, served
     )
-    with workspace(db) as ws, resumable():
+    with workspace(db, engine) as ws, resumable():
         check_page(html)
         found = drive(workflow.explain(ws, inquiry))
     if html is not None:

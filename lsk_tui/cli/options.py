@@ -2,10 +2,11 @@
 
 import inspect
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, dataclass, is_dataclass
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer.core import TyperCommand
@@ -68,23 +69,69 @@ def refuse_repeats(app: typer.Typer) -> None:
             refuse_repeats(group.typer_instance)
 
 
-def workspace(db: Path | None) -> "Workspace":
+@dataclass(frozen=True)
+class EngineOptions:
+    """The options of every command that may load a model. They override `[engine]` in the settings."""
+
+    gpu: Annotated[
+        bool | None, typer.Option("--gpu/--cpu", help="Insist on one. Default: a GPU if the build finds any.")
+    ] = None
+    gpus: Annotated[
+        Literal["replicas", "split"] | None,
+        typer.Option(help="With several GPUs: a copy on each (default), or one across all."),
+    ] = None
+    gpu_layers: Annotated[
+        int | None, typer.Option(min=0, help="Layers to offload. Default: all that fit.")
+    ] = None
+    slots: Annotated[int | None, typer.Option(min=1, max=256, help="Replies to generate at once.")] = None
+    threads: Annotated[int | None, typer.Option(min=1, help="CPU threads. Default: the usable cores.")] = None
+    no_widen: Annotated[
+        bool, typer.Option("--no-widen", help="Never run on a BF16 copy of the model, even if it is faster.")
+    ] = False
+
+    def given(self) -> dict[str, object]:
+        """Those that were given, under their names in the settings."""
+        values = asdict(self)
+        values["device"] = {True: "gpu", False: "cpu", None: None}[values.pop("gpu")]
+        values["widen"] = False if values.pop("no_widen") else None
+        return {name: value for name, value in values.items() if value is not None}
+
+
+DEFAULT_ENGINE = EngineOptions()
+
+
+def workspace(db: Path | None, engine: EngineOptions = DEFAULT_ENGINE) -> "Workspace":
     """Open the workspace. It is imported only now, so that `--help` loads no database code."""
+    from lsk_tui.settings import load_settings
     from lsk_tui.workflows.workspace import Workspace
 
-    return Workspace.open(db)
+    settings = load_settings(db)
+    return Workspace(
+        settings.model_copy(update={"engine": settings.engine.model_copy(update=engine.given())})
+    )
 
 
 def grouped_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The command's first parameter is a dataclass of options. Typer is shown its fields instead."""
-    group, *own = inspect.signature(command).parameters.values()
-    shared = inspect.signature(group.annotation).parameters
+    """Let a command take dataclasses of options as parameters. Typer is shown their fields instead."""
+
+    def fields(target: Callable[..., object]) -> Iterator[inspect.Parameter]:
+        for it in inspect.signature(target).parameters.values():
+            yield from fields(it.annotation) if is_group(it) else [it.replace(kind=it.KEYWORD_ONLY)]
+
+    def is_group(parameter: inspect.Parameter) -> bool:
+        return is_dataclass(parameter.annotation)
+
+    def call(target: Callable[..., object], values: dict[str, Any]) -> object:
+        own = inspect.signature(target).parameters.values()
+        return target(
+            **{it.name: call(it.annotation, values) if is_group(it) else values[it.name] for it in own}
+        )
 
     @wraps(command)
     def expanded(**values: Any) -> None:
-        command(group.annotation(**{name: values.pop(name) for name in shared}), **values)
+        call(command, values)
 
-    parameters = [*shared.values(), *own]
+    parameters = list(fields(command))
     vars(expanded)["__signature__"] = inspect.Signature(parameters)
     expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return expanded

@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lsk_tui.cli.options import Dataset, Db, Languages, Limit, Model
+from lsk_tui.cli.options import DEFAULT_ENGINE, Dataset, Db, EngineOptions, Languages, Limit, Model
 from lsk_tui.cli.translations import Translator
 
 if TYPE_CHECKING:
-    from lsk_tui.settings import EngineSettings
     from lsk_tui.workflows.spec import RunSpec
     from lsk_tui.workflows.workspace import Workspace
 
@@ -23,22 +22,6 @@ Servers = Annotated[
     list[str] | None,
     typer.Option("--server", metavar="URL", help="Use this OpenAI-compatible server; repeat for several."),
 ]
-Gpu = Annotated[
-    bool | None, typer.Option("--gpu/--cpu", help="Insist on one. Default: a GPU if the build finds any.")
-]
-Gpus = Annotated[
-    Literal["replicas", "split"] | None,
-    typer.Option(help="With several GPUs: a copy on each (default), or one across all."),
-]
-GpuLayers = Annotated[int | None, typer.Option(min=0, help="Layers to offload. Default: all that fit.")]
-Slots = Annotated[int | None, typer.Option(min=1, max=256, help="Replies to generate at once.")]
-Threads = Annotated[int | None, typer.Option(min=1, help="CPU threads. Default: the usable cores.")]
-
-
-def engine_settings(ws: "Workspace", gpu: bool | None, **given: object) -> "EngineSettings":
-    """The lasting settings, with the options that were given in their place."""
-    given["device"] = None if gpu is None else "gpu" if gpu else "cpu"
-    return ws.settings.engine.model_copy(update={key: it for key, it in given.items() if it is not None})
 
 
 @dataclass(frozen=True)
@@ -78,14 +61,7 @@ class RunOptions:
         bool, typer.Option("--llm-selected", help="Also ask the model to pick a language for each question.")
     ] = False
     servers: Servers = None
-    gpu: Gpu = None
-    gpus: Gpus = None
-    gpu_layers: GpuLayers = None
-    slots: Slots = None
-    threads: Threads = None
-    no_widen: Annotated[
-        bool, typer.Option("--no-widen", help="Never run on a BF16 copy of the model, even if it is faster.")
-    ] = False
+    engine: EngineOptions = DEFAULT_ENGINE
     db: Db = None
 
     def spec(self, ws: "Workspace") -> "RunSpec":
@@ -108,13 +84,4 @@ class RunOptions:
             adaptive=self.adaptive,
             servers=tuple(self.servers or ()),
             seconds=None if self.time is None else parse_duration(self.time),
-            engine=engine_settings(
-                ws,
-                self.gpu,
-                gpus=self.gpus,
-                gpu_layers=self.gpu_layers,
-                slots=self.slots,
-                threads=self.threads,
-                widen=False if self.no_widen else None,
-            ),
         )

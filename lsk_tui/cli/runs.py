@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lsk_tui.cli.options import Db, Json, Model, Yes, grouped_options, workspace
+from lsk_tui.cli.options import (
+    DEFAULT_ENGINE,
+    Db,
+    EngineOptions,
+    Json,
+    Model,
+    Yes,
+    grouped_options,
+    workspace,
+)
 from lsk_tui.cli.output import drive, say, show, write_json
 from lsk_tui.cli.reports import (
     Clustering,
@@ -30,10 +39,12 @@ app = typer.Typer()
 
 
 @app.command()
+@grouped_options
 def demo(
     model: Model = None,
     languages: Annotated[str | None, typer.Option("--languages", "-l", help="Default: en,de.")] = None,
     time: Annotated[str, typer.Option(metavar="2m", help="How long to answer for.")] = "135s",
+    engine: EngineOptions = DEFAULT_ENGINE,
     db: Db = None,
 ) -> None:
     """Do the whole job on built-in questions, then route one."""
@@ -43,7 +54,7 @@ def demo(
     from lsk_tui.workflows.run import demo as workflow
     from lsk_tui.workflows.spec import languages_for, parse_duration
 
-    with workspace(db) as ws, resumable():
+    with workspace(db, engine) as ws, resumable():
         codes = languages_for(ws, languages) if languages else workflow.LANGUAGES
         result = drive(workflow.demo(ws, model, codes, parse_duration(time)))
         present(ws, result.report, as_json=False, html=None)
@@ -70,12 +81,13 @@ def run(
 ) -> None:
     """Translate, answer, map and report. Running it again resumes."""
     from lsk_tui.workflows.results.report import ReportOptions
-    from lsk_tui.workflows.run.study import answer_and_map
+    from lsk_tui.workflows.results.selection import embedder_for
+    from lsk_tui.workflows.run.answering import answer_and_map
 
-    with workspace(options.db) as ws, resumable():
+    with workspace(options.db, options.engine) as ws, resumable():
         spec = options.spec(ws)
         if options.dry_run:
-            _print_estimate(ws, spec, embedder, as_json)
+            _print_estimate(ws, spec, embedder_for(ws, spec, embedder), as_json)
             return
         check_page(html)
         wanted = ReportOptions(folds, clusters, clustering, embedder)
@@ -90,18 +102,17 @@ def answer(options: RunOptions) -> None:
     """Ask each question in each language and store the traces. Running it again resumes."""
     from lsk_tui.cli.drawing import print_table
     from lsk_tui.languages.registry import name_of
-    from lsk_tui.workflows.results.selection import describe
     from lsk_tui.workflows.run import answering as workflow
     from lsk_tui.workflows.run.managing import detail
 
-    with workspace(options.db) as ws, resumable():
+    with workspace(options.db, options.engine) as ws, resumable():
         spec = options.spec(ws)
         if options.dry_run:
             _print_estimate(ws, spec, None, as_json=False)
             return
         done = drive(workflow.answer(ws, spec))
         tallies = detail(ws, done).tallies
-    show(f"Run {done.id}: {describe(done)}")
+    show(f"Run {done.id}: {done.describe()}")
     rows = [
         (
             name_of(code),
@@ -127,7 +138,6 @@ def list_runs(
 ) -> None:
     """List runs, with --json how each was made."""
     from lsk_tui.cli.drawing import print_table
-    from lsk_tui.workflows.results.selection import describe
     from lsk_tui.workflows.run import managing
 
     with workspace(db) as ws:
@@ -142,7 +152,7 @@ def list_runs(
         write_json([asdict(it) for it in found], indent=2)
     elif found:
         rows = [
-            (str(it.id), it.dataset, describe(it), f"{it.answers:,}/{it.total:,}", it.status) for it in found
+            (str(it.id), it.dataset, it.describe(), f"{it.answers:,}/{it.total:,}", it.status) for it in found
         ]
         print_table((">run", "dataset", "what", ">answers", "state"), rows)
     else:

@@ -4,8 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
 
+from lsk_tui.conditions import Conditions
 from lsk_tui.events import Job
 from lsk_tui.inference.layout import HIDDEN, arranged
 from lsk_tui.inference.requests import PARSED, Engine, Message, Readout, Request
@@ -14,8 +14,6 @@ from lsk_tui.languages.parsing.answers import parse_answer
 from lsk_tui.languages.parsing.lines import closing_line, named_choice, short_answer, stated_answer
 from lsk_tui.languages.registry import Language
 from lsk_tui.records import ENGLISH, Wording, digest, own_letter
-
-Protocol = Literal["lsk", "paper"]
 
 ENGLISH_BUDGET = 512
 THINKING_BUDGET = 2048
@@ -33,22 +31,19 @@ class Reading:
 
 @dataclass(frozen=True)
 class Prompter:
-    """With `reason_in`, that language gives the instruction, opener and cue, whatever the question's.
+    """Builds the requests for one engine under one set of conditions, whose budgets are settled.
 
+    With `reason_in`, that language gives the instruction, opener and cue, whatever the question's.
     `restated` puts the instruction after any question whose choices are not reordered.
     """
 
     engine: Engine
-    reasoning: bool
-    protocol: Protocol
-    budgets: Mapping[str, int]
-    thinking: bool = False
-    reason_in: str | None = None
+    conditions: Conditions
     restated: bool = False
 
     @property
     def readout(self) -> str:
-        return PARSED if self.protocol == "paper" else self.engine.readout
+        return PARSED if self.conditions.protocol == "paper" else self.engine.readout
 
     @property
     def steers(self) -> bool:
@@ -62,12 +57,12 @@ class Prompter:
 
     @property
     def style(self) -> prompts.Style:
-        if self.protocol == "paper":
-            return "paper" if self.reasoning else "paper-direct"
-        return "reasoning" if self.reasoning else "direct"
+        if self.conditions.protocol == "paper":
+            return "paper" if self.conditions.reasoning else "paper-direct"
+        return "reasoning" if self.conditions.reasoning else "direct"
 
     def direct(self) -> "Prompter":
-        return replace(self, reasoning=False, thinking=False)
+        return replace(self, conditions=self.conditions.but(reasoning=False, thinking=False))
 
     def request(
         self,
@@ -81,50 +76,43 @@ class Prompter:
         short: bool = False,
     ) -> Request:
         """A question with accepted answers, or a `short` one, is asked for an answer line in words."""
-        language = registry.get(self.reason_in or code)
+        how = self.conditions
+        language = registry.get(how.reason_in or code)
         shown = Wording(wording.question) if layout == HIDDEN else arranged(wording, layout)
         graded = short or wording.choices or wording.accepted
         readout = _readout(language, shown, wording) if self.steers and graded else None
-        answer_only = readout is not None and not self.reasoning
+        answer_only = readout is not None and not how.reasoning
         instruction = prompts.instruction(language, shown, self.style, closing=not self.steers)
-        if language.code != code and self.reason_in and self.reasoning and not self.steers:
+        if language.code != code and how.reason_in and how.reasoning and not self.steers:
             instruction += f" Reason in {language.name}."  # no opener leads the way
         last = self.restated and not layout
         asked = prompts.message("" if last else instruction, shown)
         return Request(
             id=number,
             messages=(*history, Message("user", f"{asked.lstrip()}\n\n{instruction}" if last else asked)),
-            max_tokens=0 if answer_only else self.budgets[code],
-            opener=language.cue if answer_only else language.opener if self.steers and self.reasoning else "",
+            max_tokens=0 if answer_only else how.budgets[code],
+            opener=language.cue if answer_only else language.opener if self.steers and how.reasoning else "",
             shared="" if history or last else instruction,
             readout=readout,
-            stop_loops=self.protocol != "paper",
+            stop_loops=how.protocol != "paper",
             stream=stream,
-            thinking=self.thinking,
+            thinking=how.thinking,
         )
 
 
 def prompter(
-    engine: Engine,
-    languages: Iterable[str],
-    *,
-    reasoning: bool = True,
-    protocol: Protocol = "lsk",
-    max_tokens: int | None = None,
-    thinking: bool = False,
-    reason_in: str | None = None,
-    restated: bool = False,
+    engine: Engine, languages: Iterable[str], how: Conditions, *, restated: bool = False
 ) -> Job[Prompter]:
-    """A language's budget is English's, scaled by the tokens that this model needs for one passage."""
+    """Settle each language's budget: English's, scaled by the tokens that the model needs for one passage."""
     codes = list(languages)
-    budgets = dict.fromkeys(codes, max_tokens or ENGLISH_BUDGET)
-    if not max_tokens and protocol != "paper":
+    budgets = dict.fromkeys(codes, how.max_tokens or ENGLISH_BUDGET)
+    if not how.max_tokens and how.protocol != "paper":
         english, *counts = yield from engine.count_tokens(
-            [registry.get(code).sample for code in (ENGLISH, *(reason_in or code for code in codes))]
+            [registry.get(code).sample for code in (ENGLISH, *(how.reason_in or code for code in codes))]
         )
-        base = THINKING_BUDGET if thinking else ENGLISH_BUDGET if reasoning else DIRECT_TEXT_BUDGET
+        base = THINKING_BUDGET if how.thinking else ENGLISH_BUDGET if how.reasoning else DIRECT_TEXT_BUDGET
         budgets = {code: math.ceil(base * count / english) for code, count in zip(codes, counts, strict=True)}
-    return Prompter(engine, reasoning, protocol, budgets, thinking, reason_in, restated)
+    return Prompter(engine, how.but(budgets=budgets | how.budgets), restated)
 
 
 def reply_key(engine: Engine, request: Request) -> str:

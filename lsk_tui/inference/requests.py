@@ -1,10 +1,12 @@
 """What is asked of an engine and what it gives back, whether it is llama.cpp or a server."""
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
-from lsk_tui.events import Event, Job
+from lsk_tui.errors import LskError
+from lsk_tui.events import Event, Job, Tick
 
 # Why a reply ended (at its answer line, at the model's own end, in a loop, at its budget), or why
 # there is none.
@@ -121,3 +123,42 @@ class Engine(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+ONLY_THINKING = (
+    "The server's replies hold only thinking, which uses up their budget.",
+    "Turn thinking off on the server, or give a much larger --max-tokens.",
+)
+
+
+class OutOfTimeError(LskError):
+    """The time that an engine was given is up, and it has stopped waiting for the requests under way."""
+
+
+def drive(
+    engine: Engine, requests: Iterable[Request | Event], keep: Callable[[Request, Completion], Event | None]
+) -> Job[None]:
+    """Hand each completion to `keep` with its request, and pass on the event that it returns."""
+    asked: dict[int, Request] = {}
+
+    def remembered() -> Iterator[Request | Event]:
+        for item in requests:
+            if isinstance(item, Request):
+                asked[item.id] = item
+            yield item
+
+    with closing(engine.generate(remembered())) as events:
+        for event in events:
+            yield (keep(asked.pop(event.id), event) or Tick()) if isinstance(event, Completion) else event
+
+
+def complete(engine: Engine, requests: Sequence[Request]) -> Job[list[Completion]]:
+    """The completions, in the order of their requests. One that a server did not give is an error."""
+    done: dict[int, Completion] = {}
+    yield from drive(engine, requests, lambda request, completion: done.update({request.id: completion}))
+    for completion in done.values():
+        if completion.finish == "refused":
+            raise LskError(f"The server refused the request ({completion.text}).")
+        if completion.finish == "only-thinking":
+            raise LskError(*ONLY_THINKING)
+    return [done[request.id] for request in requests]

@@ -2,7 +2,7 @@
 
 from lsk_tui.progress import duration
 from lsk_tui.text import plural
-from lsk_tui.workflows.grid.checking import GridEstimate
+from lsk_tui.workflows.grid.running import GridEstimate
 from lsk_tui.workflows.readiness import pull_command
 from lsk_tui.workflows.run.estimate import Estimate
 

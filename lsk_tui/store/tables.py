@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import JSON, Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
+from lsk_tui.conditions import RunFields
 from lsk_tui.records import ENGLISH, Wording
 
 
@@ -83,7 +84,7 @@ class TranslationRow(SQLModel, table=True):
 class WordingRow(SQLModel, table=True):
     """A whole question in another language, from the dataset, a translator or a correction.
 
-    `question` and `choices` never change, since answers and the search index refer to them. `checked` says
+    `question` and `choices` never change, since answers refer to them. `checked` says
     that a dataset's own wording has had its `flags` worked out.
     """
 
@@ -107,7 +108,7 @@ class WordingRow(SQLModel, table=True):
         return Wording(self.question, tuple(self.choices), tuple(self.accepted))
 
 
-class RunRow(SQLModel, table=True):
+class RunRow(SQLModel, RunFields, table=True):
     """One answer matrix, with all that is needed to resume it and to say how it was made."""
 
     __tablename__ = "run"
@@ -134,15 +135,6 @@ class RunRow(SQLModel, table=True):
     generated: int = 0
     created_at: str = Field(default_factory=now)
     updated_at: str = Field(default_factory=now)
-
-    @property
-    def source_language(self) -> str:
-        return str(self.settings.get("source_language", ENGLISH))
-
-    @property
-    def short(self) -> bool:
-        """Whether its questions have short answers."""
-        return self.settings.get("scoring") == "short"
 
 
 class ReplyRow(SQLModel, table=True):

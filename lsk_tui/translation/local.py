@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 from lsk_tui.assets.catalogue import Prompts
 from lsk_tui.events import Event, Job
-from lsk_tui.inference.driving import drive
-from lsk_tui.inference.requests import Completion, Engine, Message, Request
+from lsk_tui.inference.requests import Completion, Engine, Message, Request, drive
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import digest
 from lsk_tui.translation import chat, checks, lines, segments

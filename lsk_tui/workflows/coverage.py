@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lsk_tui.analysis.matrix import NEARLY_ALL
+from lsk_tui.conditions import RunProgress, Sample
 from lsk_tui.languages import countries, registry
 from lsk_tui.languages.places import place_of
 from lsk_tui.records import LOCAL
@@ -83,22 +84,20 @@ def _own_language(place: str | None, shipped: Collection[str]) -> str | None:
 
 
 def coverage_of(ws: Workspace, run: RunRow, dataset: DatasetRow) -> Coverage:
-    asked = run.settings.get("languages", ())
+    asked = run.sample.languages
     return coverage(ws, dataset, asked if LOCAL in asked else run.languages)
 
 
-def recognised(ws: Workspace, run: RunRow, dataset: DatasetRow) -> dict[str, object]:
-    """An imported run's settings. They say `LOCAL` if its rarer languages were asked only where local."""
-    settings = {name: value for name, value in run.settings.items() if name not in ("languages", "cells")}
+def recognised(ws: Workspace, run: RunRow, dataset: DatasetRow) -> tuple[Sample, RunProgress]:
+    """Which cells an imported run was meant to have. Its rarer languages may have been asked where local."""
     cells = stored.cells(ws.store, run.id)
     counts = Counter(code for _, code in cells)
     if chosen.of_run(ws.store, run.id):  # an adaptive run's export, which is meant to be sparse
-        return settings | {"cells": dict(counts)}
+        return Sample(languages=()), RunProgress(cells=counts)
     everywhere = [code for code in run.languages if counts[code] >= NEARLY_ALL * run.planned]
-    if not everywhere or everywhere == run.languages:
-        return settings
-    meant = coverage(ws, dataset, [*everywhere, LOCAL])
-    if not all(code in meant.of(question_id) for question_id, code in cells):
-        return settings
-    planned = {code: count for code, count in meant.counts(list(dict(cells))).items() if code in counts}
-    return settings | {"languages": [*everywhere, LOCAL], "cells": planned}
+    if everywhere and everywhere != run.languages:
+        meant = coverage(ws, dataset, [*everywhere, LOCAL])
+        if all(code in meant.of(question_id) for question_id, code in cells):
+            planned = {code: size for code, size in meant.counts(list(dict(cells))).items() if code in counts}
+            return Sample(languages=(*everywhere, LOCAL)), RunProgress(cells=planned)
+    return Sample(languages=()), RunProgress(cells={})

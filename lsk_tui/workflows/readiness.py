@@ -16,6 +16,7 @@ from lsk_tui.store.tables import DatasetRow
 from lsk_tui.text import plural
 from lsk_tui.translation.spec import choice_for
 from lsk_tui.workflows.data import pulling
+from lsk_tui.workflows.data.demo import DEMO, find_dataset, require_dataset
 from lsk_tui.workflows.data.sampling import sample_ids
 from lsk_tui.workflows.spec import RunSpec, languages_for
 from lsk_tui.workflows.translate.wordings import TranslationPlan, plan_translation, remote
@@ -86,7 +87,7 @@ def pull_command(*names: str) -> str:
 
 
 def plan_work(ws: Workspace, need: Need) -> Job[Work]:
-    dataset = questions.dataset(ws.store, need.dataset)
+    dataset = require_dataset(ws, need.dataset)
     ids = sample_ids(ws, dataset, need.limit, need.test, need.worded_in)
     languages = languages_for(ws, need.languages, need.dataset)
     translator = need.translator or ws.settings.translator
@@ -95,14 +96,15 @@ def plan_work(ws: Workspace, need: Need) -> Job[Work]:
 
 
 def check_run(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[tuple[Work, Readiness]]:
-    """For a single run, a dataset or model that does not exist is an error rather than a finding."""
-    need = _with_embedder(ws, Need.of(spec, embedder))
+    """What one run lacks, with any `embedder` that it will need. An unknown dataset or model is an error."""
+    need = Need.of(spec)
     if not spec.servers:
         models.require(ws.settings, spec.model)
     work = yield from plan_work(ws, need)
     if spec.protocol == "paper" and questions.is_short(ws.store, work.dataset.id):
         raise LskError(f"The paper's protocol needs choices, and {spec.dataset} has none.", "Leave it out.")
-    return work, Readiness.of([*check_assets(ws.settings, [need]), *_translations(work, need)])
+    embedding = [check_embedder(ws.settings, embedder)] if embedder else []
+    return work, Readiness.of([_model(ws.settings, need), *embedding, *_translations(work, need)])
 
 
 def check_runs(ws: Workspace, needs: Sequence[Need], *, use_store: bool = True) -> Job[list[Check]]:
@@ -111,7 +113,7 @@ def check_runs(ws: Workspace, needs: Sequence[Need], *, use_store: bool = True) 
     for need in dict.fromkeys(replace(it, model=None, servers=(), embedder=None) for it in needs):
         choice_for(need.translator or ws.settings.translator, ENGLISH)  # a mistyped one is an error
         languages = [code for code in languages_for(ws, need.languages) if code not in (ENGLISH, LOCAL)]
-        if need.dataset and use_store and questions.find(ws.store, need.dataset):
+        if need.dataset and use_store and find_dataset(ws, need.dataset):
             try:
                 work = yield from plan_work(ws, need)
                 checks += [_sample(ws, work, need), *_translations(work, need)]
@@ -119,12 +121,12 @@ def check_runs(ws: Workspace, needs: Sequence[Need], *, use_store: bool = True) 
                 checks.append(_refused(need.dataset, error))
         else:
             checks += [_no_dataset(need.dataset)] if need.dataset else []
-            checks += _translators(ws.settings, need, languages)
+            checks += _translators(ws.settings, need, languages) if need.dataset != DEMO else []
     return list(dict.fromkeys(checks))
 
 
 def _with_embedder(ws: Workspace, need: Need) -> Need:
-    dataset = questions.find(ws.store, need.dataset) if need.dataset and not need.embedder else None
+    dataset = find_dataset(ws, need.dataset) if need.dataset and not need.embedder else None
     return replace(need, embedder=ws.settings.embedder_for(dataset.language)) if dataset else need
 
 
@@ -168,6 +170,8 @@ def _model(settings: Settings, need: Need) -> Check:
 
 def _no_dataset(name: str) -> Check:
     detail = "The store has no such dataset."
+    if name == DEMO:
+        return Check(name, "ok", "These questions are built in.")
     if name in pulling.NAMES:
         return _to_pull(name, detail, name)
     return Check(name, "missing", detail, f"lsk import FILE --name {shlex.quote(name)}")

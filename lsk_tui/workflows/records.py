@@ -1,16 +1,16 @@
 """A run and a map as front ends and programs see them. `asdict` gives their JSON."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from lsk_tui.conditions import RunFields
 from lsk_tui.store.tables import MapRow
 
 Status = Literal["running", "stopping", "paused", "interrupted", "cancelled", "failed", "done"]
 
 
 @dataclass(frozen=True)
-class RunRecord:
+class RunRecord(RunFields):
     """How a run was made and how far it is. `planned` counts questions, and `generated` tokens."""
 
     id: int
@@ -38,10 +38,6 @@ class RunRecord:
     updated_at: str
 
     @property
-    def cells(self) -> dict[str, int]:
-        return planned_cells(self.languages, self.planned, self.settings)
-
-    @property
     def total(self) -> int:
         return max(self.answers, sum(self.cells.values()))
 
@@ -54,11 +50,6 @@ class RunRecord:
         if not (self.answers and self.seconds) or self.status == "done":
             return None
         return (self.total - self.answers) * self.seconds / self.answers
-
-
-def planned_cells(languages: Sequence[str], questions: int, settings: Mapping[str, Any]) -> dict[str, int]:
-    """How many questions a run is to ask in each language. One with local languages records that."""
-    return {code: settings.get("cells", {}).get(code, questions) for code in languages}
 
 
 @dataclass(frozen=True)

@@ -4,64 +4,37 @@ import re
 from collections.abc import Sequence
 from functools import cache
 from importlib import metadata
-from typing import Literal
 
 from pydantic import Field, field_validator
 
+from lsk_tui.conditions import AskingOptions, Conditions, Sample, Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.inference.layout import HIDDEN, Scoring
+from lsk_tui.inference.layout import HIDDEN
 from lsk_tui.inference.prompting import Prompter, prompter, reply_key
 from lsk_tui.inference.requests import Engine
 from lsk_tui.languages import prompts, registry
 from lsk_tui.languages.codes import PAPER_LANGUAGES, parse_list, require_code
 from lsk_tui.records import ENGLISH, LOCAL, Wording, digest
-from lsk_tui.settings import EngineSettings, Strict
 from lsk_tui.store import questions
 from lsk_tui.store.tables import DatasetRow, RunRow
+from lsk_tui.workflows.data.demo import find_dataset
 from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.workspace import Workspace
-
-ScoringWish = Literal["auto", "letter", "text"]
 
 LIBRARIES = ("lsk-tui", "ctranslate2", "argostranslate", "openai", "lingua-language-detector")
 _UNITS = {"h": 3600, "m": 60, "s": 1}
 
 
-class Control(Strict):
-    """What makes a run one of `lsk explain`'s, on questions that exist in `language` and in `source`.
-
-    `translators` are the versions that translate back.
-    """
-
-    kind: Literal["baseline", "noise", "reasoning", "understanding", "translation"]
-    language: str
-    source: str
-    translators: tuple[str, ...] = ()
-
-
-class RunSpec(Strict):
-    """Stored with its run, to resume it. `engine` None means the settings' own."""
+class RunSpec(AskingOptions, Sample):
+    """A run as a user asks for it. It is stored with the run, to resume it."""
 
     dataset: str
     model: str
-    languages: tuple[str, ...]
-    limit: int | None = Field(default=None, ge=1)
-    test: int | None = Field(default=None, ge=1)  # how many of `limit` are test questions
-    max_tokens: int | None = Field(default=None, ge=1)
-    reasoning: bool = True
-    protocol: Literal["lsk", "paper"] = "lsk"
-    scoring: ScoringWish = "auto"
-    thinking: bool = False
-    reason_in: str | None = None
-    control: Control | None = None
     translator: str = "argos"
     llm_selected: bool = False
-    adaptive: bool = False
-    embedder: str | None = None  # the one that an adaptive run chooses its cells by
     servers: tuple[str, ...] = ()
     seconds: float | None = Field(default=None, gt=0)
-    engine: EngineSettings | None = None
 
     @field_validator("reason_in")
     @classmethod
@@ -89,7 +62,7 @@ def languages_for(ws: Workspace, given: str | None, dataset: str = "") -> tuple[
     The paper's start from English, so a dataset in another language gets those that it came in.
     """
     if given is None and not ws.settings.languages:
-        found = questions.find(ws.store, dataset) if dataset else None
+        found = find_dataset(ws, dataset) if dataset else None
         if found and found.language != ENGLISH:
             return (found.language, *questions.ready_made_counts(ws.store, found.id))
         return PAPER_LANGUAGES
@@ -113,20 +86,15 @@ def parse_duration(text: str) -> float:
 
 
 def prompter_for(engine: Engine, spec: RunSpec, languages: Sequence[str]) -> Job[Prompter]:
-    manner = spec.model_dump(include={"reasoning", "protocol", "max_tokens", "thinking", "reason_in"})
     restated = spec.control is not None and spec.control.kind == "noise"
-    return prompter(engine, languages, restated=restated, **manner)
-
-
-def control_of(run: RunRow | RunRecord) -> Control | None:
-    return Control.model_validate(found) if (found := run.settings.get("control")) else None
+    return prompter(engine, languages, Conditions(**spec.options()), restated=restated)
 
 
 def run_row(
     spec: RunSpec, dataset: DatasetRow, asker: Prompter, translators: dict[str, str], scoring: Scoring
 ) -> RunRow:
     """The run that a spec means. Its key leaves out the limit, so a larger sample extends it."""
-    engine, languages = asker.engine, list(asker.budgets)
+    engine, languages = asker.engine, list(asker.conditions.budgets)
     # One made-up question in each language stands for the model, its template, the wording and the decoding.
     probe, layouts = Wording("?", ("a", "b")), [None, HIDDEN] if scoring == "text" else [None]
     if scoring == "short":
@@ -140,6 +108,8 @@ def run_row(
     control = [spec.control.model_dump(exclude={"language"})] if spec.control else []
     local = [sorted(spec.languages)] if LOCAL in spec.languages else []
     adaptive = ["adaptive"] if spec.adaptive else []
+    unfiled = tuple(code for code in languages if code not in registry.codes())
+    settled = Conditions(scoring=scoring, budgets=asker.conditions.budgets, english_instruction=unfiled)
     return RunRow(
         key=digest(dataset.id, prompted, translators, asker.readout, *control, *local, *adaptive),
         dataset_id=dataset.id,
@@ -152,19 +122,18 @@ def run_row(
         languages=sorted(registry.ordered(languages), key=lambda code: code != dataset.language),
         translators=translators,
         prompt_version=version,
-        settings=spec.model_dump(mode="json", exclude={"seconds", "engine"})
-        | {"budgets": dict(asker.budgets), "scoring": scoring, "source_language": dataset.language}
-        | {"english_instruction": [code for code in languages if code not in registry.codes()]},
+        settings=spec.model_dump(mode="json", exclude={"seconds"})
+        | settled.model_dump(mode="json", exclude_unset=True)
+        | {"source_language": dataset.language},
         versions=_versions() | dict(engine.versions),
     )
 
 
 def spec_of(run: RunRow | RunRecord) -> RunSpec:
-    """What resumes a run."""
+    """The request that resumes a run."""
     if run.source == "imported":
         raise LskError(f"Run {run.id} was imported, so there is no model to ask.")
-    given = {key: value for key, value in run.settings.items() if key in RunSpec.model_fields}
-    return RunSpec.model_validate(given | ({"scoring": "auto"} if given.get("scoring") == "short" else {}))
+    return RunSpec.model_validate(run.settings, extra="ignore")
 
 
 @cache

@@ -34,8 +34,8 @@ class Workspace:
         return questions.dataset(self.store, name)
 
     def embedder_of(self, run: "RunRow") -> str:
-        """The usual one, unless the run chose its cells by another."""
-        return str(run.settings.get("embedder") or self.settings.embedder_for(run.source_language))
+        """The embedder for a run: the usual one, unless the run chose its cells by another."""
+        return run.sample.embedder or self.settings.embedder_for(run.source_language)
 
     def dataset_names(self) -> list[str]:
         from lsk_tui.store import questions

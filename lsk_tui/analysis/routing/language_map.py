@@ -1,8 +1,7 @@
 """A map: all that is needed to route a new question and to say why. Using one needs only NumPy."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
-from typing import Literal
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,28 +11,11 @@ from lsk_tui.analysis.routing.clusters import Clusters
 from lsk_tui.analysis.routing.confidence import Calibration
 from lsk_tui.analysis.routing.results import Clustering, Theme
 from lsk_tui.analysis.routing.router import KINDS, Router
+from lsk_tui.conditions import Conditions
 from lsk_tui.languages.places import place_in
 from lsk_tui.records import ENGLISH, LETTERS, Neighbour
 
 NEIGHBOURS = 3
-
-
-@dataclass(frozen=True)
-class Conditions:
-    """How a map's answers were measured. A field needs a default, which older map files then take.
-
-    `source` is the engine, or "imported". `budgets` (tokens for a reply) and `translators` are by language.
-    """
-
-    source: str = ""
-    protocol: str = ""
-    readout: str = ""
-    prompt_version: str = ""
-    budgets: dict[str, int] = field(default_factory=dict)
-    translators: dict[str, str] = field(default_factory=dict)
-    scoring: Literal["letter", "text"] = "letter"
-    thinking: bool = False
-    reason_in: str | None = None
 
 
 @dataclass(frozen=True)
@@ -51,6 +33,11 @@ class Origin:
     conditions: Conditions | None = None  # None in a file that records none
     source_language: str = ENGLISH
     short: bool = False
+
+    @property
+    def measured(self) -> Conditions:
+        """The conditions of its answers, as far as its file records them."""
+        return (self.conditions or Conditions()).but(reasoning=self.reasoning)
 
 
 @dataclass(frozen=True)

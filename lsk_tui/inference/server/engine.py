@@ -13,8 +13,15 @@ from typing import Any, Self, TypeVar
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Event, Job, Note, Tick
-from lsk_tui.inference.driving import ONLY_THINKING, OutOfTimeError, complete
-from lsk_tui.inference.requests import PARSED, Completion, Message, Request
+from lsk_tui.inference.requests import (
+    ONLY_THINKING,
+    PARSED,
+    Completion,
+    Message,
+    OutOfTimeError,
+    Request,
+    complete,
+)
 from lsk_tui.inference.server.connection import Connection
 from lsk_tui.inference.server.faults import ServerError, describe
 from lsk_tui.inference.server.handshake import Handshake, Server

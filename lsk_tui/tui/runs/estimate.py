@@ -22,6 +22,7 @@ from lsk_tui.tui.widgets.lists import Scroll
 from lsk_tui.workflows.assets import pull_all
 from lsk_tui.workflows.inventory import Inventory
 from lsk_tui.workflows.readiness import Readiness, Work, check_run
+from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.estimate import Estimate, Timing, estimate
 from lsk_tui.workflows.spec import RunSpec
 
@@ -63,17 +64,21 @@ class EstimateDialog(Dialog[RunSpec]):
 
     def _estimate(self) -> None:
         spec, status = self._spec, self.query_one(JobStatus)
-        style = "with reasoning" if spec.reasoning else "without reasoning"
+        self._embedder = embedder_for(self.workspace, spec)
         limit = f" · for {duration(spec.seconds)} at most" if spec.seconds else ""
         title = line(f"{spec.model} on {spec.dataset}", "bold")
-        about = line(f"{language_names(spec.languages)} · {style}{limit}", "dim")
+        about = line(f"{language_names(spec.languages)} · {spec.describe()}{limit}", "dim")
         self.query_one("#what", Static).update(lines([title, about]))
         self._work, self._notes, self._problem = [], [], []
         self._missing = self._obstacles = ()
         self.query_one(".buttons").disabled = True
         self._say()
         status.follow(
-            check_run(self.workspace, spec), "Working it out…", self._surveyed, self._failed, "work"
+            check_run(self.workspace, spec, self._embedder),
+            "Working it out…",
+            self._surveyed,
+            self._failed,
+            "work",
         )
 
     def _surveyed(self, found: tuple[Work, Readiness]) -> None:
@@ -83,7 +88,7 @@ class EstimateDialog(Dialog[RunSpec]):
         self._lacking = {code if code in plan.coverage.everywhere else LOCAL for code in plan.lacking}
         self._offer()
         self._say()
-        job, status = estimate(self.workspace, self._spec), self.query_one(JobStatus)
+        job, status = estimate(self.workspace, self._spec, self._embedder), self.query_one(JobStatus)
         self.lsk.jobs.start(
             status, job, on_event=self._hear, on_done=self._show, on_error=self._failed, replaces="work"
         )
@@ -136,7 +141,7 @@ class EstimateDialog(Dialog[RunSpec]):
                 prompt = Prompt("Install an Argos package", "The path of an .argosmodel file.")
                 self.app.push_screen(prompt, lambda path: self._fetch((path,)) if path else None)
             case "leave":
-                self._spec = self._spec.model_copy(update={"languages": self._reachable()})
+                self._spec = self._spec.but(languages=self._reachable())
                 self._estimate()
 
     def _fetch(self, names: tuple[str, ...]) -> None:

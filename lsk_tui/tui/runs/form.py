@@ -6,6 +6,7 @@ from typing import cast
 from textual.app import ComposeResult
 from textual.widgets import Static
 
+from lsk_tui.conditions import Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
 from lsk_tui.progress import duration
@@ -23,7 +24,7 @@ from lsk_tui.tui.widgets.forms import (
     typed_field,
 )
 from lsk_tui.workflows.inventory import Inventory
-from lsk_tui.workflows.spec import RunSpec, ScoringWish, languages_for, parse_duration
+from lsk_tui.workflows.spec import RunSpec, languages_for, parse_duration
 from lsk_tui.workflows.workspace import Workspace
 
 FIRST_SIZE = 200
@@ -103,7 +104,7 @@ class RunForm(Form[RunSpec]):
             translator=self.text("translator"),
             limit=self.number("limit", "Size"),
             reasoning=self.ticked("think"),
-            scoring=cast(ScoringWish, self.text("scoring")),
+            scoring=cast(Scoring, self.text("scoring")),
             thinking=self.ticked("thinking"),
             reason_in=self.text("reason-in"),
             seconds=parse_duration(self.text("time")) if self.text("time") else None,

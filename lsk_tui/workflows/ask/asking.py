@@ -7,10 +7,11 @@ NumPy before it, and what only routing needs is imported where routing begins.
 import uuid
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from lsk_tui.assets import models
+from lsk_tui.conditions import Conditions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job
 from lsk_tui.inference.requests import Engine
@@ -18,7 +19,7 @@ from lsk_tui.languages.questions import question_language
 from lsk_tui.records import ENGLISH
 from lsk_tui.store import quick_reads
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.ask.manner import Manner, as_measured, confidence_in, scored_as, usual_manner
+from lsk_tui.workflows.ask.conditions import as_measured, confidence_in, usual_conditions
 from lsk_tui.workflows.ask.query import Query, model_for, source_of
 from lsk_tui.workflows.ask.replies import Speaker
 from lsk_tui.workflows.ask.turns import Decision, Reply, Turn
@@ -49,7 +50,7 @@ class _Plan:
     """`place` is set if a map routes the question. `guide` is a map that may say how sure the answer is."""
 
     decision: Decision
-    manner: Manner
+    conditions: Conditions
     place: "Placed | None" = None
     guide: "LanguageMap | None" = None
 
@@ -66,12 +67,10 @@ class Asker:
     def load(self, query: Query, earlier: Sequence[Turn] = ()) -> Job[Engine]:
         """Begin to load the query's model, fetching it first if need be."""
         model = model_for(self._ws, query, earlier)
-        wanted = source_of(model, query) or model, query.servers, query.engine
+        wanted = source_of(model, query) or model, query.servers
         if self._engine is None or self._loaded != wanted:
             self.close()
-            self._engine = yield from open_engine(
-                self._ws, model, query.servers, query.engine, conversing=True
-            )
+            self._engine = yield from open_engine(self._ws, model, query.servers, conversing=True)
             self._loaded, self._identity = wanted, self._engine.identity
             yield Loading(self._engine.name)
         return self._engine
@@ -89,7 +88,7 @@ class Asker:
         try:
             plan = yield from self._plan(query, engine, model, versions, earlier)
             yield Decided(plan.decision)
-            speaker = Speaker(engine, versions, earlier, plan.manner)
+            speaker = Speaker(engine, versions, earlier, plan.conditions)
             if query.method == "cascade" and plan.place:
                 replies, chosen = yield from _cascade(speaker, versions, plan.place)
             else:
@@ -113,7 +112,10 @@ class Asker:
             replies=tuple(replies),
             chosen=chosen,
             created_at=now(),
-            confidence=confidence_in(letter, replies, plan.manner, plan.guide, names) if plan.guide else None,
+            conditions=plan.conditions,
+            confidence=confidence_in(letter, replies, plan.conditions, plan.guide, names)
+            if plan.guide
+            else None,
         )
         turns.save(self._ws, turn)
         return turn
@@ -126,7 +128,7 @@ class Asker:
     def _plan(
         self, query: Query, engine: Engine, model: str, versions: Versions, earlier: Sequence[Turn]
     ) -> Job[_Plan]:
-        manner, place = usual_manner(query), None
+        conditions, place = usual_conditions(query), None
         routes = not (query.languages or earlier)
         maps = (yield from self._maps(query, engine, model)) if routes or query.choices else []
         if query.languages:
@@ -150,12 +152,14 @@ class Asker:
                 place.map.origin.model_id == self._identity,
                 decision.languages == (versions.source,),
             )
-            manner = as_measured(query, place.map, own=own, as_typed=as_typed)
-        elif guide:
-            manner = scored_as(manner, guide)
+            conditions = as_measured(query, place.map, own=own, as_typed=as_typed)
+        elif guide:  # it still knows how this model's choices are best read
+            conditions = conditions.but(scoring=guide.origin.measured.scoring)
         if not engine.readout.startswith("logits"):  # a server can neither score texts nor think
-            manner = replace(manner, scoring="letter", thinking=False)
-        return _Plan(decision, manner, place, guide if place or (query.languages and not earlier) else None)
+            conditions = conditions.but(scoring="letter", thinking=False)
+        return _Plan(
+            decision, conditions, place, guide if place or (query.languages and not earlier) else None
+        )
 
     def _maps(self, query: Query, engine: Engine, model: str) -> Job[list["LanguageMap"]]:
         if not (query.map or quick_reads.may_hold_maps(self._ws.settings.db)):
@@ -165,7 +169,7 @@ class Asker:
 
         if not self._identity:
             self._identity = yield from model_hash(self._ws, models.require(self._ws.settings, model))
-        return maps_for(self._ws, query.map, engine.name, self._identity)
+        return maps_for(self._ws, query.map, engine.name, (engine.name, self._identity))
 
 
 def ask_once(ws: Workspace, query: Query) -> Job[Turn]:

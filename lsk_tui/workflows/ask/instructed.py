@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
+from lsk_tui.conditions import Conditions
 from lsk_tui.events import Job
 from lsk_tui.inference.layout import layout_for
 from lsk_tui.inference.prompting import prompter, read, stated_in
 from lsk_tui.inference.requests import Completion, Engine, Message, Request
 from lsk_tui.inference.stopping import LONGEST_LINE, SENTENCE_ENDS
 from lsk_tui.records import LETTERS, Wording
-from lsk_tui.workflows.ask.manner import Manner
 from lsk_tui.workflows.ask.wordings import Versions
 
 _PLACEHOLDER = re.compile(r"[<\[{]([^\W\d_]+( [^\W\d_]+)+|answer|letter)[>\]}]\.?|[.…_?\s]*", re.IGNORECASE)
@@ -19,40 +18,43 @@ _PLACEHOLDER = re.compile(r"[<\[{]([^\W\d_]+( [^\W\d_]+)+|answer|letter)[>\]}]\.
 def requests_for(
     engine: Engine,
     versions: Versions,
-    manner: Manner,
+    conditions: Conditions,
     wordings: Mapping[str, Wording],
     histories: Mapping[str, Sequence[Message]],
 ) -> Job[list[Request]]:
-    asker = yield from prompter(
-        engine,
-        wordings,
-        reasoning=manner.reasoning,
-        max_tokens=manner.max_tokens,
-        thinking=manner.thinking,
-        reason_in=manner.reason_in,
-    )
-    asker = replace(asker, budgets={**asker.budgets, **manner.budgets})
-    layout = layout_for(versions.wording, versions.source, manner.scoring)
+    asker = yield from prompter(engine, wordings, conditions)
+    layout = layout_for(versions.wording, versions.source, conditions.scoring)
     return [
         asker.request(
-            number, code, wording, layout, histories[code], stream=manner.reasoning, short=not wording.choices
+            number,
+            code,
+            wording,
+            layout,
+            histories[code],
+            stream=conditions.reasoning,
+            short=not wording.choices,
         )
         for number, (code, wording) in enumerate(wordings.items())
     ]
 
 
 def read_reply(
-    versions: Versions, manner: Manner, code: str, wording: Wording, request: Request, done: Completion
+    versions: Versions,
+    conditions: Conditions,
+    code: str,
+    wording: Wording,
+    request: Request,
+    done: Completion,
 ) -> tuple[str | None, str | None, str]:
     """The letter, the letter that the text gives, and the answer's words, a choice's as typed."""
-    code = manner.reason_in or code
+    code = conditions.reason_in or code
     if wording.choices:
-        layout = layout_for(versions.wording, versions.source, manner.scoring)
+        layout = layout_for(versions.wording, versions.source, conditions.scoring)
         reading = read(done.text, done.probabilities, wording, code, layout)
         choice = versions.wording.choices[LETTERS.index(reading.letter)] if reading.letter else ""
         return reading.letter, reading.written, choice
     whole = done.finish not in ("length", "loop")
-    stated = stated_in(request.opener + done.text, code, reasoned=manner.reasoning, whole=whole)
+    stated = stated_in(request.opener + done.text, code, reasoned=conditions.reasoning, whole=whole)
     # An answer line that the engine had to stop ends in the middle of a sentence.
     stopped = len(stated) >= LONGEST_LINE - 2 if request.readout else not whole
     is_fragment = stopped and done.text.endswith(stated) and not stated.endswith(SENTENCE_ENDS)

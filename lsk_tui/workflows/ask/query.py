@@ -1,14 +1,14 @@
 """A question with the way in which it is to be asked, and the model that is meant when none is named."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from lsk_tui.assets import models
-from lsk_tui.errors import LskError
+from lsk_tui.errors import NOT_UTF8, LskError
 from lsk_tui.records import LETTERS, Wording
-from lsk_tui.settings import EngineSettings
 from lsk_tui.store import quick_reads
 from lsk_tui.workflows.ask.turns import Turn
 from lsk_tui.workflows.engines import model_name
@@ -33,18 +33,20 @@ class Query:
     reasoning: bool = True
     max_tokens: int | None = None
     servers: tuple[str, ...] = ()
-    engine: EngineSettings | None = None
 
     def checked(self) -> Wording:
         wording = Wording(self.question.strip(), tuple(choice.strip() for choice in self.choices))
+        typed = "".join([self.question.removesuffix("\n"), *self.choices])
+        if len(typed) > MAX_CHARACTERS:
+            raise LskError(f"The question is longer than {MAX_CHARACTERS:,} characters.")
+        if re.search("[\ud800-\udfff]", typed):  # Python's stand-ins for bytes that it could not decode
+            raise LskError(*NOT_UTF8)
         if not wording.question or not all(wording.choices):
             raise LskError("The question, or one of its choices, is empty.")
         if len(wording.choices) == 1 or len(wording.choices) > len(LETTERS):
             raise LskError(
                 f"A question has no choices, or 2 to {len(LETTERS)}; this one has {len(wording.choices)}."
             )
-        if len(wording.question) + sum(map(len, wording.choices)) > MAX_CHARACTERS:
-            raise LskError(f"The question is longer than {MAX_CHARACTERS:,} characters.")
         if self.method == "cascade" and not wording.choices:
             raise LskError(
                 "The cascade counts votes for letters, so it needs choices.", "Add some, or use auto."

@@ -3,13 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from lsk_tui.conditions import Conditions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, rewritten
-from lsk_tui.inference.driving import complete
-from lsk_tui.inference.requests import Completion, Delta, Engine, Message, Request
+from lsk_tui.inference.requests import Completion, Delta, Engine, Message, Request, complete
 from lsk_tui.languages import prompts, registry
 from lsk_tui.records import Wording
-from lsk_tui.workflows.ask.manner import Manner
 from lsk_tui.workflows.ask.turns import Reply, Turn
 from lsk_tui.workflows.ask.wordings import Versions
 
@@ -41,7 +40,7 @@ class Speaker:
     engine: Engine
     versions: Versions
     earlier: Sequence[Turn]
-    manner: Manner
+    conditions: Conditions
 
     def ask(self, languages: Sequence[str]) -> Job[list[Reply]]:
         wordings = {}
@@ -52,8 +51,8 @@ class Speaker:
             raise LskError("The question has no usable translation.", "Reword it, or try another language.")
         codes, requests = list(wordings), (yield from self._requests(wordings))
         for code, request in zip(codes, requests, strict=True):
-            yield Speaking(code, wordings[code], self.manner.plain and not self.versions.leads_back(code))
-            if self.manner.reasoning and request.opener:
+            yield Speaking(code, wordings[code], self.conditions.plain and not self.versions.leads_back(code))
+            if self.conditions.reasoning and request.opener:
                 yield Words(code, request.opener)
         completions = yield from self._complete(requests, codes)
         replies = []
@@ -64,11 +63,11 @@ class Speaker:
 
     def _requests(self, wordings: Mapping[str, Wording]) -> Job[list[Request]]:
         histories = {code: self._history(code) for code in wordings}
-        if not self.manner.plain:
+        if not self.conditions.plain:
             from lsk_tui.workflows.ask.instructed import requests_for
 
-            return (yield from requests_for(self.engine, self.versions, self.manner, wordings, histories))
-        budget = self.manner.max_tokens or PLAIN_BUDGET
+            return (yield from requests_for(self.engine, self.versions, self.conditions, wordings, histories))
+        budget = self.conditions.max_tokens or PLAIN_BUDGET
         return [
             Request(number, (*histories[code], Message("user", wording.question)), budget, stream=True)
             for number, (code, wording) in enumerate(wordings.items())
@@ -81,9 +80,11 @@ class Speaker:
             reply = next((reply for reply in turn.replies if reply.language == code), turn.reply)
             asked, said = reply.question, (reply.opener + reply.reasoning).strip()
             if not reply.plain:
-                language = registry.get(self.manner.reason_in or reply.language)
+                language = registry.get(self.conditions.reason_in or reply.language)
                 wording = Wording(reply.question, reply.choices)
-                instruction = "" if self.manner.plain else prompts.instruction(language, wording, "reasoning")
+                instruction = (
+                    "" if self.conditions.plain else prompts.instruction(language, wording, "reasoning")
+                )
                 asked = prompts.message(instruction, wording).lstrip()
                 if reply.letter and not said.rstrip(" .").endswith(reply.letter):
                     said = f"{said}\n\n{language.cue}{language.gap}{reply.letter}".lstrip()
@@ -118,24 +119,24 @@ class Speaker:
     def _reply(self, code: str, wording: Wording, request: Request, completion: Completion) -> Job[Reply]:
         truncated = completion.finish in ("length", "loop")
         letter = written = None
-        if self.manner.plain:
+        if self.conditions.plain:
             stated = "" if truncated else completion.text.strip()
         else:
             from lsk_tui.workflows.ask.instructed import read_reply
 
             letter, written, stated = read_reply(
-                self.versions, self.manner, code, wording, request, completion
+                self.versions, self.conditions, code, wording, request, completion
             )
         if wording.choices:
             answer, answer_language = stated, self.versions.source
         else:
-            answer, answer_language = yield from self.versions.back(stated, self.manner.reason_in or code)
+            answer, answer_language = yield from self.versions.back(stated, self.conditions.reason_in or code)
         return Reply(
             language=code,
             question=wording.question,
             choices=wording.choices,
             prompt=self.engine.prompt(request),
-            opener=request.opener if self.manner.reasoning else "",
+            opener=request.opener if self.conditions.reasoning else "",
             reasoning=completion.text,
             letter=letter,
             probabilities=dict(completion.probabilities),
@@ -144,5 +145,5 @@ class Speaker:
             tokens=completion.tokens,
             truncated=truncated,
             written=written,
-            plain=self.manner.plain,
+            plain=self.conditions.plain,
         )

@@ -6,18 +6,21 @@ from dataclasses import dataclass
 from lsk_tui.analysis.matrix import ENOUGH_CELLS, Floats
 from lsk_tui.analysis.routing.cascade import Cascade
 from lsk_tui.analysis.routing.language_map import LanguageMap, Route
-from lsk_tui.events import Job
+from lsk_tui.errors import LskError
+from lsk_tui.events import Job, Note
 from lsk_tui.languages.countries import place_name
+from lsk_tui.languages.questions import question_language
 from lsk_tui.languages.registry import name_of
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
+from lsk_tui.store import maps as stored_maps
 from lsk_tui.text import plural
-from lsk_tui.workflows.ask.query import Query
+from lsk_tui.workflows.ask.query import Query, usual_model
 from lsk_tui.workflows.ask.turns import Decision
 from lsk_tui.workflows.ask.unrouted import unreadable, unrouted
 from lsk_tui.workflows.ask.wordings import Versions
 from lsk_tui.workflows.results.embed import embed_one
 from lsk_tui.workflows.results.maps import load_map, open_map
-from lsk_tui.workflows.results.selection import maps_of
+from lsk_tui.workflows.results.selection import identities, maps_of, ranked_maps
 from lsk_tui.workflows.workspace import Workspace
 
 
@@ -79,9 +82,29 @@ def decide(
     return decision, place
 
 
-def maps_for(ws: Workspace, name: str | None, model: str, model_id: str) -> list[LanguageMap]:
-    """The named map, or else the model's own."""
-    return [load_map(ws, name, model)] if name else [*map(open_map, maps_of(ws, (model, model_id)))]
+def route_of(ws: Workspace, question: str, model: str | None, map_name: str | None) -> Job[Route]:
+    """What the maps that `ask` would consult say about a question. No model is loaded."""
+    wording = Query(question).checked()
+    best = next(iter(ranked_maps(ws, stored_maps.listed(ws.store))), None)
+    model = model or usual_model(ws, map_name) or (best.model if best else None)
+    candidates = maps_for(ws, map_name, model, (yield from identities(ws, model)) if model else ())
+    if not candidates:
+        raise LskError(f"There is no map{f' of {model}' if model else ''} yet.", "A run makes one.")
+    versions = Versions(ws, wording, question_language(question), None)
+    readable = yield from in_their_languages(candidates, versions)
+    if not readable:
+        yield Note(
+            f"The question is in {name_of(versions.source)}, and is routed untranslated.", warning=True
+        )
+    route = (yield from nearest(ws, readable or [(it, wording.question) for it in candidates])).route
+    if not route.advises:
+        yield Note("The map has too few questions to give advice, so `ask` does not follow it.", warning=True)
+    return route
+
+
+def maps_for(ws: Workspace, name: str | None, model: str | None, ids: Collection[str]) -> list[LanguageMap]:
+    """The named map, or else the model's own, which know it by one of these `ids`."""
+    return [load_map(ws, name, model)] if name else [*map(open_map, maps_of(ws, ids))]
 
 
 def in_their_languages(maps: Sequence[LanguageMap], versions: Versions) -> Job[list[tuple[LanguageMap, str]]]:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
 
+from lsk_tui.conditions import Conditions
 from lsk_tui.records import Neighbour
 from lsk_tui.workflows.workspace import Workspace
 
@@ -84,6 +85,7 @@ class Turn(_Record):
     created_at: str
     model_source: str | None = None
     confidence: Confidence | None = None
+    conditions: Conditions | None = None
 
     @property
     def reply(self) -> Reply:

@@ -1,14 +1,15 @@
 """A grid file: the models, datasets and settings of many runs."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Self, TypeVar
+from typing import Annotated, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from lsk_tui.conditions import AskingOptions
 from lsk_tui.errors import LskError
 from lsk_tui.settings import Strict, read_toml, validated
 from lsk_tui.workflows.readiness import Need
-from lsk_tui.workflows.spec import RunSpec, ScoringWish, languages_for
+from lsk_tui.workflows.spec import RunSpec, languages_for
 from lsk_tui.workflows.workspace import Workspace
 
 T = TypeVar("T")
@@ -50,20 +51,16 @@ class GridDataset(Strict):
 
 
 class Grid(Strict):
-    """What is unset comes from the settings."""
+    """Many runs. What is unset comes from the settings. The file gives `conditions` as keys of its own."""
 
     models: Several[Annotated[GridModel, BeforeValidator(_named)]]
     datasets: Several[Annotated[GridDataset, BeforeValidator(_named)]]
     languages: Several[str] | None = None
     reasoning: Several[bool] = (True,)
-    protocol: Literal["lsk", "paper"] = "lsk"
-    scoring: ScoringWish = "auto"
-    thinking: bool = False
-    reason_in: str | None = None
+    conditions: AskingOptions = AskingOptions()
     llm_selected: bool = False
     adaptive: bool = False
     limit: Count | None = None
-    max_tokens: Count | None = None
     translator: str | None = None
     servers: Several[str] = ()
     embedder: str | None = None
@@ -94,17 +91,14 @@ class Grid(Strict):
                 languages=self.language_codes(ws, dataset.name),
                 limit=(dataset.train or 0) + (dataset.test or 0) or dataset.limit or self.limit,
                 test=dataset.test,
-                max_tokens=self.max_tokens,
-                reasoning=reasoning,
-                protocol=self.protocol,
-                scoring=self.scoring,
-                thinking=self.thinking and reasoning,
-                reason_in=self.reason_in,
                 translator=dataset.translator or self.translator or ws.settings.translator,
                 llm_selected=self.llm_selected,
                 adaptive=self.adaptive,
                 embedder=self.embedder if self.adaptive else None,
                 servers=self._servers(model),
+                **self.conditions.but(
+                    reasoning=reasoning, thinking=self.conditions.thinking and reasoning
+                ).options(),
             )
             for model in self.models
             for dataset in self.datasets
@@ -116,7 +110,10 @@ class Grid(Strict):
 
 
 def load_grid(path: Path) -> Grid:
-    grid = validated(Grid, read_toml(path), str(path))
+    values = read_toml(path)
+    shared = values.keys() & AskingOptions.model_fields.keys() - {"reasoning"}
+    conditions = validated(AskingOptions, {name: values.pop(name) for name in shared}, str(path))
+    grid = validated(Grid, {"conditions": conditions} | values, str(path))
     lists = {
         "models": [model.name for model in grid.models],
         "datasets": grid.dataset_names,

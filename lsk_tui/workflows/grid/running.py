@@ -1,4 +1,4 @@
-"""Running a grid. Each of its runs resumes by itself, so the grid keeps no state of its own."""
+"""Checking, estimating and running a grid. Each of its runs resumes by itself, so the grid keeps no state of its own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,17 +7,18 @@ from time import monotonic
 from lsk_tui.analysis.comparison.reports import Comparison
 from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Note
+from lsk_tui.events import Job, Note, Progress
 from lsk_tui.store import runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import RunRow
-from lsk_tui.workflows.grid.checking import check_grid
+from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.grid.grid_file import Grid, describe
-from lsk_tui.workflows.readiness import pull_command
+from lsk_tui.workflows.readiness import Readiness, check_runs, pull_command
 from lsk_tui.workflows.results.compare import compare
 from lsk_tui.workflows.results.maps import update_maps
-from lsk_tui.workflows.results.selection import asked_alike, ranked_runs
+from lsk_tui.workflows.results.selection import asked_alike, embedder_for, ranked_runs
 from lsk_tui.workflows.run.answering import answer
+from lsk_tui.workflows.run.estimate import Estimate, estimate
 from lsk_tui.workflows.spec import RunSpec
 from lsk_tui.workflows.workspace import Workspace
 
@@ -92,7 +93,46 @@ def _take_turns(ws: Workspace, turns: Sequence[GridRun], deadline: float | None)
         yield Note(f"[{number + 1}/{len(turns)}] {describe(turn.spec)}")
         turn.taken = True
         try:
-            turn.run = yield from answer(ws, turn.spec.model_copy(update={"seconds": share}))
+            turn.run = yield from answer(ws, turn.spec.but(seconds=share))
         except LskError as error:
             turn.error = str(error)
             yield Note(f"It failed: {error}", warning=True)
+
+
+@dataclass(frozen=True)
+class GridEstimate:
+    """A run's estimate is None where a problem kept it from being made."""
+
+    readiness: Readiness
+    runs: tuple[tuple[RunSpec, Estimate | None], ...]
+
+
+def check_grid(ws: Workspace, grid: Grid) -> Job[Readiness]:
+    """A server that is down now only warns: it may be up by its model's turn."""
+    needs = grid.needs(ws)
+    readiness = Readiness.of((yield from check_runs(ws, needs)))
+    for model, servers in dict.fromkeys((it.model, it.servers) for it in needs if it.model and it.servers):
+        try:
+            (yield from open_engine(ws, model, servers)).close()
+        except LskError as error:
+            yield Note(f"{model} is not served yet: {error}", warning=True)
+    return readiness
+
+
+def estimate_grid(ws: Workspace, grid: Grid) -> Job[GridEstimate]:
+    """Times each model that is on disk on a few questions, and stores no answer."""
+    readiness = yield from check_grid(ws, grid)
+    specs, stored = grid.specs(ws), ws.dataset_names()
+    found: list[tuple[RunSpec, Estimate | None]] = []
+    for spec in specs:
+        yield Progress("Estimating", len(found), len(specs), "runs")
+        result = None
+        try:
+            if spec.dataset in stored:
+                result = yield from estimate(ws, spec, embedder_for(ws, spec, grid.embedder))
+        except LskError as error:
+            if not any(error.cause in problem for problem in readiness.problems):
+                yield Note(f"{describe(spec)}: {error}", warning=True)
+        found.append((spec, result))
+    yield Progress("Estimating", len(specs), len(specs), "runs")
+    return GridEstimate(readiness, tuple(found))

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from lsk_tui.analysis.matrix import Flags
 from lsk_tui.analysis.routing import map_file
 from lsk_tui.analysis.routing.clusters import clustering_name
 from lsk_tui.analysis.routing.confidence import Calibration, Vote, calibrate
-from lsk_tui.analysis.routing.language_map import Conditions, LanguageMap, Origin
+from lsk_tui.analysis.routing.language_map import LanguageMap, Origin
 from lsk_tui.analysis.routing.results import Clustering, ReportOptions
 from lsk_tui.assets import embedders
 from lsk_tui.datasets.tables.writing import output
@@ -42,12 +42,14 @@ def build_map(
     name: str | None = None,
 ) -> Job[MapRow]:
     """The run's map of that name, from its training questions, fitted again if anything has changed."""
-    if run.settings.get("control"):
+    if run.sample.control:
         raise LskError(f"Run {run.id} is a control of `lsk explain`, which gets no map.", "Use the main run.")
     count, embedder = clusters or ws.settings.clusters, embedder or ws.embedder_of(run)
-    name, conditions = name or _usual_name(ws, run), _conditions(run)
+    name = name or _usual_name(ws, run)
+    # A map file says in `origin.short` that its answers are short, and knows two scorings.
+    conditions = run.conditions.but(scoring="letter") if run.short else run.conditions
     method = clustering_name(clustering, count)
-    stamp = digest(map_file.VERSION, runs.size(ws.store, run.id), method, embedder, asdict(conditions))
+    stamp = digest(map_file.VERSION, runs.size(ws.store, run.id), method, embedder, conditions.model_dump())
     earlier = maps.named(ws.store, name)
     if earlier and (earlier.run_id, earlier.stamp) == (run.id, stamp):
         return earlier
@@ -78,30 +80,32 @@ def build_map(
     return maps.save(ws.store, _row(fitted, stamp, run.id))
 
 
-def current_map(ws: Workspace, run: RunRow, name: str | None = None) -> Job[MapRow]:
-    """The run's named or newest map, brought up to date with the clustering and embedder that it had."""
-    name = name or next((row.name for row in maps.of_run(ws.store, run.id)), None)
-    if name is None:
-        return (yield from build_map(ws, run))
-    had = open_map(find_map(ws, name)).origin
-    job = build_map(
-        ws, run, clusters=had.clusters, clustering=had.clustering, embedder=had.embedder, name=name
-    )
+def current_map(
+    ws: Workspace, run: RunRow, name: str | None = None, given: ReportOptions | None = None
+) -> Job[MapRow]:
+    """The run's named or newest map, brought up to date. It keeps each setting that is not `given` anew."""
+    own, given = [row.name for row in maps.of_run(ws.store, run.id)], given or ReportOptions()
+    name = name or next(iter(own), None)
+    clusters, clustering, embedder = given.clusters, given.clustering, given.embedder
+    if name in own:
+        had = open_map(find_map(ws, name)).origin
+        embedder = embedder or had.embedder
+        if clusters is None and clustering == "kmeans":
+            clusters, clustering = had.clusters, had.clustering
+    job = build_map(ws, run, clusters=clusters, clustering=clustering, embedder=embedder, name=name)
     return (yield from job)
 
 
 def update_maps(ws: Workspace, run: RunRow, options: ReportOptions) -> Job[None]:
-    """After answering: the maps that the user named keep their settings, and the usual one takes these."""
-    if run.settings.get("control"):
+    """Fit a run's maps again after answering. The options apply to the one that has the usual name."""
+    if run.sample.control:
         return
     usual = _usual_name(ws, run)
     try:
         for row in reversed(maps.of_run(ws.store, run.id)):
             if row.name != usual and embedders.on_disk(ws.settings, row.embedder):
                 yield from current_map(ws, run, row.name)
-        yield from build_map(
-            ws, run, clusters=options.clusters, clustering=options.clustering, embedder=options.embedder
-        )
+        yield from current_map(ws, run, usual, options)
     except NoTrainingQuestionsError as error:
         yield Note(error.cause, warning=True)
 
@@ -182,20 +186,6 @@ def _calibration(ws: Workspace, run: RunRow, training: Sequence[QuestionRow]) ->
     for question_id, language, letter, probability in matrix.votes(ws.store, run.id):
         votes[question_id].append(Vote(language, letter, probability))
     return calibrate([(votes[it.id], len(it.choices), it.answer) for it in training])
-
-
-def _conditions(run: RunRow) -> Conditions:
-    budgets = run.settings.get("budgets", {})
-    manner = ("thinking", "reason_in") if run.short else ("scoring", "thinking", "reason_in")
-    return Conditions(
-        run.source,
-        run.protocol,
-        run.readout,
-        run.prompt_version,
-        budgets,
-        run.translators,
-        **{name: run.settings[name] for name in manner if name in run.settings},
-    )
 
 
 def _usual_name(ws: Workspace, run: RunRow) -> str:

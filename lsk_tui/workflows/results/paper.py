@@ -65,9 +65,9 @@ def _answering(run: RunRow) -> list[str]:
         found.append("The prompts ask for the paper's JSON object, in our own wording.")
     else:
         read = "the letters' probabilities" if run.readout.startswith(("logits", "logprobs")) else "its text"
-        read = "the probability of each choice's text" if run.settings.get("scoring") == "text" else read
+        read = "the probability of each choice's text" if run.conditions.scoring == "text" else read
         found.append(f"The reply is free text, not JSON, and the answer is read from {read}.")
-    cap = run.settings.get("max_tokens") or (MAX_TOKENS if run.protocol == "paper" else None)
+    cap = run.conditions.max_tokens or (MAX_TOKENS if run.protocol == "paper" else None)
     if run.reasoning and cap != MAX_TOKENS:
         budget = f"a flat {cap}" if cap else "scaled to each script"
         found.append(f"The token budget is {budget}, not a flat {MAX_TOKENS}.")

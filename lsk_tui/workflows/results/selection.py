@@ -1,26 +1,28 @@
 """Which run, map or model is meant when the user names none."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from lsk_tui.assets import models
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
-from lsk_tui.languages.registry import name_of
 from lsk_tui.store import maps, questions, runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.text import plural
+from lsk_tui.workflows.data.demo import require_dataset
 from lsk_tui.workflows.engines import model_hash
 from lsk_tui.workflows.grading.short_answers import is_outdated
-from lsk_tui.workflows.records import RunRecord
-from lsk_tui.workflows.spec import RunSpec
+from lsk_tui.workflows.spec import RunSpec, spec_of
 from lsk_tui.workflows.workspace import Workspace
 
 T = TypeVar("T", RunRow, MapRow)
 
 COMPARABLE = 0.5  # of the largest candidate's cells
-SAME_REQUEST = {"languages", "max_tokens", "reasoning", "protocol", "thinking", "translator", "servers"}
+
+
+class NoAnswersError(LskError):
+    """The dataset has no run, or none of the model that is meant."""
 
 
 class _Standing(NamedTuple):
@@ -64,22 +66,24 @@ def ranked_maps(ws: Workspace, candidates: Iterable[MapRow]) -> list[MapRow]:
 
 def studies(ws: Workspace, dataset_id: int | None = None) -> list[RunRow]:
     """The runs, newest first, without the controls of `lsk explain`, which are read only by their id."""
-    return [run for run in runs.listed(ws.store, dataset_id) if not run.settings.get("control")]
+    return [run for run in runs.listed(ws.store, dataset_id) if not run.sample.control]
 
 
 def choose_run(ws: Workspace, dataset: str, model: str | None, run_id: int | None = None) -> Job[RunRow]:
     """The run that a command reads, which it names in a note."""
-    dataset_id = questions.dataset(ws.store, dataset).id
+    dataset_id = require_dataset(ws, dataset).id
     candidates = studies(ws, dataset_id) if run_id is None else runs.listed(ws.store, dataset_id)
     if not candidates:
-        raise LskError(f"{dataset} has no answers yet.", f"Run `lsk run {dataset} --model MODEL` first.")
+        raise NoAnswersError(
+            f"{dataset} has no answers yet.", f"Run `lsk run {dataset} --model MODEL` first."
+        )
     if run_id is None:
         candidates = yield from _of_model(ws, dataset, candidates, model)
     elif not (candidates := [run for run in candidates if run.id == run_id]):
         raise LskError(f"{dataset} has no run {run_id}.", "`lsk runs` lists them.")
     run, *others = ranked_runs(ws, candidates)
     more = f" ({plural(len(others), 'other')}: see `lsk runs`)" if others else ""
-    yield Note(f"Run {run.id}: {describe(run)}, {plural(runs.size(ws.store, run.id)[0], 'answer')}{more}")
+    yield Note(f"Run {run.id}: {run.describe()}, {plural(runs.size(ws.store, run.id)[0], 'answer')}{more}")
     if is_outdated(ws, run):
         again = f"`lsk grade {dataset} --run {run.id}` grades it again, without the model"
         yield Note(f"Another version of the grader graded this run: {again}.", warning=True)
@@ -90,7 +94,7 @@ def choose_runs(
     ws: Workspace, datasets: Sequence[str] = (), names: Sequence[str] = (), *, direct: bool = False
 ) -> Job[list[RunRow]]:
     """`choose_run` for each dataset and model, all by default. `direct` leaves out runs with reasoning."""
-    rows = [questions.dataset(ws.store, name) for name in dict.fromkeys(datasets)]
+    rows = [require_dataset(ws, name) for name in dict.fromkeys(datasets)]
     answers = "answers without reasoning" if direct else "answers"
     chosen: dict[int, RunRow] = {}
     unmatched = dict.fromkeys(names)
@@ -120,36 +124,33 @@ def last_studied(ws: Workspace) -> RunRow | None:
     return next(iter(ranked_runs(ws, alike)), None)
 
 
-def plain_run(ws: Workspace, dataset: str, model: str | None) -> RunRow | None:
-    """The main run of the named or only model, of those that we asked and that reason as they are asked."""
-    stored = _answered(ws, questions.dataset(ws.store, dataset).id)
-    own = [run for run in stored if run.source != "imported" and not run.settings.get("reason_in")]
-    own = _named(ws, own, model) if model else own
-    return ranked_runs(ws, own)[0] if len({run.model for run in own}) == 1 else None
-
-
 def counterpart(ws: Workspace, run: RunRow) -> RunRow | None:
-    """The run that differs from this one only in whether the model reasons."""
+    """The same model's run that differs from this one only in whether the model reasons."""
     alike = (
         other
         for other in _answered(ws, run.dataset_id)
-        if (other.model_id, other.protocol, other.reasoning)
-        == (run.model_id, run.protocol, not run.reasoning)
-        and other.settings.get("reason_in") == run.settings.get("reason_in")
-        and all(other.translators.get(code, version) == version for code, version in run.translators.items())
+        if other.model_id == run.model_id
+        and list(run.conditions.differences(other.conditions)) == ["reasoning"]
     )
     return next(iter(ranked_runs(ws, alike)), None)
 
 
 def asked_alike(ws: Workspace, spec: RunSpec) -> RunRow | None:
     """The newest run that was requested in the same way. Unlike its key, this needs no model loaded."""
-    wanted = spec.model_dump(
-        mode="json", include=SAME_REQUEST | ({"scoring"} if spec.scoring != "auto" else set())
-    ).items()
-    stored = studies(ws, questions.dataset(ws.store, spec.dataset).id)
-    stored = [run for run in stored if run.settings.get("reason_in") == spec.reason_in]
-    stored = [run for run in stored if run.settings.get("adaptive", False) == spec.adaptive]
-    return next((run for run in _named(ws, stored, spec.model) if wanted <= run.settings.items()), None)
+    may_differ = {"model", "limit", "test", "seconds", "embedder", "llm_selected"}
+    if spec.scoring == "auto":
+        may_differ.add("scoring")
+    wanted = spec.model_dump(exclude=may_differ)
+    stored = _named(ws, studies(ws, require_dataset(ws, spec.dataset).id), spec.model)
+    asked = (run for run in stored if run.source != "imported")
+    return next((run for run in asked if spec_of(run).model_dump(exclude=may_differ) == wanted), None)
+
+
+def embedder_for(ws: Workspace, spec: RunSpec, named: str | None = None) -> str:
+    """The embedder that a run will need: the named one, the one that it has used so far, or the usual one."""
+    earlier = asked_alike(ws, spec)
+    usual = ws.settings.embedder_for(require_dataset(ws, spec.dataset).language)
+    return named or spec.embedder or (earlier and earlier.sample.embedder) or usual
 
 
 def find_map(ws: Workspace, name: str, model: str | None = None) -> MapRow:
@@ -162,6 +163,14 @@ def find_map(ws: Workspace, name: str, model: str | None = None) -> MapRow:
         return find_map(ws, ranked_maps(ws, own or of_dataset)[0].name)
     known = f"Choose from {', '.join(row.name for row in every)}." if every else "Make one with `lsk map`."
     raise LskError(f"There is no map or map file named {name}.", known)
+
+
+def identities(ws: Workspace, model: str) -> Job[tuple[str, ...]]:
+    """The ids by which maps may know a model. If its file is not here to be hashed, its name decides."""
+    file = models.find(ws.settings, model)
+    if file and file.on_disk:
+        return file.name, (yield from model_hash(ws, file))
+    return tuple(row.model_id for row in maps.listed(ws.store) if row.model in (model, file and file.name))
 
 
 def maps_of(ws: Workspace, model_ids: Collection[str]) -> list[MapRow]:
@@ -178,7 +187,7 @@ def default_model(ws: Workspace, map_name: str | None = None, *, any_on_disk: bo
     if ws.settings.model:
         return ws.settings.model
     local = ranked_runs(ws, (run for run in studies(ws) if run.source == "llama.cpp"))
-    typed: dict[int | None, str] = {run.id: str(run.settings["model"]) for run in local}
+    typed: dict[int | None, str] = {run.id: spec_of(run).model for run in local}
     mapped = ranked_maps(
         ws, (row for row in maps.listed(ws.store) if map_name in (None, row.name, row.dataset))
     )
@@ -187,35 +196,6 @@ def default_model(ws: Workspace, map_name: str | None = None, *, any_on_disk: bo
             return name
     on_disk = [model.name for model in models.listed(ws.settings) if model.on_disk]
     return on_disk[0] if len(on_disk) == 1 or (on_disk and any_on_disk) else None
-
-
-def describe(run: RunRow | RunRecord) -> str:
-    style = "with reasoning" if run.reasoning else "without reasoning"
-    protocol = ", the paper's protocol" if run.protocol == "paper" else ""
-    style = "thinking" if run.settings.get("thinking") else style
-    if code := run.settings.get("reason_in"):
-        style += f"{' in' if run.reasoning else ', instructed in'} {name_of(code)}"
-    if control := run.settings.get("control"):
-        style += f", as the {control['kind']} control"
-    scoring = ", scored by text" if run.settings.get("scoring") == "text" else ""
-    adaptive = ", adaptive" if run.settings.get("adaptive") else ""
-    return f"{run.model} in {plural(len(run.languages), 'language')}, {style}{scoring}{protocol}{adaptive}"
-
-
-def describe_scoring(settings: Mapping[str, Any]) -> str:
-    """How a run's choices were read, and why."""
-    by_text = settings.get("scoring") == "text"
-    how = (
-        "Scored by the choices' text, except where a question needs its list"
-        if by_text
-        else "Scored by letter"
-    )
-    if (pilot := settings.get("pilot")) and pilot["cells"]:
-        how += (
-            f": a pilot got {pilot['text']:.0%} by text and {pilot['letter']:.0%} by letter "
-            f"on {plural(pilot['cells'], 'training cell')}"
-        )
-    return f"{how}."
 
 
 def _answered(ws: Workspace, dataset_id: int) -> list[RunRow]:
@@ -243,5 +223,7 @@ def _of_model(ws: Workspace, dataset: str, candidates: list[RunRow], model: str 
         if any(run.source == "llama.cpp" for run in named):
             yield Note(f"{file.path} is not the file that gave these answers.", warning=True)
     if not named:
-        raise LskError(f"{dataset} has no answers from {model}.", f"It has answers from {', '.join(names)}.")
+        raise NoAnswersError(
+            f"{dataset} has no answers from {model}.", f"It has answers from {', '.join(names)}."
+        )
     return named

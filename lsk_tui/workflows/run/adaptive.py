@@ -4,6 +4,7 @@ import numpy as np
 
 from lsk_tui.analysis.routing import adaptive, full_rows
 from lsk_tui.analysis.routing.study import testable
+from lsk_tui.conditions import RunProgress
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, relay
 from lsk_tui.store import chosen, runs
@@ -72,5 +73,5 @@ def _record(ws: Workspace, run: RunRow, work: Work, cells: dict[str, int], skipp
     """`skipped` counts the training questions that an early stop left unasked, once the run is over."""
     stored = runs.get(ws.store, run.id)
     if len(work.ids) >= stored.planned:  # otherwise an earlier, larger sample stands
-        found = {"cells": cells, "whole": work.plan.coverage.cells(work.ids), "skipped": skipped}
-        runs.change(ws.store, run.id, settings=stored.settings | found)
+        progress = RunProgress(cells=cells, whole=work.plan.coverage.cells(work.ids), skipped=skipped)
+        runs.change(ws.store, run.id, settings=stored.settings_with(progress))

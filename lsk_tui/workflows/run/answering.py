@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 
 from lsk_tui.assets import embedders, models
+from lsk_tui.conditions import RunProgress, Sample
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note
 from lsk_tui.store import runs
@@ -14,14 +15,14 @@ from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.grading import short_answers
 from lsk_tui.workflows.readiness import check_run
-from lsk_tui.workflows.records import planned_cells
+from lsk_tui.workflows.results.maps import update_maps
+from lsk_tui.workflows.results.report import DEFAULTS, ReportOptions
+from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.filling import Filling, StopRequestedError
 from lsk_tui.workflows.run.picks import pick_languages
 from lsk_tui.workflows.run.pilot import intended_run
 from lsk_tui.workflows.spec import RunSpec, prompter_for
 from lsk_tui.workflows.workspace import Workspace
-
-SAMPLE_SETTINGS = ("limit", "test", "cells", "whole", "skipped")
 
 
 @dataclass(frozen=True)
@@ -37,20 +38,17 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
     An `embedder` that will be needed afterwards is fetched first, lest its lack show after hours of work.
     """
     if spec.adaptive:
-        embedder = embedder or spec.embedder or ws.settings.embedder_for(ws.dataset(spec.dataset).language)
-        spec = spec.model_copy(update={"embedder": embedder})
-    work, _ = yield from check_run(ws, spec, embedder)
+        spec = spec.but(embedder=embedder_for(ws, spec, embedder))
+    work, _ = yield from check_run(ws, spec)
     _, ids, plan = work
     plan.require()  # a model or an embedder that is missing is fetched instead
     if not spec.servers:
         file = models.require(ws.settings, spec.model)
         if file.origin == "file":  # so that it resumes from any folder
-            spec = spec.model_copy(update={"model": str(file.path)})
-    if embedder:
-        yield from embedders.obtain(ws.settings, embedder)
-    opening = open_engine(
-        ws, spec.model, spec.servers, spec.engine, study=plan.coverage.cells(ids), seconds=spec.seconds
-    )
+            spec = spec.but(model=str(file.path))
+    for name in filter(None, dict.fromkeys([embedder, spec.embedder])):
+        yield from embedders.obtain(ws.settings, name)
+    opening = open_engine(ws, spec.model, spec.servers, study=plan.coverage.cells(ids), seconds=spec.seconds)
     with closing((yield from opening)) as engine:
         asker = yield from prompter_for(engine, spec, plan.coverage.languages)
         deadline = time.monotonic() + spec.seconds if spec.seconds else None
@@ -80,15 +78,16 @@ def _status_kept(
     ws: Workspace, run: RunRow, wanted: RunRow, meant: Coverage, ids: Sequence[int]
 ) -> Iterator[None]:
     planned = max(run.planned, len(ids))
-    settings = wanted.settings | ({"cells": meant.counts(ids)} if meant.local else {})
+    settings = wanted.settings
     if len(ids) < planned:  # an earlier, larger sample stands
-        settings |= {key: run.settings[key] for key in SAMPLE_SETTINGS if key in run.settings}
+        settings = wanted.settings_with(Sample(limit=run.sample.limit, test=run.sample.test), run.progress)
+    elif meant.local:
+        settings = wanted.settings_with(RunProgress(cells=meant.counts(ids)))
     runs.change(ws.store, run.id, status="running", message="", planned=planned, settings=settings)
     status, message = "paused", ""
     try:
         yield
-        cells = planned_cells(run.languages, planned, runs.get(ws.store, run.id).settings)
-        if runs.size(ws.store, run.id)[0] >= sum(cells.values()):
+        if runs.size(ws.store, run.id)[0] >= sum(runs.get(ws.store, run.id).cells.values()):
             status = "done"
     except StopRequestedError:
         pass
@@ -98,3 +97,10 @@ def _status_kept(
     finally:
         with suppress(LskError):  # on a full disk, the first error is the one to show
             runs.change(ws.store, run.id, status=status, message=message)
+
+
+def answer_and_map(ws: Workspace, spec: RunSpec, options: ReportOptions = DEFAULTS) -> Job[RunRow]:
+    run = yield from answer(ws, spec, embedder_for(ws, spec, options.embedder))
+    yield Note(f"Run {run.id}: {run.describe()}")
+    yield from update_maps(ws, run, options)
+    return run

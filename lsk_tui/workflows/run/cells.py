@@ -1,10 +1,10 @@
 """The cells that a run still lacks, how each is asked, and what a reply makes of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from lsk_tui.conditions import Conditions
 from lsk_tui.events import Job, Tick
-from lsk_tui.inference.layout import Scoring, layout_for
 from lsk_tui.inference.prompting import Prompter, read, stated_in
 from lsk_tui.inference.requests import NO_REPLY, Request
 from lsk_tui.records import Wording
@@ -26,8 +26,6 @@ class OpenCell:
     language: str
     translation: WordingRow | None
     source: str
-    reasoning: bool = False
-    reason_in: str | None = None
 
     @property
     def wording(self) -> Wording | None:
@@ -44,26 +42,22 @@ class OpenCell:
         assert self.wording
         return asker.request(number, self.language, self.wording, layout, short=bool(self.question.accepted))
 
-    def filled(self, run_id: int, reply: Reply | None, layout: str | None) -> Cell:
+    def filled(self, run_id: int, how: Conditions, reply: Reply | None, layout: str | None) -> Cell:
         flagged = bool(self.translation and self.translation.flags)
         blank = Cell(run_id, self.question.id, self.language, self.wording_id, flagged)
         if reply is None or self.wording is None:
             return blank._replace(missing="untranslated")
         if reply.finish in NO_REPLY:
             return blank._replace(missing=reply.finish)
-        written_in = self.reason_in or self.language
+        written_in = how.reason_in or self.language
         reading = read(reply.text, reply.probabilities, self.wording, written_in, layout)
-        cell = graded(blank._replace(layout=layout), self.question.answer, reading, reply, self.reason_in)
+        cell = graded(blank._replace(layout=layout), self.question.answer, reading, reply, how.reason_in)
         if not self.question.accepted:
             return cell
         stated = stated_in(
-            reply.opener + reply.text, written_in, reasoned=self.reasoning, whole=not cell.truncated
+            reply.opener + reply.text, written_in, reasoned=how.reasoning, whole=not cell.truncated
         )
         return matched(cell, stated, self.wording, self.question.wording)
-
-
-def layout_of(question: QuestionRow, source: str, scoring: Scoring, seed: int | None) -> str | None:
-    return layout_for(question.wording, source, scoring, seed)
 
 
 def rows(
@@ -90,11 +84,7 @@ def pending(ws: Workspace, run: RunRow, meant: Coverage, question_ids: Sequence[
     """
     stored = answers.wordings_used(ws.store, run.id, question_ids, NO_REPLY if run.source == "server" else ())
     lacking = (
-        [
-            replace(cell, reasoning=run.reasoning)
-            for cell in row
-            if stored.get((cell.question.id, cell.language), 0) != cell.wording_id
-        ]
+        [cell for cell in row if stored.get((cell.question.id, cell.language), 0) != cell.wording_id]
         for row in rows(ws, run.source_language, meant, run.translators, question_ids)
     )
     return [row for row in lacking if row]

@@ -1,23 +1,23 @@
-"""How the cells of a run are asked when it reasons in another language, or is a control of `lsk explain`."""
+"""How the cells of a run are laid out and worded, which differs for a control of `lsk explain`."""
 
 from dataclasses import replace
 from typing import Any
 
 from lsk_tui.events import Job
-from lsk_tui.inference.layout import HIDDEN
+from lsk_tui.inference.layout import HIDDEN, layout_for
 from lsk_tui.languages.listing import refers_to_choices
 from lsk_tui.records import Wording
 from lsk_tui.store.tables import QuestionRow, RunRow, WordingRow
-from lsk_tui.workflows.run.cells import OpenCell, layout_of
-from lsk_tui.workflows.spec import control_of
+from lsk_tui.workflows.run.cells import OpenCell
+from lsk_tui.workflows.spec import spec_of
 from lsk_tui.workflows.translate.passages import translate_wordings
 from lsk_tui.workflows.workspace import Workspace
 
 
 def layout_in(run: RunRow, question: QuestionRow) -> str | None:
-    """The noise control moves every listed choice up by one place."""
-    layout = layout_of(question, run.source_language, run.settings["scoring"], run.settings["order_seed"])
-    control = control_of(run)
+    """A question's layout in a run. The noise control moves every listed choice up by one place."""
+    how, control = run.conditions, run.sample.control
+    layout = layout_for(question.wording, run.source_language, how.scoring, how.order_seed)
     if not control or control.kind != "noise" or layout == HIDDEN or not question.choices:
         return layout
     if refers_to_choices(question.wording, control.source):
@@ -28,14 +28,12 @@ def layout_in(run: RunRow, question: QuestionRow) -> str | None:
 
 def as_asked(ws: Workspace, run: RunRow, rows: list[list[OpenCell]]) -> Job[list[list[OpenCell]]]:
     """A control's cell keeps the id of its translation, so that a correction reopens it as in any run."""
-    if reason_in := run.settings.get("reason_in"):
-        rows = [[replace(cell, reason_in=reason_in) for cell in row] for row in rows]
-    control = control_of(run)
+    control = run.sample.control
     if control and control.kind == "understanding":
         return [[_with_source(run, cell) for cell in row] for row in rows]
     if control and control.kind == "translation":
         wordings = [cell.wording for row in rows for cell in row if cell.wording]
-        job = translate_wordings(ws, wordings, run.languages[0], control.source, run.settings["translator"])
+        job = translate_wordings(ws, wordings, run.languages[0], control.source, spec_of(run).translator)
         back = dict(zip(wordings, (yield from job), strict=True))
         return [
             [_reworded(it, back[w].wording, back[w].usable) if (w := it.wording) else it for it in row]

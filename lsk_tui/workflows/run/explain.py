@@ -6,6 +6,7 @@ import numpy as np
 
 from lsk_tui.analysis.gaps import causes
 from lsk_tui.analysis.gaps.causes import Explanation
+from lsk_tui.conditions import Control, Sample
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
 from lsk_tui.languages.registry import name_of
@@ -14,13 +15,14 @@ from lsk_tui.settings import validated
 from lsk_tui.store import matrix, questions, runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.coverage import Coverage
+from lsk_tui.workflows.data.demo import require_dataset
 from lsk_tui.workflows.data.sampling import sample_ids
 from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.results import selection, soundness
 from lsk_tui.workflows.results.findings import load_outcomes
 from lsk_tui.workflows.run import cells
 from lsk_tui.workflows.run.answering import answer
-from lsk_tui.workflows.spec import Control, RunSpec, languages_for, spec_of
+from lsk_tui.workflows.spec import RunSpec, languages_for, spec_of
 from lsk_tui.workflows.translate.passages import can_translate, translate_wordings, translator_versions
 from lsk_tui.workflows.workspace import Workspace
 
@@ -44,7 +46,7 @@ class Inquiry:
 
 def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
     """Asking again resumes, and a larger limit extends the sample."""
-    dataset = questions.dataset(ws.store, inquiry.dataset)
+    dataset = require_dataset(ws, inquiry.dataset)
     source, (language, *more) = dataset.language, languages_for(ws, inquiry.language)
     if more or language in (source, LOCAL):
         raise LskError(
@@ -53,7 +55,10 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
         )
     control = Control(kind="baseline", language=language, source=source)
     spec = _changed(
-        (yield from _manner(ws, inquiry)), languages=(source, language), limit=inquiry.limit, control=control
+        (yield from _like_main_run(ws, inquiry)),
+        languages=(source, language),
+        limit=inquiry.limit,
+        control=control,
     )
     baseline = yield from _run(ws, spec, f"{name_of(source)} and {name_of(language)}")
     ids = sample_ids(ws, dataset, inquiry.limit, worded_in=language)
@@ -65,9 +70,11 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
         )
     home = pair[1].among(own.ids)
 
-    def varied(kind: str, code: str, reason_in: str | None = None, back: tuple[str, ...] = ()) -> RunSpec:
+    def varied(
+        kind: str, code: str, reason_in: str | None = spec.reason_in, back: tuple[str, ...] = ()
+    ) -> RunSpec:
         made = control.model_dump() | {"kind": kind, "translators": back}
-        scoring = baseline.settings["scoring"]
+        scoring = baseline.conditions.scoring
         return _changed(spec, languages=(code,), scoring=scoring, reason_in=reason_in, control=made)
 
     specs = {
@@ -75,6 +82,8 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
         "reasoning": varied("reasoning", language, source),
         "understanding": varied("understanding", language),
     }
+    if spec.reason_in == source:  # the run under study already is that control
+        del specs["reasoning"]
     if can_translate(ws, language, source, spec.translator):
         # Ahead of the control, since a translating model and the one under study may not fit together.
         wordings = [
@@ -115,24 +124,24 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
     )
 
 
-def _manner(ws: Workspace, inquiry: Inquiry) -> Job[RunSpec]:
+def _like_main_run(ws: Workspace, inquiry: Inquiry) -> Job[RunSpec]:
     """How to ask: as the run under study did, but for what the inquiry changes."""
-    if inquiry.run_id is not None:
-        like: RunRow | None = yield from selection.choose_run(ws, inquiry.dataset, None, inquiry.run_id)
-    else:
-        like = selection.plain_run(ws, inquiry.dataset, inquiry.model or ws.settings.model)
-    if like:
-        spec = spec_of(like)
+    try:
+        main = yield from selection.choose_run(ws, inquiry.dataset, inquiry.model, inquiry.run_id)
+    except selection.NoAnswersError:
+        main = None
+    if main and (main.source != "imported" or inquiry.run_id):
+        spec = spec_of(main)
     else:
         model = model_name(ws, inquiry.model)
-        spec = RunSpec(dataset=inquiry.dataset, model=model, languages=(), translator=ws.settings.translator)
+        spec = RunSpec(dataset=inquiry.dataset, model=model, translator=ws.settings.translator)
     given = {
         name: getattr(inquiry, name) for name in ("model", "max_tokens", "reasoning", "translator", "servers")
     }
     changes = {name: value for name, value in given.items() if value is not None}
     if inquiry.reasoning is False:
         changes["thinking"] = False
-    shared = spec.model_dump(include=selection.SAME_REQUEST | {"dataset", "model", "scoring"})
+    shared = spec.model_dump(exclude={*Sample.model_fields, "llm_selected"})
     return validated(RunSpec, shared | changes, "the request to explain")
 
 

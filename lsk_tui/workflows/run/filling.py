@@ -9,13 +9,12 @@ from dataclasses import replace
 from itertools import count
 
 from lsk_tui.events import Event, Job, Note, Progress
-from lsk_tui.inference.driving import OutOfTimeError, drive
 from lsk_tui.inference.prompting import Prompter, reply_key
-from lsk_tui.inference.requests import NO_REPLY, Completion, Request
+from lsk_tui.inference.requests import NO_REPLY, Completion, OutOfTimeError, Request, drive
 from lsk_tui.store import answers, runs
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.database import chunks
-from lsk_tui.store.tables import QuestionRow, RunRow
+from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.grading.replies import reply_of
@@ -52,6 +51,7 @@ class Filling:
         self._numbers = count()
         self._sizes: dict[int, int] = {}  # by question taken up: the cells that it is to have
         self._lacking: dict[int, int] = {}
+        self._layouts: dict[int, str | None] = {}
         self._waiting: dict[str, list[OpenCell]] = {}  # by reply key: equal prompts are asked once
         self._unsaved: list[tuple[OpenCell, Reply | None]] = []
         self._told: set[tuple[str, str]] = set()
@@ -137,7 +137,8 @@ class Filling:
                 yield from self._ask(row)
 
     def _ask(self, row: list[OpenCell]) -> Iterator[Request | Event]:
-        layout = self._layout(row[0].question)
+        question = row[0].question
+        layout = self._layouts[question.id] = controls.layout_in(self._run, question)
         keys: dict[str, str] = {}
         requests: dict[str, Request] = {}
         for cell in row:
@@ -182,11 +183,9 @@ class Filling:
 
     def _save(self) -> None:
         ready, self._unsaved, self._saved = self._unsaved, [], time.monotonic()
-        filled = [(cell.filled(self._run.id, it, self._layout(cell.question)), it) for cell, it in ready]
+        run, how = self._run, self._asker.conditions
+        filled = [(cell.filled(run.id, how, it, self._layouts[cell.question.id]), it) for cell, it in ready]
         answers.add(self._ws.store, filled)
-
-    def _layout(self, question: QuestionRow) -> str | None:
-        return controls.layout_in(self._run, question)
 
     def _review(self) -> Iterator[Note]:
         """Tell of each fault in each language once."""

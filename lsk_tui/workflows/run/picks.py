@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from lsk_tui.events import Event, Job, Progress
-from lsk_tui.inference.driving import drive
 from lsk_tui.inference.prompting import reply_key
-from lsk_tui.inference.requests import NO_REPLY, Engine, Message, Request
+from lsk_tui.inference.requests import NO_REPLY, Engine, Message, Request, drive
 from lsk_tui.languages.parsing.answers import parse_language_pick
 from lsk_tui.languages.prompts import selection_message
 from lsk_tui.records import Wording

@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from lsk_tui.conditions import Conditions, PilotResult, Sample, Scoring
+from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress
-from lsk_tui.inference.driving import drive
-from lsk_tui.inference.layout import HIDDEN, Scoring, keys_are_uneven
+from lsk_tui.inference.layout import HIDDEN, keys_are_uneven, layout_for
 from lsk_tui.inference.prompting import Prompter, reply_key
-from lsk_tui.inference.requests import Completion, Request
+from lsk_tui.inference.requests import Completion, Request, drive
 from lsk_tui.store import answers, questions, runs
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.database import chunks
@@ -20,7 +21,6 @@ from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.data.sampling import sample_ids
 from lsk_tui.workflows.grading.replies import reply_of
 from lsk_tui.workflows.readiness import Work
-from lsk_tui.workflows.results.selection import describe_scoring
 from lsk_tui.workflows.run import cells
 from lsk_tui.workflows.run.cells import OpenCell
 from lsk_tui.workflows.spec import RunSpec, run_row
@@ -59,14 +59,14 @@ def intended_run(
 ) -> Job[RunRow]:
     """The run to store or resume, with its scoring and the order of its choices settled."""
     if earlier := stored_run(ws, spec, asker, work):
-        wanted = run_row(spec, work.dataset, asker, work.plan.versions, earlier.settings["scoring"])
-        wanted.settings = earlier.settings | wanted.settings
+        wanted = run_row(spec, work.dataset, asker, work.plan.versions, earlier.conditions.scoring)
+        wanted.settings = earlier.settings | wanted.settings_with(Sample(embedder=earlier.sample.embedder))
         return wanted
     scoring, *rivals = possible_scorings(ws, spec, asker, work)
     reorders = scoring != "short" and spec.protocol != "paper"
     uneven = reorders and keys_are_uneven(questions.key_counts(ws.store, work.dataset.id))
     seed = work.dataset.seed if uneven else None
-    settled: dict[str, object] = {"order_seed": seed}
+    settled = Conditions(order_seed=seed)
     if uneven:
         yield Note(
             f"The keys of {spec.dataset} favour some letters, so choices are listed in a seeded order."
@@ -74,27 +74,30 @@ def intended_run(
     if rivals:
         found = yield from pilot(ws, asker, work, seed, deadline)
         scoring = found.scoring
-        settled["pilot"] = {"cells": found.cells, "letter": found.letter, "text": found.text}
+        result = PilotResult(cells=found.cells, letter=found.letter, text=found.text)
+        settled = settled.but(pilot=result)
     wanted = run_row(spec, work.dataset, asker, work.plan.versions, scoring)
     named = runs.by_key(ws.store, wanted.key)  # by a user who gave this scoring: it keeps its order
-    wanted.settings = settled | (named.settings if named else {}) | wanted.settings
-    if "pilot" in settled:
-        yield Note(describe_scoring(wanted.settings))
+    wanted.settings = wanted.settings_with(settled) | (named.settings if named else {}) | wanted.settings
+    if settled.pilot:
+        yield Note(wanted.conditions.describe_scoring())
     return wanted
 
 
 def stored_run(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> RunRow | None:
-    """For `auto`, the run whose scoring a pilot chose."""
+    """The run that this request resumes. For `auto`, that is one whose scoring a pilot chose."""
     scorings = possible_scorings(ws, spec, asker, work)
     rows = (run_row(spec, work.dataset, asker, work.plan.versions, scoring) for scoring in scorings)
     found = filter(None, (runs.by_key(ws.store, row.key) for row in rows))
-    return next((run for run in found if len(scorings) == 1 or "pilot" in run.settings), None)
+    return next((run for run in found if len(scorings) == 1 or run.conditions.pilot), None)
 
 
 def possible_scorings(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> list[Scoring]:
     """Those that the run could have. Between two, a pilot decides."""
     if questions.is_short(ws.store, work.dataset.id):
         return ["short"]
+    if spec.scoring == "short":
+        raise LskError(f"The questions of {spec.dataset} have choices.", "Score them by letter or by text.")
     if spec.scoring == "auto":
         return ["letter", "text"] if asker.scores_texts else ["letter"]
     return [spec.scoring]
@@ -106,7 +109,7 @@ def pilot(
     """Asks without reasoning, in stages. Its replies are stored, so a run or a resumed pilot reuses them."""
     meant = work.plan.coverage
     # A pilot that is close goes on for about as long as the run itself would take.
-    most = min(MOST, max(STAGE, meant.cells(work.ids) * (4 if asker.reasoning else 1)))
+    most = min(MOST, max(STAGE, meant.cells(work.ids) * (4 if asker.conditions.reasoning else 1)))
     ids = _training_ids(ws, work, most)
     outcomes: list[tuple[int, bool, bool]] = []
     for stage in chunks(islice(_turns(ids, meant), most), STAGE):
@@ -151,7 +154,7 @@ def _training_ids(ws: Workspace, work: Work, most: int) -> list[int]:
     fit = (
         row.id
         for row in rows
-        if row.split != "test" and cells.layout_of(row, work.dataset.language, "text", None) == HIDDEN
+        if row.split != "test" and layout_for(row.wording, work.dataset.language, "text", None) == HIDDEN
     )
     return list(islice(fit, most))
 
@@ -170,7 +173,7 @@ def _try_both(
     tries = [
         (cell, layout)
         for cell in chosen
-        for layout in (cells.layout_of(cell.question, cell.source, "letter", seed), HIDDEN)
+        for layout in (layout_for(cell.question.wording, cell.source, "letter", seed), HIDDEN)
     ]
     requests = [cell.request(asker, number, layout) for number, (cell, layout) in enumerate(tries)]
     keys = [reply_key(asker.engine, request) for request in requests]
@@ -187,7 +190,10 @@ def _try_both(
     finally:
         answers.add_replies(ws.store, new)
     replies |= {reply.key: reply for reply in new}
-    done = [cell.filled(0, replies[key], layout) for (cell, layout), key in zip(tries, keys, strict=True)]
+    done = [
+        cell.filled(0, asker.conditions, replies[key], layout)
+        for (cell, layout), key in zip(tries, keys, strict=True)
+    ]
     return [
         (letter.question_id, letter.correct, text.correct)
         for letter, text in zip(done[::2], done[1::2], strict=True)

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.inference.driving import complete
 from lsk_tui.inference.layout import arranged
 from lsk_tui.inference.prompting import read
+from lsk_tui.inference.requests import complete
 from lsk_tui.records import LETTERS, Wording, shown_letter
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.engines import open_engine

@@ -1,0 +1,63 @@
+"""The conditions under which a new question is asked: plainly, or as a map's answers were measured."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
+
+from lsk_tui.conditions import AskingOptions, Conditions
+from lsk_tui.workflows.ask.query import Query
+from lsk_tui.workflows.ask.turns import Confidence, Reply
+
+if TYPE_CHECKING:
+    from lsk_tui.analysis.routing.language_map import LanguageMap
+
+
+def usual_conditions(query: Query) -> Conditions:
+    """An open question is plain, unless several languages are asked: short answers can be compared."""
+    plain = not query.choices and query.reasoning and len(query.languages) < 2
+    return Conditions(plain=plain, reasoning=query.reasoning, max_tokens=query.max_tokens)
+
+
+def as_measured(query: Query, guide: "LanguageMap", *, own: bool, as_typed: bool) -> Conditions:
+    """The conditions for a question that this map routes. It is the model's `own` if that file answered it.
+
+    A map of choices has measured no open question: one that it leaves in its language stays plain.
+    """
+    usual, measured = usual_conditions(query), guide.origin.measured
+    alike = guide.origin.short != bool(query.choices)
+    if not (alike or query.choices) and (as_typed or usual.plain):
+        return usual
+    reasoning = query.reasoning and (measured.reasoning or not alike)
+    same = own and alike and reasoning == measured.reasoning
+    return usual.but(
+        plain=False,
+        reasoning=reasoning,
+        scoring=measured.scoring,
+        reason_in=measured.reason_in,
+        thinking=measured.thinking and same,
+        budgets=measured.budgets if same and not query.max_tokens else {},
+    )
+
+
+def confidence_in(
+    letter: str | None,
+    replies: Sequence[Reply],
+    how: Conditions,
+    guide: "LanguageMap",
+    model: Collection[str],
+) -> Confidence | None:
+    """How often such an answer was right, if the map was calibrated on this `model` under like conditions."""
+    from lsk_tui.analysis.routing.confidence import Vote
+
+    if not (letter and guide.calibration and guide.origin.model_id in model):
+        return None
+    if how.differences(guide.origin.measured).keys() & set(AskingOptions.model_fields) - {"max_tokens"}:
+        return None
+    votes = [
+        Vote(it.language, it.letter, it.probabilities[it.letter])
+        for it in replies
+        if it.letter and it.letter in it.probabilities
+    ]
+    if letter not in (vote.letter for vote in votes):
+        return None
+    value = guide.calibration.confidence(votes, len(replies[0].choices), letter)
+    return None if value is None else Confidence(value=value, dataset=guide.origin.dataset)
