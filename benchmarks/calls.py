@@ -14,6 +14,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from lsk_tui.assets import models
+from lsk_tui.conditions import Conditions
 from lsk_tui.datasets.demo import demo_questions
 from lsk_tui.events import Event, finish
 from lsk_tui.inference.layout import HIDDEN
@@ -60,7 +61,7 @@ def main() -> None:
     path = finish(models.obtain(settings, args.model)).path
     with closing(LocalEngine("", "")) as engine:
         finish(engine.start([path], settings.engine))
-        asker = finish(prompter(engine, LANGUAGES, reasoning=False))
+        asker = finish(prompter(engine, LANGUAGES, Conditions(reasoning=False)))
     for scoring, layout in (("letter", None), ("text", HIDDEN)):
         cells = (
             (code, it.translations.get(code, it.wording)) for it in demo_questions() for code in LANGUAGES

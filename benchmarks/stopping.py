@@ -10,6 +10,7 @@ import time
 from contextlib import closing
 from dataclasses import replace
 
+from lsk_tui.conditions import Conditions
 from lsk_tui.datasets.demo import demo_questions
 from lsk_tui.events import finish
 from lsk_tui.inference.prompting import prompter
@@ -33,7 +34,7 @@ def main() -> None:
         for code in codes
     ]
     with Workspace.open() as ws, closing(finish(open_engine(ws, args.model))) as engine:
-        asker = finish(prompter(engine, codes))
+        asker = finish(prompter(engine, codes, Conditions()))
         early = [asker.request(number, *cell) for number, cell in enumerate(cells)]
         arms = {
             "stopping early": early,

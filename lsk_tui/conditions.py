@@ -89,7 +89,10 @@ class Conditions(AskingOptions):
             names.append("prompt_version")
         pairs = {name: (getattr(self, name), getattr(other, name)) for name in names}
         shared = sorted(self.translators.keys() & other.translators.keys())
-        pairs["translators"] = tuple({code: it.translators[code] for code in shared} for it in (self, other))
+        pairs["translators"] = (
+            [self.translators[it] for it in shared],
+            [other.translators[it] for it in shared],
+        )
         return {name: (own, others) for name, (own, others) in pairs.items() if own != others}
 
     def describe_scoring(self) -> str:

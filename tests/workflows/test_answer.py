@@ -183,7 +183,7 @@ def test_a_dry_run_stores_nothing_and_names_what_is_missing(ask, lsk):
     out = ask("--dry-run", "-l", "en,de,fr").out
     assert "6 questions in 3 languages, 18 answers to get, 6 translations to make" in out
     assert "Time to answer: about" in out
-    assert "lsk pull embedder argos-en-fr" in out
+    assert "lsk pull argos-en-fr" in out
     assert (replies(), sql("SELECT * FROM run")) == (0, [])
     ask("--limit", 4)
     assert "4 answers to get (8 more are stored)" in ask("--dry-run").out

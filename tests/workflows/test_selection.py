@@ -9,9 +9,9 @@ import pytest
 
 from benchmarks.simulation import store_run
 from lsk_tui.analysis.routing import map_file
-from lsk_tui.analysis.routing.language_map import Conditions
 from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.assets import embedders
+from lsk_tui.conditions import Conditions
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
 from lsk_tui.store import answers, questions, runs, translations, wordings
@@ -99,7 +99,7 @@ def test_a_map_records_its_conditions_and_one_without_them_stays_so(workspace, l
     changes = {"source": "server", "protocol": "paper", "readout": "text-1", "prompt_version": "v7"}
     run = another(workspace, large, 9, translators={"de": "x@1"}, settings={"budgets": {"de": 64}}, **changes)
     maps.export_map(finish(maps.build_map(workspace, run)), Path("a.lskmap"))
-    expected = Conditions(**changes, budgets={"de": 64}, translators={"de": "x@1"})
+    expected = Conditions(**changes, reasoning=False, budgets={"de": 64}, translators={"de": "x@1"})
     assert maps.read_map(Path("a.lskmap")).origin.conditions == expected
     old = maps.read_map(RELEASED_MAP)
     assert old.origin.conditions is None

@@ -1,4 +1,4 @@
-"""Checking, estimating and running a grid. Each of its runs resumes by itself, so the grid keeps no state of its own."""
+"""Checking, estimating and running a grid. Its runs resume by themselves, so it keeps no state."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
