@@ -90,13 +90,13 @@ def translations(
     """List a dataset's translations with their flags, and the rates by language."""
     from lsk_tui.cli.drawing import print_blocks
     from lsk_tui.present.translation import review
-    from lsk_tui.workflows.translate import corrections, ready_made
+    from lsk_tui.workflows.translate import corrections
     from lsk_tui.workflows.translate.correction_files import record
 
     which = _filter(languages, flagged, unusable, flag, translator)
     with workspace(db) as ws:
         dataset = ws.dataset(name)
-        drive(ready_made.check(ws, dataset, which.languages))
+        drive(corrections.check_ready_made(ws, dataset, which.languages))
         entries = corrections.page(ws, dataset, which, offset, limit)
         total, rates = corrections.count(ws, dataset, which), corrections.rates(ws, dataset, which)
     if as_json:
@@ -131,12 +131,12 @@ def export_translations(
     db: Db = None,
 ) -> None:
     """Write translations beside their originals, to be edited and read by `lsk import-corrections`."""
-    from lsk_tui.workflows.translate import correction_files, ready_made
+    from lsk_tui.workflows.translate import correction_files, corrections
 
     which = _filter(languages, flagged, unusable, flag, translator)
     with workspace(db) as ws:
         dataset = ws.dataset(name)
-        drive(ready_made.check(ws, dataset, which.languages))
+        drive(corrections.check_ready_made(ws, dataset, which.languages))
         count = correction_files.export_translations(ws, dataset, which, format, output, overwrite=overwrite)
     if output is not None:
         say(

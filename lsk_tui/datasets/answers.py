@@ -1,20 +1,21 @@
-"""Reading answers that were recorded elsewhere, as rows of id, language and answer."""
+"""Reading answers that were recorded elsewhere, as rows of id, language and answer.
+
+A reply may be plain text, or the message that an API returned, as batch output and logs keep it.
+"""
 
 import json
 import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
 from lsk_tui.datasets.columns import Layout, find_layout
 from lsk_tui.datasets.entries import RawQuestion, quoted
-from lsk_tui.datasets.nested import only
-from lsk_tui.datasets.replies import FailedRequestError, unwrapped
 from lsk_tui.datasets.shapes import choices_in, flattened
-from lsk_tui.datasets.tables.rows import MAX_CELL_CHARACTERS, BadRowError, Row, restored
+from lsk_tui.datasets.tables.rows import MAX_CELL_CHARACTERS, BadRowError, Row, only, restored
 from lsk_tui.errors import LskError
 from lsk_tui.languages.codes import Tag, read_tag
 from lsk_tui.records import LETTERS, Wording
@@ -43,6 +44,13 @@ MAX_PREDICTION_CHARACTERS = 80  # a longer one is a whole reply
 KNOWN = frozenset(name for names in NAMES.values() for name in names)
 MISSING = ("untranslated", "too-long", "refused", "only-thinking")
 _GRADES = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "no", "0", "0.0"), False)
+
+# From a record down to its message, in OpenAI's and Anthropic's batch output and in inspect_ai's logs.
+_INSIDE = ("response", "result", "body", "choices", "message", "output", "content", "text")
+_THINKING = ("reasoning_content", "reasoning", "thinking")
+_CUT_OFF = ("length", "max_tokens", "model_length", "incomplete")
+_FAILED = ("errored", "canceled", "expired", "failed", "abort")
+_DEEPEST = 12
 
 
 @dataclass(slots=True)
@@ -214,3 +222,63 @@ def _probabilities(row: Row) -> dict[str, float]:
     if not all(letter in tuple(LETTERS) and 0 <= share <= 1 for letter, share in found.items()):
         raise row.bad('the probabilities are not of the form {"A": 0.9, "B": 0.1}')
     return found
+
+
+class FailedRequestError(Exception):
+    """The record is of a request that got no reply, so it says nothing of the model."""
+
+
+@dataclass
+class Unwrapped:
+    said: list[str] = field(default_factory=list)
+    thought: list[str] = field(default_factory=list)
+    truncated: bool = False
+    tokens: int | None = None
+
+    @property
+    def text(self) -> str:
+        """Thinking goes in the markup that the parser knows, so that a guess in it is no answer."""
+        thought = "\n".join(self.thought)
+        return (f"<think>{thought}</think>\n" if thought else "") + "".join(self.said)
+
+
+def unwrapped(row: Row, column: str) -> Unwrapped:
+    found, value = Unwrapped(), row.cells.get(column)
+    if (
+        isinstance(value, list)
+        and len(value) > 1
+        and not all(isinstance(it, dict) and "type" in it for it in value)
+    ):
+        raise row.bad(f"`{column}` holds {len(value)} replies, and only one can be imported")
+    if not _descend(value, found, _DEEPEST) and value:
+        raise row.bad(f"`{column}` holds neither text nor a model's message")
+    return found
+
+
+def _descend(value: object, found: Unwrapped, depth: int) -> bool:
+    """Whether it has the form of a reply."""
+    if isinstance(value, str):
+        found.said.append(value)
+        return True
+    if isinstance(value, list) and depth:
+        return sum(_descend(part, found, depth - 1) for part in value) > 0
+    if not isinstance(value, dict) or not depth:
+        return False
+    states = [value.get(name) for name in ("finish_reason", "stop_reason", "status", "type")]
+    if (
+        value.get("error")
+        or str(value.get("status_code", 200))[:1] != "2"
+        or any(it in _FAILED for it in states)
+    ):
+        raise FailedRequestError
+    found.truncated |= any(it in _CUT_OFF for it in states)
+    if isinstance(usage := value.get("usage"), dict):
+        count = usage.get("completion_tokens", usage.get("output_tokens"))
+        found.tokens = count if isinstance(count, int) and 0 <= count < 10**9 else None
+    thought = next((value[name] for name in _THINKING if isinstance(value.get(name), str)), "")
+    found.thought += [thought] if thought and not value.get("redacted") else []
+    name = next((name for name in _INSIDE if name in value), None)
+    if name is None or value.get("type") == "reasoning":
+        return "type" in value
+    inner = value[name][:1] if name == "choices" and isinstance(value[name], list) else value[name]
+    return _descend(inner, found, depth - 1) or not inner

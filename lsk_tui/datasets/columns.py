@@ -6,8 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 
-from lsk_tui.datasets.nested import parsed
-from lsk_tui.datasets.tables.rows import BadRowError, Row, column_key
+from lsk_tui.datasets.tables.rows import BadRowError, Row, column_key, parsed
 from lsk_tui.errors import LskError
 from lsk_tui.records import LETTERS, split_accepted
 

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lsk_tui.datasets import culture_atlas, pairing
+from lsk_tui.datasets import culture_atlas, merging
 from lsk_tui.datasets.entries import Findings, RawQuestion, some
 from lsk_tui.datasets.keys import settle_keys
-from lsk_tui.datasets.labels import without_labels
 from lsk_tui.datasets.readers import FORMATS, READERS, SHORT_FORMATS
 from lsk_tui.datasets.recognising import ImportOptions, StoredDataset, recognised, rows_of
-from lsk_tui.datasets.source_file import SourceFile
-from lsk_tui.datasets.source_language import require_english, source_of
+from lsk_tui.datasets.shapes import without_labels
+from lsk_tui.datasets.source_file import SourceFile, require_english, source_of
 from lsk_tui.datasets.tables.rows import BadRowError
 from lsk_tui.events import Job, Progress
 from lsk_tui.records import ENGLISH
@@ -42,7 +41,7 @@ def read_files(
         if format in ("table", "short") and "context" not in source.mapping:
             source.unused.refuse_parts(source.path)
         if format == "social-iqa":
-            pairing.give_social_iqa_ids(entries, findings)
+            merging.give_social_iqa_ids(entries, findings)
         elif format in ("table", "short") and not source.states_language and source.assumed == ENGLISH:
             require_english(entries, source.path)
         files.append((source, format, entries))
@@ -63,7 +62,7 @@ def read_files(
     if contents.unanswerable:
         count = plural(contents.unanswerable, "question")
         findings.note(f"Left out {count} to which BLEnD's annotators have no agreed answer.")
-    pairing.give_ids(contents.entries, contents.language, findings, stored.ids if stored else tuple)
+    merging.give_ids(contents.entries, contents.language, findings, stored.ids if stored else tuple)
     for _, format, entries in files:
         if format == "table" and not contents.exported:
             _tidy_choices(entries)

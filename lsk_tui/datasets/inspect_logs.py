@@ -6,13 +6,11 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from lsk_tui.datasets.answers import RawAnswer, language_of, long_text
+from lsk_tui.datasets.answers import FailedRequestError, RawAnswer, language_of, long_text, unwrapped
 from lsk_tui.datasets.entries import RawQuestion
-from lsk_tui.datasets.labels import unlabelled
-from lsk_tui.datasets.nested import only
-from lsk_tui.datasets.replies import FailedRequestError, unwrapped
+from lsk_tui.datasets.shapes import unlabelled
 from lsk_tui.datasets.tables.reading import json_row
-from lsk_tui.datasets.tables.rows import MAX_FILE_BYTES, Row, column_key
+from lsk_tui.datasets.tables.rows import MAX_FILE_BYTES, Row, column_key, only
 from lsk_tui.errors import LskError
 from lsk_tui.languages.codes import Tag
 from lsk_tui.records import LETTERS

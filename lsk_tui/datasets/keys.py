@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lsk_tui.datasets.entries import Findings, RawQuestion, quoted
-from lsk_tui.datasets.labels import unlabelled
+from lsk_tui.datasets.shapes import unlabelled
 from lsk_tui.datasets.splits import draw, plain
 from lsk_tui.errors import LskError
 from lsk_tui.records import ENGLISH, LETTERS

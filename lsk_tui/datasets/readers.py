@@ -11,7 +11,7 @@ from dataclasses import replace
 from lsk_tui.datasets import blend_short, culture_atlas, published
 from lsk_tui.datasets.columns import Layout
 from lsk_tui.datasets.entries import RawQuestion, quoted
-from lsk_tui.datasets.pairing import UNPAIRED
+from lsk_tui.datasets.merging import UNPAIRED
 from lsk_tui.datasets.shapes import askable, choices_in
 from lsk_tui.datasets.source_file import SourceFile
 from lsk_tui.datasets.splits import text_group

@@ -9,12 +9,10 @@ from pathlib import Path
 from lsk_tui.datasets import blend_short, columns
 from lsk_tui.datasets.entries import Findings, some
 from lsk_tui.datasets.keys import STYLES
-from lsk_tui.datasets.passages import passage_in
+from lsk_tui.datasets.other_columns import passage_in, sign_of_choices
 from lsk_tui.datasets.readers import FORMATS, SHORT_FORMATS, recognise
 from lsk_tui.datasets.shapes import choices_in
-from lsk_tui.datasets.short import sign_of_choices
-from lsk_tui.datasets.source_file import LABELS_ENDING, SourceFile
-from lsk_tui.datasets.source_language import language_in_name
+from lsk_tui.datasets.source_file import LABELS_ENDING, SourceFile, language_in_name
 from lsk_tui.datasets.tables.reading import SUFFIXES, read_rows
 from lsk_tui.datasets.tables.rows import BadRowError, Row, is_filled
 from lsk_tui.errors import LskError

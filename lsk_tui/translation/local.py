@@ -9,7 +9,7 @@ from lsk_tui.inference.driving import drive
 from lsk_tui.inference.requests import Completion, Engine, Message, Request
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import digest
-from lsk_tui.translation import chat, checks, lines, segments
+from lsk_tui.translation import chat, checks, segments
 from lsk_tui.translation.translator import Draft, Drafted, Unit
 
 OPENER = '{"question": "'
@@ -90,7 +90,7 @@ class LocalTranslator:
             return [[(_asked(ALONE, "", part), gap) for part, gap in segments.sentences(it)] for it in unit]
         if self.prompts is None:
             return [[(_Ask(WHOLE, "", chat.as_json(unit)), "")]]
-        question, *choices = (lines.unwrapped(text.strip()) for text in unit)
+        question, *choices = (segments.unwrapped(text.strip()) for text in unit)
         prompt, context = self.prompts.text, ""
         if self.prompts.choice and all(map(segments.is_short, choices)):
             prompt, context = self.prompts.choice, "".join(map("".join, segments.sentences(question)[-2:]))

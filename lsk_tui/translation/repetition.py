@@ -1,6 +1,10 @@
-"""Whether a translation repeats itself where its source does not."""
+"""Whether a translator repeats itself: within one text, or by giving one text for unrelated sources."""
+
+from collections import defaultdict
 
 import regex
+
+from lsk_tui.translation import segments
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _TOKENS = regex.compile(rf"{_UNSPACED}|(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}])+|\d+")
@@ -30,6 +34,13 @@ _ADVERB = regex.compile(
     r"|often|sometimes|various|(?:very|each|every) \p{L}+|(\p{L}+) by \1",
     regex.IGNORECASE,
 )
+
+# So many unrelated sources earn a flag. A few may be synonyms (mother, mom and mum), and more in a large
+# dataset, so a stock phrase must also stand for this share of all short sources.
+SHARED, STOCK, STOCK_SHARE = 3, 5, 0.01
+STEM = 4
+_WORDS_AND_NUMBERS = regex.compile(r"[\p{L}\p{M}\d]+")
+_MINOR_WORDS = frozenset(("a", "an", "the", "to", "of", "and", "in", "on", "is", "are"))
 
 
 def repeats(original: str, text: str, target: str) -> bool:
@@ -76,3 +87,33 @@ def _longest_run(text: str) -> int:
             streak = streak + 1 if token == later else 0
             longest = max(longest, streak // size + 1)
     return longest
+
+
+class Outputs:
+    """What one translator has written so far, each text with the sources that share no word's beginning."""
+
+    def __init__(self) -> None:
+        self._sources: defaultdict[str, list[frozenset[str]]] = defaultdict(list)
+        self._short: set[str] = set()
+
+    def add(self, original: str, text: str) -> None:
+        if not (output := _bare_words(text)):
+            return
+        if segments.is_short(original):
+            self._short.add(original)
+        words = _WORDS_AND_NUMBERS.findall(original.casefold())
+        stems = frozenset(word.rstrip("s")[:STEM] for word in set(words) - _MINOR_WORDS or words)
+        known = self._sources[output]
+        if stems and all(map(stems.isdisjoint, known)):
+            known.append(stems)
+
+    def flags(self, original: str, text: str) -> tuple[str, ...]:
+        """A word that was left as it is does not take the blame for others that became it."""
+        count = len(self._sources.get(_bare_words(text), ()))
+        if count < SHARED or _bare_words(original) == _bare_words(text):
+            return ()
+        return ("stock-phrase",) if count >= max(STOCK, STOCK_SHARE * len(self._short)) else ("shared",)
+
+
+def _bare_words(text: str) -> str:
+    return " ".join(_WORDS_AND_NUMBERS.findall(text.casefold()))

@@ -1,8 +1,8 @@
-"""Which parts of a text are language, and where its sentences end."""
+"""Which parts of a text are language, where its sentences end, and which line breaks only wrap them."""
 
 import regex
 
-from lsk_tui.translation import labels, lines
+from lsk_tui.translation import labels
 
 BLANK = regex.compile(r"_{2,}|(?<![\w\\}])_(?![\w{])")
 # A pair of dollar signs is TeX only by Pandoc's rule, which leaves "$5 and $10" alone.
@@ -33,6 +33,17 @@ _BREAK = regex.compile(
 )
 _PAUSES = (regex.compile(r"[;:；：]\s+|[；：]"), regex.compile(r"[,،]\s+|[，、]"), regex.compile(r"\s+"))
 
+_ENDED = regex.compile(r"[.!?…:。！？：।؟][\"'”’»)」』）]?$")
+_ITEM = regex.compile(r"[-*•–]\s|\(?(?:\d{1,2}|[A-Za-z]|[IVXivx]{1,4})[.)]\s|\p{Lu}\w*(?: \w+)?:(?:\s|$)")
+_CODE = regex.compile(r"[|\t{}]|^\s*\S+\s?[:+*<-]?=|\w\(.*\)$|\$\$|```|\\[\[\]]")
+_OPENING = regex.compile(
+    r"(?:The|An?|This|These|That|There|It|In|If|When|Wh(?:at|ich|o|om|ose|ere|y)|How|Is|Are|Do|Does)\b"
+)
+_DANGLING = regex.compile(
+    r"(?:[,，、،]| (?:an?|the|of|in|on|at|to|by|for|from|with|and|or|than|that|is|was))$"
+)
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}，、]")
+
 
 def is_verbatim(text: str) -> bool:
     """Whether the text has no words, like a number, a date in figures or a formula."""
@@ -57,7 +68,7 @@ def around_kept(text: str) -> tuple[list[str], list[str]]:
 
 def sentences(text: str) -> list[tuple[str, str]]:
     """Each sentence with the white space after it. One longer than `MAX_SENTENCE` is cut at its pauses."""
-    parts = _BREAK.split(lines.unwrapped(text.strip()))
+    parts = _BREAK.split(unwrapped(text.strip()))
     found = []
     for sentence, gap in zip(parts[::2], [*parts[1::2], ""], strict=True):
         while len(sentence) > MAX_SENTENCE:
@@ -74,3 +85,36 @@ def _last_pause(text: str) -> int:
         if ends := [match.end() for match in pause.finditer(text, len(text) // 3)]:
             return ends[-1]
     return len(text)
+
+
+def unwrapped(text: str) -> str:
+    """The text without the line breaks that lie inside its sentences."""
+    lines = text.splitlines()
+    joined = lines[-1:]
+    for line in reversed(lines[:-1]):
+        if _runs_on(line, joined[-1]):
+            before, after = line.rstrip(), joined[-1].lstrip()
+            tight = regex.search(r"\p{L}-$", before) or _UNSPACED.match(before[-1])
+            joined[-1] = before + ("" if tight else " ") + after
+        else:
+            joined.append(line)
+    return "\n".join(reversed(joined))
+
+
+def _runs_on(line: str, rest: str) -> bool:
+    if any(not it.strip() or _CODE.search(it) for it in (line, rest)):
+        return False
+    line, rest = line.strip(), rest.strip()
+    if _ENDED.search(line) or _ITEM.match(rest):
+        return False
+    if _DANGLING.search(line):
+        return True
+    words, finished = line.split(), bool(_ENDED.search(rest))
+    if rest[0].islower():
+        return finished or len(words) > 1
+    heading = all(word[0].isupper() for word in words if len(word) > 3) and line[0].isupper()
+    long = len(words) > 2 or len(_UNSPACED.findall(line)) > 7
+    asks = bool(_OPENING.match(line)) and len(words) > 1 and words[-1].islower()
+    return (
+        finished and (asks or (long and not heading)) and not _ITEM.match(line) and not _OPENING.match(rest)
+    )

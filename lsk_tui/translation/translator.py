@@ -1,4 +1,4 @@
-"""What every translator takes and gives."""
+"""What every translator takes and gives, and which one the user chose for each language."""
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,9 +6,13 @@ from typing import Protocol, TypeAlias
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event
+from lsk_tui.languages.codes import require_code
 
 # Strings that are translated together: one string, or a question and its choices. Never a letter or a key.
 Unit: TypeAlias = tuple[str, ...]
+
+KINDS = ("argos", "openai", "local", "stored")
+REMEDY = "Write argos, openai[:MODEL], local:MODEL or stored, then any exceptions: argos,th=openai."
 
 
 @dataclass(frozen=True)
@@ -71,3 +75,28 @@ class NotInstalledError(LskError):
         cause = f"{listed} not installed."
         super().__init__(cause, f"Get it with `lsk pull {' '.join(names)}`.")
         self.names = names
+
+
+@dataclass(frozen=True)
+class TranslatorChoice:
+    kind: str
+    model: str = ""
+
+
+def choice_for(spec: str, language: str) -> TranslatorChoice:
+    """Read a spec such as "argos,th=openai:gpt-4o". A language that it does not cover gets Argos."""
+    choices: dict[str | None, TranslatorChoice] = {}
+    for entry in filter(None, (entry.strip() for entry in spec.split(","))):
+        head, _, model = entry.partition(":")
+        name, _, kind = head.rpartition("=")
+        choice = TranslatorChoice(kind.strip().lower(), model.strip())
+        if (
+            choice.kind not in KINDS
+            or choice == TranslatorChoice("local")
+            or (choice.kind == "argos" and choice.model)
+        ):
+            raise LskError(f"`{entry}` is not a translator.", REMEDY)
+        code = require_code(name.strip()) if name.strip() else None
+        if choices.setdefault(code, choice) != choice:
+            raise LskError(f"`{spec}` names two translators for {code or 'all languages'}.", REMEDY)
+    return choices.get(language) or choices.get(None) or TranslatorChoice("argos")

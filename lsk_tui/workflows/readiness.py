@@ -14,7 +14,7 @@ from lsk_tui.settings import Settings
 from lsk_tui.store import questions
 from lsk_tui.store.tables import DatasetRow
 from lsk_tui.text import plural
-from lsk_tui.translation.spec import choice_for
+from lsk_tui.translation.translator import choice_for
 from lsk_tui.workflows.data import pulling
 from lsk_tui.workflows.data.sampling import sample_ids
 from lsk_tui.workflows.spec import RunSpec, languages_for

@@ -6,8 +6,7 @@ from lsk_tui.inference.requests import Completion
 from lsk_tui.records import Wording
 from lsk_tui.settings import EngineSettings
 from lsk_tui.translation.local import LocalTranslator
-from lsk_tui.translation.pipeline import translate_all
-from lsk_tui.translation.route import Route
+from lsk_tui.translation.pipeline import Route, translate_all
 from lsk_tui.workflows.translate.translators import open_translator
 from tests.support import scripted
 

@@ -1,7 +1,7 @@
 import pytest
 
 from lsk_tui.errors import LskError
-from lsk_tui.translation.spec import TranslatorChoice, choice_for
+from lsk_tui.translation.translator import TranslatorChoice, choice_for
 
 
 def test_exceptions_by_language():

@@ -7,7 +7,7 @@ from pathlib import Path
 import pyarrow
 import pytest
 
-from lsk_tui.datasets.task_names import read_name
+from lsk_tui.datasets.lm_eval import read_name
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.languages.codes import Tag

@@ -10,7 +10,7 @@ from lsk_tui.store.translations import in_use
 from lsk_tui.translation import argos, openai
 from lsk_tui.translation.argos import ArgosTranslator
 from lsk_tui.workflows.data.importing import import_questions
-from lsk_tui.workflows.translate.passages import can_translate, translate_wording
+from lsk_tui.workflows.translate.translators import can_translate, translate_wording
 from lsk_tui.workflows.translate.wordings import plan_translation, translate
 from tests.support.argos import install
 from tests.support.openai_server import backwards, completion, serve

@@ -13,7 +13,7 @@ from typing import TextIO
 import filetype
 import ijson
 
-from lsk_tui.datasets.tables.grids import HEADER_WITHIN, grid_rows, header_score
+from lsk_tui.datasets.tables.grids import FEWEST_CELLS, HEADER_WITHIN, Line, grid_rows, header_score
 from lsk_tui.datasets.tables.rows import (
     FENCE,
     MAX_CELL_CHARACTERS,
@@ -23,7 +23,6 @@ from lsk_tui.datasets.tables.rows import (
     Row,
     column_key,
 )
-from lsk_tui.datasets.tables.unheaded import FEWEST_CELLS, Line
 from lsk_tui.errors import LskError
 from lsk_tui.text import one_line
 

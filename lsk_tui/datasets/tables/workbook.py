@@ -16,9 +16,8 @@ from xml.etree.ElementTree import ParseError
 
 import openpyxl
 
-from lsk_tui.datasets.tables.grids import HEADER_WITHIN, grid_rows, header_score
+from lsk_tui.datasets.tables.grids import HEADER_WITHIN, Line, grid_rows, header_score
 from lsk_tui.datasets.tables.rows import MAX_FILE_BYTES, Row
-from lsk_tui.datasets.tables.unheaded import Line
 from lsk_tui.errors import LskError
 
 _NUMBER_FORMAT = re.compile(r"(?P<before>[^#0]*)(?P<whole>[#0][#0,]*)(?:\.(?P<part>[#0]+))?(?P<after>[^#0]*)")

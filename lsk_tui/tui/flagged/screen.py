@@ -27,7 +27,7 @@ from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Options, Scroll
 from lsk_tui.tui.widgets.sections import sentences
 from lsk_tui.workflows.traces import finding
-from lsk_tui.workflows.translate import correction_files, corrections, ready_made
+from lsk_tui.workflows.translate import correction_files, corrections
 from lsk_tui.workflows.translate.corrections import Rates, ReviewItem, TranslationFilter
 
 PAGE = 200
@@ -83,7 +83,7 @@ A correction outranks every translator. Saving one unchanged accepts the transla
         ws, dataset, which, wanted = self.workspace, self._dataset, self._which, self._offset
 
         def read() -> Job[tuple[int, int, list[ReviewItem]]]:
-            yield from ready_made.check(ws, dataset)
+            yield from corrections.check_ready_made(ws, dataset)
             total = corrections.count(ws, dataset, which)
             offset = max(0, min(wanted, (total - 1) // PAGE * PAGE))
             return total, offset, corrections.page(ws, dataset, which, offset, PAGE)

@@ -37,7 +37,7 @@ class Versions:
 
     def missing(self, languages: Iterable[str]) -> list[str]:
         """What `lsk pull` must fetch to ask in these languages, and to bring an open answer back."""
-        from lsk_tui.workflows.translate.passages import not_installed
+        from lsk_tui.workflows.translate.translators import not_installed
 
         ways = [(self.source, code) for code in languages if not self.reaches(code)]
         ways += [] if self.wording.choices else [way[::-1] for way in ways]
@@ -64,7 +64,7 @@ class Versions:
     def back(self, text: str, language: str) -> Job[tuple[str, str]]:
         """A reply's answer in the asker's language if it can be had, with the language that it is in."""
         if text and self.leads_back(language):
-            from lsk_tui.workflows.translate.passages import translate_wording
+            from lsk_tui.workflows.translate.translators import translate_wording
 
             result = yield from translate_wording(
                 self._ws, Wording(text), language, self.source, self._translator
@@ -74,12 +74,12 @@ class Versions:
         return text, language
 
     def _translates(self, source: str, target: str) -> bool:
-        from lsk_tui.workflows.translate.passages import can_translate
+        from lsk_tui.workflows.translate.translators import can_translate
 
         return can_translate(self._ws, source, target, self._translator)
 
     def _translate(self, language: str) -> Job[Wording | None]:
-        from lsk_tui.workflows.translate.passages import translate_wording
+        from lsk_tui.workflows.translate.translators import translate_wording
 
         result = yield from translate_wording(self._ws, self.wording, self.source, language, self._translator)
         if result.flags:

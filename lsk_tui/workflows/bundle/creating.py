@@ -22,7 +22,7 @@ from lsk_tui.records import ENGLISH, LOCAL
 from lsk_tui.settings import Settings
 from lsk_tui.store import questions
 from lsk_tui.store.tables import DatasetRow, now
-from lsk_tui.translation.spec import choice_for
+from lsk_tui.translation.translator import choice_for
 from lsk_tui.workflows.bundle import archive, asset_files, datasets, language_files, wheels
 from lsk_tui.workflows.bundle.archive import ItemSource
 from lsk_tui.workflows.bundle.llama_wheel import WheelSpec

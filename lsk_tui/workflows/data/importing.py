@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lsk_tui.datasets import culture_atlas, pairing, splits
+from lsk_tui.datasets import culture_atlas, merging, splits
 from lsk_tui.datasets.entries import Findings, RawQuestion, entries_of
 from lsk_tui.datasets.files import read_files
 from lsk_tui.datasets.keys import STYLES as KEY_STYLES
@@ -140,7 +140,7 @@ def _store(
 ) -> Job[ImportSummary]:
     stored = {question.id: question for question in question_store.everything(ws.store, target.id)}
     yield Tick()
-    pairing.pair_mmmlu(entries, stored)
+    merging.pair_mmmlu(entries, stored)
     if len({bool(it.choices) for it in entries} | {bool(it.choices) for it in stored.values()}) > 1:
         raise LskError("One dataset cannot hold both short and multiple-choice questions.", "Use two names.")
     additions = merge(entries, stored, target.language, findings)
@@ -195,7 +195,7 @@ def _placed(
 
 
 def _nothing_to_import(entries: Sequence[RawQuestion], has_questions: bool, findings: Findings) -> LskError:
-    if entries and not has_questions and all(pairing.UNPAIRED in entry.id for entry in entries):
+    if entries and not has_questions and all(merging.UNPAIRED in entry.id for entry in entries):
         return LskError(
             f"These are translations ({', '.join(sorted({entry.language for entry in entries}))}), "
             "and the dataset has no English questions.",

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lsk_tui.datasets.answers import RawAnswer
 from lsk_tui.datasets.entries import Findings, some
-from lsk_tui.datasets.source_language import source_of
+from lsk_tui.datasets.source_file import source_of
 from lsk_tui.events import Event, Job, Note, Progress, relay
 from lsk_tui.languages.codes import Tag, find_code, read_tag, require_code, settle_codes
 from lsk_tui.records import digest

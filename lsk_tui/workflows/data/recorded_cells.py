@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from lsk_tui.datasets.answers import RawAnswer, given_grade
 from lsk_tui.datasets.entries import quoted
-from lsk_tui.datasets.labels import order_of
+from lsk_tui.datasets.shapes import order_of
 from lsk_tui.datasets.splits import plain
 from lsk_tui.datasets.tables.rows import ERROR_VALUE, BadRowError
 from lsk_tui.inference.prompting import Reading, read, stated_in

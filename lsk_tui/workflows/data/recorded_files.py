@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lsk_tui.datasets import answers, inspect_logs, lm_eval
-from lsk_tui.datasets.answers import RawAnswer
+from lsk_tui.datasets.answers import FailedRequestError, RawAnswer
 from lsk_tui.datasets.entries import Findings, RawQuestion
-from lsk_tui.datasets.replies import FailedRequestError
 from lsk_tui.datasets.tables.reading import read_rows
 from lsk_tui.datasets.tables.rows import BadRowError, Row
 from lsk_tui.errors import LskError

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from lsk_tui.datasets.answers import RawAnswer
 from lsk_tui.datasets.entries import Findings, RawQuestion
-from lsk_tui.datasets.labels import comparable, order_of
 from lsk_tui.datasets.merging import merge
+from lsk_tui.datasets.shapes import comparable, order_of
 from lsk_tui.datasets.splits import plain
 from lsk_tui.datasets.tables.rows import BadRowError
 from lsk_tui.languages.codes import Tag

@@ -10,7 +10,7 @@ from lsk_tui.records import Wording
 from lsk_tui.store.tables import QuestionRow, RunRow, WordingRow
 from lsk_tui.workflows.run.cells import OpenCell, layout_of
 from lsk_tui.workflows.spec import control_of
-from lsk_tui.workflows.translate.passages import translate_wordings
+from lsk_tui.workflows.translate.translators import translate_wordings
 from lsk_tui.workflows.workspace import Workspace
 
 

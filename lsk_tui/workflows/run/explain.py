@@ -21,7 +21,7 @@ from lsk_tui.workflows.results.findings import load_outcomes
 from lsk_tui.workflows.run import cells
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.spec import Control, RunSpec, languages_for, spec_of
-from lsk_tui.workflows.translate.passages import can_translate, translate_wordings, translator_versions
+from lsk_tui.workflows.translate.translators import can_translate, translate_wordings, translator_versions
 from lsk_tui.workflows.workspace import Workspace
 
 SAMPLE = 200

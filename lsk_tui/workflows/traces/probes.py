@@ -43,7 +43,7 @@ def clusters(
 
 def in_english(ws: Workspace, traces: Sequence[Trace]) -> Job["dict[int, dict[str, Translated]]"]:
     """By answer id, machine translations of the "Question", "Reasoning" and "Answer" not in English."""
-    from lsk_tui.workflows.translate.passages import translate_wording
+    from lsk_tui.workflows.translate.translators import translate_wording
 
     found: dict[int, dict[str, Translated]] = {trace.answer.id: {} for trace in traces}
     for trace in traces:

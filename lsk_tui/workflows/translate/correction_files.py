@@ -5,10 +5,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from lsk_tui.datasets.entries import listed
-from lsk_tui.datasets.tables.protected import CORRECTION_COLUMNS, stamp, text_columns
 from lsk_tui.datasets.tables.reading import read_rows
 from lsk_tui.datasets.tables.rows import BadRowError, Row, restored
-from lsk_tui.datasets.tables.writing import write_records
+from lsk_tui.datasets.tables.writing import CORRECTION_COLUMNS, stamp, text_columns, write_records
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Tick
 from lsk_tui.languages.codes import find_code

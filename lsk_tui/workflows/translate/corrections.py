@@ -1,13 +1,15 @@
-"""Reviewing translations, and correcting one at a time."""
+"""Reviewing translations, checking those that came with a dataset, and correcting one at a time."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lsk_tui.errors import LskError
+from lsk_tui.events import Job, Progress
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import LETTERS, Wording, split_accepted
 from lsk_tui.store import questions, wordings
+from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow
 from lsk_tui.store.wordings import TranslationFilter
 from lsk_tui.translation import checks
@@ -17,6 +19,9 @@ from lsk_tui.workflows.workspace import Workspace
 __all__ = ["FLAGS", "REDO", "Rates", "ReviewItem", "TranslationFilter", "correct", "count", "page", "rates"]
 
 REDO = "Run the same `lsk run` or `lsk answer` again: it redoes only the answers that this affects."
+
+TASK = "Checking the dataset's translations"
+BLOCK = 200
 
 
 @dataclass(frozen=True)
@@ -112,3 +117,32 @@ def fault(question: QuestionRow, source: str, language: str, wording: Wording) -
     if merged := checks.merged(question.choices, wording.choices):
         return f"choices {' and '.join(LETTERS[at] for at in sorted(merged))} are the same"
     return None
+
+
+def check_ready_made(
+    ws: Workspace, dataset: DatasetRow, languages: Sequence[str] = (), among: Sequence[int] | None = None
+) -> Job[None]:
+    """Check the translations that came with the dataset, each once: of these languages and questions, or all.
+
+    Their flags are warnings and they stay usable, since people depart from the source on purpose.
+    """
+    ids = wordings.unchecked(ws.store, dataset.id, languages, among)
+    for number, block in enumerate(chunks(ids, BLOCK)):
+        yield Progress(TASK, number * BLOCK, len(ids), "translations")
+        flags = {
+            row.id: _flags(question.wording, row.wording, dataset.language, row.language)
+            for question, row in wordings.with_questions(ws.store, block)
+        }
+        wordings.set_checked(ws.store, flags)
+    if ids:
+        yield Progress(TASK, len(ids), len(ids), "translations")
+
+
+def _flags(original: Wording, translated: Wording, source: str, target: str) -> tuple[str, ...]:
+    pairs = zip(
+        (original.question, *original.choices), (translated.question, *translated.choices), strict=True
+    )
+    found = [flag for before, after in pairs for flag in checks.check(before, after, source, target)]
+    return checks.in_order(
+        found + ["same-choices"] * bool(checks.merged(original.choices, translated.choices))
+    )

@@ -1,17 +1,19 @@
-"""Making the translator that a spec names for one direction."""
+"""Opening the translators that a spec names, and translating a question or a passage on demand."""
 
+from collections.abc import Sequence
+from contextlib import closing
 from functools import partial
 
 from lsk_tui.assets import argos, catalogue, models
-from lsk_tui.events import Job
+from lsk_tui.errors import LskError
+from lsk_tui.events import Job, finish
 from lsk_tui.inference.llamacpp.placement import usable_cores
-from lsk_tui.records import ENGLISH
+from lsk_tui.records import ENGLISH, Wording
 from lsk_tui.translation.argos import ArgosTranslator
 from lsk_tui.translation.local import LocalTranslator
 from lsk_tui.translation.openai import DEFAULT_MODEL, OpenAITranslator
-from lsk_tui.translation.route import Route
-from lsk_tui.translation.spec import choice_for
-from lsk_tui.translation.translator import NotInstalledError, Translator
+from lsk_tui.translation.pipeline import Route, Translated
+from lsk_tui.translation.translator import NotInstalledError, Translator, choice_for
 from lsk_tui.workflows.engines import model_hash, open_engine
 from lsk_tui.workflows.workspace import Workspace
 
@@ -40,7 +42,7 @@ def open_route(ws: Workspace, source: str, target: str, spec: str | None) -> Job
 
 
 def open_translator(ws: Workspace, source: str, target: str, spec: str | None) -> Job[Translator]:
-    """Loads no model and opens no connection."""
+    """The translator for one direction. This loads no model and opens no connection."""
     choice = choice_for(spec or ws.settings.translator, source if target == ENGLISH else target)
     if choice.kind == "openai":
         return OpenAITranslator(ws.settings, choice.model or DEFAULT_MODEL, source, target)
@@ -55,3 +57,37 @@ def open_translator(ws: Workspace, source: str, target: str, spec: str | None) -
     if package is None:
         raise NotInstalledError(argos.name_for(source, target))
     return ArgosTranslator(package, ws.settings.engine.threads or min(MAX_THREADS, usable_cores()))
+
+
+def translate_wording(
+    ws: Workspace, wording: Wording, source: str, target: str, translator: str | None = None
+) -> Job[Translated]:
+    return (yield from translate_wordings(ws, [wording], source, target, translator))[0]
+
+
+def translate_wordings(
+    ws: Workspace, wordings: Sequence[Wording], source: str, target: str, translator: str | None = None
+) -> Job[list[Translated]]:
+    """Translate the wordings, or take their translations from the cache."""
+    with closing((yield from open_route(ws, source, target, translator))) as route:
+        return (yield from route.translate(ws.store, wordings))
+
+
+def translator_versions(ws: Workspace, source: str, target: str, translator: str | None) -> tuple[str, ...]:
+    return tuple(leg.version for leg in finish(open_route(ws, source, target, translator)).legs)
+
+
+def not_installed(ws: Workspace, source: str, target: str, translator: str | None) -> tuple[str, ...]:
+    try:
+        finish(open_route(ws, source, target, translator))
+    except NotInstalledError as error:
+        return error.names
+    return ()
+
+
+def can_translate(ws: Workspace, source: str, target: str, translator: str | None = None) -> bool:
+    try:
+        finish(open_route(ws, source, target, translator)).require()
+    except LskError:
+        return False
+    return True

@@ -15,12 +15,10 @@ from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, WordingRow
 from lsk_tui.text import plural
 from lsk_tui.translation.openai import OpenAITranslator
-from lsk_tui.translation.pipeline import uncached
-from lsk_tui.translation.route import Route, pieces
-from lsk_tui.translation.spec import choice_for
-from lsk_tui.translation.translator import NotInstalledError, Unit
+from lsk_tui.translation.pipeline import Route, pieces, uncached
+from lsk_tui.translation.translator import NotInstalledError, Unit, choice_for
 from lsk_tui.workflows.coverage import Coverage, coverage
-from lsk_tui.workflows.translate import ready_made
+from lsk_tui.workflows.translate import corrections
 from lsk_tui.workflows.translate.translators import open_route
 from lsk_tui.workflows.workspace import Workspace
 
@@ -149,7 +147,7 @@ def translate(ws: Workspace, plan: TranslationPlan, sample: Sequence[int]) -> Jo
     plan.require()
     outcomes = []
     if plan.versions:
-        yield from ready_made.check(ws, ws.dataset(plan.dataset), list(plan.versions), sample)
+        yield from corrections.check_ready_made(ws, ws.dataset(plan.dataset), list(plan.versions), sample)
     for language, version in plan.versions.items():
         made, question_ids = 0, plan.coverage.asked_in(language, sample)
         if translator := plan.translators.get(language):
