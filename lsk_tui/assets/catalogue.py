@@ -11,13 +11,17 @@ Family = Literal["smollm2", "granite"]
 
 
 class CatalogueModel(Strict):
-    """A model's source. With `convert`, the repository holds safetensors and `file` is written here."""
+    """A model's source. With `convert`, the repository holds safetensors and `file` is written here.
+
+    `other_file` is a second name that the same weights commonly have, and is found in the models folder too.
+    """
 
     name: str
     repo: str
     file: str
     gigabytes: float
     licence: str
+    other_file: str | None = None
     paper: bool = False
     checked: bool = False
     convert: Family | None = None

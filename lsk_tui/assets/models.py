@@ -127,7 +127,10 @@ def _convert(settings: Settings, family: catalogue.Family, repo: str, target: Pa
 
 
 def _from_catalogue(settings: Settings, entry: catalogue.CatalogueModel) -> Model:
-    return Model(entry.name, settings.models / entry.file, "catalogue", entry.repo, entry.file, entry)
+    path = settings.models / entry.file
+    if entry.other_file and not path.is_file() and (settings.models / entry.other_file).is_file():
+        path = settings.models / entry.other_file
+    return Model(entry.name, path, "catalogue", entry.repo, entry.file, entry)
 
 
 def _label(path: Path) -> str:

@@ -34,6 +34,13 @@ def test_the_catalogue_has_the_papers_nine_models_and_marks_the_unchecked(lsk):
     assert not Path("lsk.db").exists()
 
 
+@pytest.mark.parametrize("file", ["SmolLM3-Q8_0.gguf", "SmolLM3-3B-Q8_0.gguf"])
+def test_smollm3_is_found_under_either_of_its_file_names(lsk, file):
+    Path("models").mkdir()
+    Path("models", file).touch()
+    assert {name: Path(path).name for name, path in listed(lsk).items() if path} == {"smollm3-3b": file}
+
+
 def test_a_broken_download_resumes_with_the_same_command(lsk, hub):
     hub.cuts = [1_000_000, 500_000, 0]
     assert "same command again" in lsk("pull", "qwen3-0.6b", code=1).err
