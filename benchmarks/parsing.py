@@ -16,7 +16,7 @@ from lsk_tui.languages.identify import identify
 from lsk_tui.languages.parsing.answers import parse_answer
 from lsk_tui.records import Question
 from lsk_tui.workflows.data.importing import import_questions
-from lsk_tui.workflows.data.recorded import import_answers
+from lsk_tui.workflows.data.recorded.importing import import_answers
 from lsk_tui.workflows.workspace import Workspace
 
 CHOICES = ("Rome", "Paris", "New York", "Oslo")

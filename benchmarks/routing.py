@@ -17,7 +17,7 @@ from lsk_tui.events import finish
 from lsk_tui.store import runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.data.importing import import_files
-from lsk_tui.workflows.data.recorded import import_answers
+from lsk_tui.workflows.data.recorded.importing import import_answers
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.workspace import Workspace
 

@@ -44,11 +44,11 @@ def import_answers(
     db: Db = None,
 ) -> None:
     """Read answers that were recorded elsewhere, to map and report on them like any run."""
-    from lsk_tui.workflows.data import recorded
+    from lsk_tui.workflows.data.recorded import importing
 
-    options = recorded.AnswerOptions(language, reasoning, encoding, skip_bad, replace)
+    options = importing.AnswerOptions(language, reasoning, encoding, skip_bad, replace)
     with workspace(db) as ws:
-        summary = drive(recorded.import_answers(ws, dataset, model, files, options))
+        summary = drive(importing.import_answers(ws, dataset, model, files, options))
     show("\n".join(summary.lines()))
     report = ["lsk", "report", dataset, "--model", model, *(["--db", str(db)] if db else [])]
     say(f"Next: {shlex.join(report)}")

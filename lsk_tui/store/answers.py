@@ -1,20 +1,22 @@
-"""The cells of a run, and the replies behind them."""
+"""The cells of a run: their grades and replies, and which of them an adaptive run chose to ask."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, func
+from sqlalchemy import Connection, delete, func
 from sqlmodel import col, select
 
-from lsk_tui.store.chosen import IN_FULL_ROW
-from lsk_tui.store.database import Store, chunks
-from lsk_tui.store.tables import AnswerRow, PickRow, ReplyRow
+from lsk_tui.store.database import Store, chunks, deleted_meanwhile
+from lsk_tui.store.tables import AnswerRow, PickRow, ReplyRow, RulingRow
 
 # The search index is flushed once for each statement, so each one inserts many rows.
 ROWS_PER_STATEMENT = 1200
+# A condition on `answer`, for figures that compare languages. It takes the parameter `run`.
+IN_FULL_ROW = "question_id NOT IN (SELECT question_id FROM chosen WHERE run_id = :run)"
 
 
 class Reply(NamedTuple):
@@ -208,3 +210,68 @@ def _insert(
     names = ", ".join(f'"{column}"' for column in columns)
     values = ", ".join([f"({', '.join('?' * len(columns))})"] * len(rows))
     connection.exec_driver_sql(f"{start} ({names}) VALUES {values}", tuple(chain(*rows)))
+
+
+def rule(store: Store, run_id: int, question_id: int, language: str, correct: bool | None) -> None:
+    """Keep a user's grade for what a cell states, or with None take it back."""
+    place: dict[str, Any] = {"run_id": run_id, "question_id": question_id, "language": language}
+    with store.write() as session:
+        row = session.exec(select(AnswerRow).filter_by(**place)).first()
+        if row is None:
+            raise deleted_meanwhile()
+        session.connection().execute(delete(RulingRow).filter_by(**place, stated=row.stated or ""))
+        if correct is not None:
+            session.add(RulingRow(**place, stated=row.stated or "", correct=correct))
+            session.flush()
+        put_stored(session.connection(), [(cell_of(row), row.reply_id)])
+
+
+def outdated_grades(store: Store, run_id: int, grader: str, limit: int | None = None) -> list[AnswerRow]:
+    """The short answers that another version of the grader graded."""
+    graded_by = col(AnswerRow.grader)
+    return store.all(select(AnswerRow).where(AnswerRow.run_id == run_id, graded_by != grader).limit(limit))
+
+
+def replace_grades(store: Store, cells: Sequence[tuple[AnswerRow, Cell]]) -> None:
+    """Put each cell in its row's place, with the same reply, unless the row was replaced meanwhile."""
+    with store.write() as session:
+        ids = select(AnswerRow.id).where(col(AnswerRow.id).in_([row.id for row, _ in cells]))
+        still = set(session.exec(ids))
+        put_stored(session.connection(), [(cell, row.reply_id) for row, cell in cells if row.id in still])
+
+
+def cell_of(row: AnswerRow) -> Cell:
+    return Cell(*(getattr(row, name) for name in Cell._fields))
+
+
+def add_chosen(store: Store, run_id: int, cells: Iterable[tuple[int, str]]) -> None:
+    """Store the (question id, language) pairs that an adaptive run chose to ask, all or none."""
+    with store.write() as session:
+        put_chosen(session.connection(), run_id, cells)
+
+
+def put_chosen(connection: Connection, run_id: int, cells: Iterable[tuple[int, str]]) -> None:
+    """`add_chosen`, inside the caller's transaction."""
+    if rows := [(run_id, *cell) for cell in cells]:
+        connection.exec_driver_sql(
+            "INSERT OR IGNORE INTO chosen (run_id, question_id, language) VALUES (?, ?, ?)", rows
+        )
+
+
+def chosen(store: Store, run_id: int) -> dict[int, tuple[str, ...]]:
+    with store.read() as session:
+        return read_chosen(session.connection(), run_id)
+
+
+def read_chosen(connection: Connection, run_id: int) -> dict[int, tuple[str, ...]]:
+    """The chosen languages by question id. A run's other questions are full rows."""
+    found: dict[int, tuple[str, ...]] = defaultdict(tuple)
+    query = "SELECT question_id, language FROM chosen WHERE run_id = ?"
+    for question_id, language in connection.exec_driver_sql(query, (run_id,)):
+        found[question_id] += (language,)
+    return dict(found)
+
+
+def cells(store: Store, run_id: int) -> list[tuple[int, str]]:
+    """The question id and language of each of a run's cells."""
+    return store.all(select(AnswerRow.question_id, AnswerRow.language).where(AnswerRow.run_id == run_id))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import text
 from sqlmodel import col, select
 
-from lsk_tui.store import chosen
+from lsk_tui.store import answers
 from lsk_tui.store.database import Store
 from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, RunRow
 
@@ -51,7 +51,7 @@ _TOTALS = text(
     SELECT language, missing, count(*), sum(truncated), sum(flagged),
            count(written), sum(written IS NOT NULL AND written IS NOT letter),
            count(written_in), sum(written_in IS coalesce(:reason_in, language)), avg(letter_mass), avg(tokens)
-    FROM answer WHERE run_id = :run AND {chosen.IN_FULL_ROW} GROUP BY language, missing
+    FROM answer WHERE run_id = :run AND {answers.IN_FULL_ROW} GROUP BY language, missing
     """
 )
 
@@ -73,7 +73,7 @@ def read(store: Store, run: RunRow) -> StoredMatrix:
                     _TOTALS, {"run": run.id, "reason_in": run.settings.get("reason_in")}
                 )
             ],
-            chosen=chosen.read(connection, run.id),
+            chosen=answers.read_chosen(connection, run.id),
         )
 
 

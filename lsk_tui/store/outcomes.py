@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lsk_tui.store.chosen import IN_FULL_ROW
+from lsk_tui.store.answers import IN_FULL_ROW
 from lsk_tui.store.database import Store
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.store.translations import CORRECTION, DATASET

@@ -1,6 +1,7 @@
 """Datasets, their questions and the translations that came with them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from sqlalchemy import func
@@ -182,3 +183,14 @@ def key_counts(store: Store, dataset_id: int) -> list[tuple[str | None, str | No
 def held_out_ids(store: Store, dataset_id: int) -> set[int]:
     query = select(QuestionRow.id).where(QuestionRow.dataset_id == dataset_id, QuestionRow.split == "test")
     return set(store.all(query))
+
+
+def places_and_languages(store: Store, dataset_id: int) -> list[tuple[int, str | None, str, set[str]]]:
+    """Each question's row id, country and text, and the languages that it came translated into."""
+    in_dataset = QuestionRow.dataset_id == dataset_id
+    wordings = select(WordingRow.question_id, WordingRow.language).join(QuestionRow)
+    shipped = defaultdict(set)
+    for question_id, language in store.all(wordings.where(in_dataset, WordingRow.translator == DATASET)):
+        shipped[question_id].add(language)
+    rows = store.all(select(QuestionRow.id, QuestionRow.country, QuestionRow.text).where(in_dataset))
+    return [(question_id, country, text, shipped[question_id]) for question_id, country, text in rows]

@@ -8,7 +8,7 @@ from sqlmodel import col, select
 
 from lsk_tui.errors import LskError
 from lsk_tui.records import source_first
-from lsk_tui.store import chosen
+from lsk_tui.store import answers
 from lsk_tui.store.answers import ROWS_PER_STATEMENT, Cell, Reply, put
 from lsk_tui.store.database import Store, get_or_add
 from lsk_tui.store.questions import ids_in
@@ -77,7 +77,7 @@ def add(
             on_progress(done)
 
         put(session.connection(), placed())
-        chosen.put(session.connection(), stored.id, picked)
+        answers.put_chosen(session.connection(), stored.id, picked)
         languages = session.exec(select(AnswerRow.language).where(in_run).distinct())
         stored.languages = source_first(languages, session.get_one(DatasetRow, run.dataset_id).language)
         stored.planned = session.exec(

@@ -1,6 +1,5 @@
 """The history of asked questions."""
 
-from sqlalchemy import delete
 from sqlmodel import col, select
 
 from lsk_tui.store.database import Store
@@ -19,7 +18,3 @@ def of_conversation(store: Store, conversation: str) -> list[TurnRow]:
 def recent(store: Store, limit: int) -> list[TurnRow]:
     """The latest turns, newest first."""
     return store.all(select(TurnRow).order_by(col(TurnRow.id).desc()).limit(limit))
-
-
-def remove(store: Store, conversation: str) -> None:
-    store.execute(delete(TurnRow).where(col(TurnRow.conversation) == conversation))

@@ -8,8 +8,7 @@ from lsk_tui.analysis.matrix import NEARLY_ALL
 from lsk_tui.languages import countries, registry
 from lsk_tui.languages.places import place_of
 from lsk_tui.records import LOCAL
-from lsk_tui.store import chosen
-from lsk_tui.store import coverage as stored
+from lsk_tui.store import answers, questions
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.workflows.workspace import Workspace
 
@@ -55,7 +54,7 @@ def coverage(ws: Workspace, dataset: DatasetRow, languages: Sequence[str]) -> Co
     if LOCAL not in languages:
         return Coverage(tuple(languages))
     everywhere = tuple(code for code in languages if code != LOCAL) or (dataset.language,)
-    rows = stored.places_and_languages(ws.store, dataset.id)
+    rows = questions.places_and_languages(ws.store, dataset.id)
     counts = Counter(code for *_, shipped in rows for code in shipped)
     particular = {code for code, count in counts.items() if count < NEARLY_ALL * len(rows)}
     local, unplaced, unserved = {}, set(), {}
@@ -90,9 +89,9 @@ def coverage_of(ws: Workspace, run: RunRow, dataset: DatasetRow) -> Coverage:
 def recognised(ws: Workspace, run: RunRow, dataset: DatasetRow) -> dict[str, object]:
     """An imported run's settings. They say `LOCAL` if its rarer languages were asked only where local."""
     settings = {name: value for name, value in run.settings.items() if name not in ("languages", "cells")}
-    cells = stored.cells(ws.store, run.id)
+    cells = answers.cells(ws.store, run.id)
     counts = Counter(code for _, code in cells)
-    if chosen.of_run(ws.store, run.id):  # an adaptive run's export, which is meant to be sparse
+    if answers.chosen(ws.store, run.id):  # an adaptive run's export, which is meant to be sparse
         return settings | {"cells": dict(counts)}
     everywhere = [code for code in run.languages if counts[code] >= NEARLY_ALL * run.planned]
     if not everywhere or everywhere == run.languages:

@@ -9,7 +9,7 @@ from lsk_tui.records import Question, Wording
 from lsk_tui.store import questions, recorded, runs
 from lsk_tui.store.tables import AnswerRow, QuestionRow, ReplyRow
 from lsk_tui.workflows.data.importing import import_questions
-from lsk_tui.workflows.data.recorded import import_answers
+from lsk_tui.workflows.data.recorded.importing import import_answers
 
 GERMAN = "Die meisten Familien in diesem Land trinken am Morgen lieber Tee als Kaffee."
 

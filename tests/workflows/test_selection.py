@@ -14,7 +14,7 @@ from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.assets import embedders
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
-from lsk_tui.store import answers, questions, runs, translations, wordings
+from lsk_tui.store import answers, questions, runs, translations
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.ask import routing
 from lsk_tui.workflows.ask.wordings import Versions
@@ -123,7 +123,7 @@ def test_ask_takes_the_correction_that_a_run_takes(workspace):
     add_questions(workspace, 1)
     english = Wording("What is the colour of the apple number 0?", COLOURS)
     for text in ("Erste Korrektur?", "Zweite Korrektur?"):
-        wordings.add_corrections(workspace.store, [(1, "de", Wording(text, ("r", "g", "b", "y")))])
+        translations.add_corrections(workspace.store, [(1, "de", Wording(text, ("r", "g", "b", "y")))])
         asked = finish(Versions(workspace, english, "en", None).get("de"))
         assert asked == Wording(text, ("r", "g", "b", "y"))
         assert translations.in_use(workspace.store, {"de": "dataset"}, [1])[1, "de"].question == text

@@ -18,7 +18,7 @@ from lsk_tui.tui.widgets.dialogs import user_path
 from lsk_tui.tui.widgets.forms import Choice, Form, field, tick_field, typed_field
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.workflows.data.importing import FORMATS, KEY_STYLES, ImportOptions, ImportSummary, import_files
-from lsk_tui.workflows.data.recorded import AnswerOptions, AnswerSummary, import_answers
+from lsk_tui.workflows.data.recorded.importing import AnswerOptions, AnswerSummary, import_answers
 
 T = TypeVar("T")
 

@@ -14,7 +14,7 @@ from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.data import deleting
 from lsk_tui.workflows.data.importing import ImportSummary
 from lsk_tui.workflows.data.pulling import NAMES, pull_dataset
-from lsk_tui.workflows.data.recorded import AnswerSummary
+from lsk_tui.workflows.data.recorded.importing import AnswerSummary
 from lsk_tui.workflows.inventory import inventory
 from lsk_tui.workflows.spec import RunSpec
 

@@ -3,7 +3,7 @@
 from lsk_tui.events import Job, Progress
 from lsk_tui.languages import grading
 from lsk_tui.records import Wording
-from lsk_tui.store import grades, questions, translations
+from lsk_tui.store import answers, questions, translations
 from lsk_tui.store.answers import Cell
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import RunRow
@@ -24,7 +24,7 @@ def matched(cell: Cell, stated: str, asked: Wording, source: Wording) -> Cell:
 
 def regrade(ws: Workspace, run: RunRow) -> Job[str]:
     """Grade again what another version of the grader graded. It needs no model, and says what it did."""
-    rows = grades.outdated(ws.store, run.id, grading.VERSION)
+    rows = answers.outdated_grades(ws.store, run.id, grading.VERSION)
     changed = done = 0
     for block in chunks(rows, 500):
         yield Progress("Grading again", done, len(rows), "answers")
@@ -33,10 +33,10 @@ def regrade(ws: Workspace, run: RunRow) -> Job[str]:
         cells = []
         for row, source in zip(block, sources, strict=True):
             asked = wordings[row.wording_id] if row.wording_id else source
-            cell = matched(grades.cell_of(row), row.stated or "", asked.wording, source.wording)
+            cell = matched(answers.cell_of(row), row.stated or "", asked.wording, source.wording)
             changed += row.ruled is None and row.given is None and cell.correct != row.correct
             cells.append((row, cell))
-        grades.replace(ws.store, cells)
+        answers.replace_grades(ws.store, cells)
         done += len(block)
     if not rows:
         return f"Every answer is already graded by grader {grading.VERSION}."
@@ -44,4 +44,4 @@ def regrade(ws: Workspace, run: RunRow) -> Job[str]:
 
 
 def is_outdated(ws: Workspace, run: RunRow) -> bool:
-    return run.short and bool(grades.outdated(ws.store, run.id, grading.VERSION, 1))
+    return run.short and bool(answers.outdated_grades(ws.store, run.id, grading.VERSION, 1))

@@ -6,7 +6,7 @@ from lsk_tui.analysis.routing import adaptive, full_rows
 from lsk_tui.analysis.routing.study import testable
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, relay
-from lsk_tui.store import chosen, runs
+from lsk_tui.store import answers, runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
@@ -38,8 +38,8 @@ def fill_adaptively(ws: Workspace, run: RunRow, work: Work, filling: Filling) ->
         design.shorten(SURE_TIME * filling.allowance(), begun)
         now = [it for it in design.settled if it not in begun]
         if not now and (new := (yield from _choose(ws, run, work, design))):
-            chosen.add(ws.store, run.id, new)
-            design.chosen = chosen.of_run(ws.store, run.id)
+            answers.add_chosen(ws.store, run.id, new)
+            design.chosen = answers.chosen(ws.store, run.id)
             now = list(dict.fromkeys(question_id for question_id, _ in new))
     if design.ids != work.ids:
         yield Note(f"The time allowed for {len(design.ids):,} of {plural(len(work.ids), 'question')}.")

@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from lsk_tui.analysis.routing import full_rows
-from lsk_tui.store import chosen, coverage, questions
+from lsk_tui.store import answers, questions
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.readiness import Work
@@ -19,13 +19,13 @@ class Design:
     def __init__(self, ws: Workspace, work: Work, run: RunRow | None) -> None:
         self.ids, self._whole = work.ids, work.plan.coverage
         self.test = questions.held_out_ids(ws.store, work.dataset.id)
-        self.chosen = chosen.of_run(ws.store, run.id) if run else {}
+        self.chosen = answers.chosen(ws.store, run.id) if run else {}
         sides = np.array([it in self.test for it in work.ids], dtype=bool)
         width = len(self._whole.everywhere)
         first, seeded = full_rows.first(sides, width), full_rows.seeded(sides, width)
         self._first = {it for it, flag in zip(work.ids, first, strict=True) if flag}
         # More questions in the dataset change the order, but not what a question has been so far.
-        begun = {it for it, _ in coverage.cells(ws.store, run.id)} if run else set()
+        begun = {it for it, _ in answers.cells(ws.store, run.id)} if run else set()
         self._full = {it for it, flag in zip(work.ids, seeded, strict=True) if flag or it in begun}
         self._full -= self.chosen.keys()
         self._first |= begun | self.chosen.keys()

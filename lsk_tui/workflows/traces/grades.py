@@ -1,7 +1,7 @@
 """A user's word on whether a short answer is right."""
 
 from lsk_tui.errors import LskError
-from lsk_tui.store import grades
+from lsk_tui.store import answers
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.traces.finding import Trace, TraceFilter
@@ -30,7 +30,7 @@ def overrule(ws: Workspace, trace: Trace, correct: bool | None) -> Trace:
     if answer.grader is None:
         cause = "was never asked" if answer.missing else "is multiple choice, which its key grades"
         raise LskError(f"Only a short answer's grade can be overruled, and this question {cause}.")
-    grades.rule(ws.store, answer.run_id, answer.question_id, answer.language, correct)
+    answers.rule(ws.store, answer.run_id, answer.question_id, answer.language, correct)
     return next(it for it in finding.siblings(ws, trace) if it.language == trace.language)
 
 

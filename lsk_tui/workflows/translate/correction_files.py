@@ -12,7 +12,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Tick
 from lsk_tui.languages.codes import find_code
 from lsk_tui.records import Wording
-from lsk_tui.store import questions, translations, wordings
+from lsk_tui.store import questions, translations
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow
 from lsk_tui.text import plural
@@ -93,7 +93,7 @@ def import_corrections(
     if doubts:
         yield Note(f"These corrections are used as they are, but look again:{listed(doubts)}", warning=True)
     new = _not_in_use(ws, edits)
-    wordings.add_corrections(ws.store, new)
+    translations.add_corrections(ws.store, new)
     return len(new), total - len(new)
 
 

@@ -8,10 +8,10 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Progress
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import LETTERS, Wording, split_accepted
-from lsk_tui.store import questions, wordings
+from lsk_tui.store import questions, translations
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow
-from lsk_tui.store.wordings import TranslationFilter
+from lsk_tui.store.translations import TranslationFilter
 from lsk_tui.translation import checks
 from lsk_tui.translation.checks import FLAGS
 from lsk_tui.workflows.workspace import Workspace
@@ -73,19 +73,19 @@ def page(
         raise LskError(f"There is no flag `{which.flag}`.", f"Choose from {', '.join(FLAGS)}.")
     return [
         ReviewItem(*pair, dataset.language)
-        for pair in wordings.current(ws.store, dataset.id, which, offset, limit)
+        for pair in translations.current(ws.store, dataset.id, which, offset, limit)
     ]
 
 
 def count(ws: Workspace, dataset: DatasetRow, which: TranslationFilter) -> int:
-    return sum(number for *_, number in wordings.tally(ws.store, dataset.id, which))
+    return sum(number for *_, number in translations.tally(ws.store, dataset.id, which))
 
 
 def rates(ws: Workspace, dataset: DatasetRow, which: TranslationFilter) -> list[Rates]:
     """Each language's flag counts, over all wordings of the filter's languages and translator."""
     found: dict[str, Rates] = {}
     everything = replace(which, flagged=False, unusable=False, flag=None)
-    for language, flags, usable, number in wordings.tally(ws.store, dataset.id, everything):
+    for language, flags, usable, number in translations.tally(ws.store, dataset.id, everything):
         rate = found.setdefault(language, Rates(language))
         rate.total += number
         rate.flagged += number if flags else 0
@@ -101,7 +101,7 @@ def correct(ws: Workspace, question: QuestionRow, language: str, wording: Wordin
     )
     if problem := fault(question, questions.source_language(ws.store, question), language, wording):
         raise LskError(f"Cannot use this correction: {problem}.")
-    return wordings.add_corrections(ws.store, [(question.id, language, wording)])[0]
+    return translations.add_corrections(ws.store, [(question.id, language, wording)])[0]
 
 
 def fault(question: QuestionRow, source: str, language: str, wording: Wording) -> str | None:
@@ -126,14 +126,14 @@ def check_ready_made(
 
     Their flags are warnings and they stay usable, since people depart from the source on purpose.
     """
-    ids = wordings.unchecked(ws.store, dataset.id, languages, among)
+    ids = translations.unchecked(ws.store, dataset.id, languages, among)
     for number, block in enumerate(chunks(ids, BLOCK)):
         yield Progress(TASK, number * BLOCK, len(ids), "translations")
         flags = {
             row.id: _flags(question.wording, row.wording, dataset.language, row.language)
-            for question, row in wordings.with_questions(ws.store, block)
+            for question, row in translations.with_questions(ws.store, block)
         }
-        wordings.set_checked(ws.store, flags)
+        translations.set_checked(ws.store, flags)
     if ids:
         yield Progress(TASK, len(ids), len(ids), "translations")
 

@@ -12,7 +12,7 @@ from lsk_tui.analysis.routing import map_file
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
 from lsk_tui.settings import Settings
-from lsk_tui.store import answers, caches, chosen, grades, notes, questions, schema, translations
+from lsk_tui.store import answers, caches, notes, questions, schema, translations
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.tables import TranslationRow
 from lsk_tui.workflows.bundle import creating, manifest
@@ -31,10 +31,10 @@ def fill(ws):
     made = study.fill(ws.store, 12, ("en", "de", "zh"))
     study.embed_by_topic(ws, made)
     notes.save(ws.store, managing.detail(ws, made.run).latest.answer, "Lucky, I think.", ["lucky"])
-    grades.rule(ws.store, made.run.id, made.question_ids[0], "en", True)
+    answers.rule(ws.store, made.run.id, made.question_ids[0], "en", True)
     pick = Reply(key="pick", finish="end", text="German", prompt="Which language?")
     answers.add_pick(ws.store, made.run.id, made.question_ids[0], "de", pick)
-    chosen.add(ws.store, made.run.id, [(made.question_ids[-1], code) for code in ("en", "de", "zh")])
+    answers.add_chosen(ws.store, made.run.id, [(made.question_ids[-1], code) for code in ("en", "de", "zh")])
     rice = {"source_language": "en", "language": "de", "source": "rice", "text": "Reis"}
     translations.add(ws.store, [TranslationRow(key="rice", translator="made-up", **rice)])
     caches.add_file_hash(ws.store, "/models/toy-model.gguf", "1", "0" * 64)

@@ -1,27 +1,31 @@
-"""Making cells of recorded answers."""
+"""Grading recorded answers, and telling whether a file's `answer` column holds the right ones instead."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import replace as changed
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from enum import Enum, auto
+from pathlib import Path
 
 from lsk_tui.datasets.answers import RawAnswer, given_grade
-from lsk_tui.datasets.entries import quoted
+from lsk_tui.datasets.entries import Findings, quoted
 from lsk_tui.datasets.shapes import order_of
 from lsk_tui.datasets.splits import plain
 from lsk_tui.datasets.tables.rows import ERROR_VALUE, BadRowError
+from lsk_tui.errors import LskError
+from lsk_tui.events import Job, Tick
 from lsk_tui.inference.prompting import Reading, read, stated_in
 from lsk_tui.languages.parsing.answers import parse_answer
 from lsk_tui.records import LETTERS, Question, Wording, digest, own_letter, shown_letter, split_accepted
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.recorded import RecordedCell
-from lsk_tui.workflows.data.recorded_logs import Matching
+from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching
 from lsk_tui.workflows.grading.replies import graded
 from lsk_tui.workflows.grading.short_answers import matched
 
-REPORT_EVERY = 200
-
 _NUMBER = re.compile(r"(\d)(?:\.0)?")
+MOSTLY = 0.95  # a file's keys may be those of another release of its questions
+FEWEST_KEYS = 3
 
 
 class Graded(Enum):
@@ -44,7 +48,7 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
         raise _another_question(record)
     reading = read(record.reasoning, {}, seen, code)
     letter = reading.letter if record.answer is None else _letter(record, seen.choices, key, code)
-    reading = changed(reading, letter=own_letter(letter, layout), written=own_letter(reading.written, layout))
+    reading = replace(reading, letter=own_letter(letter, layout), written=own_letter(reading.written, layout))
     cell, reply = Cell(0, 0, code, missing=record.missing, layout=layout), _reply(record, label)
     if not record.missing:
         cell = graded(cell, question.answer, reading, reply)
@@ -55,13 +59,13 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
     return RecordedCell(record.id, own, cell, reply, record.full_row)
 
 
-def graded_as(answer: str | None, record: RawAnswer, matching: Matching) -> Graded:
+def _graded_as(answer: str | None, record: RawAnswer, matching: Matching) -> Graded:
     """The grade that the record would get with this answer or, for None, by its reply."""
     reply = record.reasoning if answer is None else ""
     question, code = matching.questions[record.id], matching.codes[record.language]
     if question.accepted:
         cell = _short_cell(
-            changed(record, answer=answer, reasoning=reply, correct=""), code, question, ""
+            replace(record, answer=answer, reasoning=reply, correct=""), code, question, ""
         ).cell
         said, right = cell.stated, cell.matched is not None
     else:
@@ -72,7 +76,7 @@ def graded_as(answer: str | None, record: RawAnswer, matching: Matching) -> Grad
     return Graded.RIGHT if right else Graded.WRONG if said else Graded.UNANSWERED
 
 
-def is_key(text: str, record: RawAnswer, matching: Matching) -> bool:
+def _is_key(text: str, record: RawAnswer, matching: Matching) -> bool:
     """Whether it is the right answer as a file of questions would have it."""
     question = matching.questions[record.id]
     if question.accepted:
@@ -84,7 +88,7 @@ def is_key(text: str, record: RawAnswer, matching: Matching) -> bool:
         key = shown_letter(question.answer, _seen(record, question, matching)[1]) or ""
         if int(number[1]) - LETTERS.index(key) in (0, 1):
             return True
-    return graded_as(text, record, matching) is Graded.RIGHT
+    return _graded_as(text, record, matching) is Graded.RIGHT
 
 
 def _seen(record: RawAnswer, question: Question, matching: Matching) -> tuple[Wording, str | None]:
@@ -107,7 +111,7 @@ def _another_question(record: RawAnswer) -> BadRowError:
 
 def _short_cell(record: RawAnswer, code: str, question: Question, label: str) -> RecordedCell:
     """An answer that came without a reply stands in for it, so that a search finds it."""
-    reply = _reply(changed(record, reasoning=record.reasoning or record.answer or ""), label)
+    reply = _reply(replace(record, reasoning=record.reasoning or record.answer or ""), label)
     cell = Cell(0, 0, code, missing=record.missing)
     if not record.missing:
         stated = record.answer
@@ -155,3 +159,74 @@ def _reply(record: RawAnswer, label: str) -> Reply | None:
     )
     key = digest("recorded", label, finish, tokens, shares, text, prompt)
     return Reply(key, finish, text, prompt, tokens, probabilities=shares)
+
+
+def holds_keys(
+    path: Path, records: Callable[[], Iterable[RawAnswer]], matching: Matching, findings: Findings
+) -> Job[bool]:
+    """Whether `answer` is the key: it is nearly always right, and the replies beside it say otherwise.
+
+    Where it seems to be the key and there are no replies to read in its place, the file is refused.
+    """
+    right = wrong = 0
+    for record in _doubtful(records(), matching):
+        same = _is_key(record.answer or "", record, matching)
+        right, wrong = right + same, wrong + (not same)
+        if wrong > 50 and right < wrong:
+            return False
+        if (right + wrong) % REPORT_EVERY == 0:
+            yield Tick()
+    if not right or right < MOSTLY * (right + wrong):
+        return False
+    signs: Counter[str] = Counter()
+    others: Counter[str] = Counter()
+    for done, record in enumerate(_doubtful(records(), matching)):
+        if done % REPORT_EVERY == 0:
+            yield Tick()
+        signs.update(_signs(record, matching))
+        others.update(name for name, text in record.others if _is_wrong_answer(text, record, matching))
+    if signs["contradicted"] > 4 * wrong and (right > 1 or not signs["ours"]):
+        findings.warn(
+            f"`answer` in {path} holds the right answers and not the model's, so its replies were read."
+        )
+        return True
+    if not signs["replies"] and not wrong:
+        _refuse_keys(path, right, signs, others)
+    return False
+
+
+def _doubtful(records: Iterable[RawAnswer], matching: Matching) -> Iterator[RawAnswer]:
+    for record in records:
+        try:
+            key = matching.id_of(record)
+        except BadRowError:
+            continue
+        if record.doubtful and not record.missing and key in matching.questions:
+            yield replace(record, id=key or "")
+
+
+def _signs(record: RawAnswer, matching: Matching) -> Iterator[str]:
+    """Under our own names for it, a reply that names no answer may well have had one read by other means."""
+    if record.doubtful != "alone":
+        yield from ("replies", record.doubtful)
+        grade = _graded_as(None, record, matching)
+        if grade is Graded.WRONG or (grade is Graded.UNANSWERED and record.doubtful != "ours"):
+            yield "contradicted"
+    if record.shown and record.shown.choices:
+        yield "questions"
+    if record.correct.lower() in ("false", "0", "no") and matching.questions[record.id].choices:
+        yield "marked wrong"
+
+
+def _is_wrong_answer(text: str, record: RawAnswer, matching: Matching) -> bool:
+    return bool(matching.questions[record.id].choices) and _graded_as(text, record, matching) is Graded.WRONG
+
+
+def _refuse_keys(path: Path, count: int, signs: Counter[str], others: Counter[str]) -> None:
+    column = next((name for name, wrong in others.most_common(1) if count > 1 and 10 * wrong >= count), None)
+    if column or signs["marked wrong"] or (signs["questions"] and count >= FEWEST_KEYS):
+        raise LskError(
+            f"Every `answer` in {path} is the right one, so it seems to be the key, not a model's answer.",
+            f"Name the model's column{f', perhaps `{column}`,' if column else ''} `prediction` or `reply`. "
+            "If these are its answers, rename `answer` to `prediction`.",
+        )
