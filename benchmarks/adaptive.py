@@ -25,7 +25,7 @@ from lsk_tui.analysis.routing.study import Study
 from lsk_tui.analysis.routing.training import Training
 from lsk_tui.analysis.routing.verdict import judge
 from lsk_tui.events import finish
-from lsk_tui.workflows.results.matrix import load_matrix
+from lsk_tui.workflows.results.matrix import embedded, load_matrix
 from lsk_tui.workflows.workspace import Workspace
 
 ENGLISH, OTHERS, EXPERT = 0.6, 0.5, 0.85
@@ -75,7 +75,7 @@ def main() -> None:
     print(f"{'Simulated. Gains in points':26}   calls   whole  adaptive   limit    kept   limit  'helps'")
     with tempfile.TemporaryDirectory() as spare, Workspace.open(arguments.db or Path(spare, "lsk.db")) as ws:
         for run in imported_runs(ws, arguments.data / "simulated"):
-            loaded = finish(load_matrix(ws, run, ws.settings.embedder))
+            loaded = finish(embedded(ws, load_matrix(ws, run), ws.settings.embedder))
             if not arguments.fresh_only:
                 show(run.model, ((seed, loaded.matrix) for seed in seeds))
         for field in ("country", "topic"):

@@ -87,6 +87,8 @@ class World:
             key=key,
             letters=letters.astype(np.int8),
             correct=letters == key[:, None],
+            cut_off=np.zeros(luck.shape, bool),
+            confidence=np.full(luck.shape, np.nan),
             tokens=np.full(luck.shape, np.nan),
             vectors=(vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32),
         )

@@ -1,6 +1,6 @@
 """The answer matrix, and how languages are compared on it."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self, TypeAlias
 
@@ -32,8 +32,9 @@ class Matrix:
 
     `correct` is each cell's stored grade, and false where it is missing. `letters` and `key` count from
     0 for A, and serve only to weigh votes. Short answers have 0 `choices`, and `letters` that only say
-    whether there is an answer. `tokens` is NaN where it was not recorded. `texts` are in the `source`
-    language. The order of `languages` is the last tie-break: the source first, then by code.
+    whether there is an answer. `tokens` and `confidence` are NaN where they were not recorded. `texts` are
+    in the `source` language, and `vectors` have no columns until routing needs the texts embedded. The order
+    of `languages` is the last tie-break: the source first, then by code.
 
     `chosen` marks the cells that an adaptive run picked. A row with none of them is a full one.
     """
@@ -47,10 +48,14 @@ class Matrix:
     key: Ints
     letters: Ints
     correct: Flags
+    cut_off: Flags
+    confidence: Floats
     tokens: Floats
     vectors: Floats
     chosen: Flags | None = None
     source: str = ENGLISH
+    # Shared by all matrices that are made from this one, since finding places again would be slow.
+    known_places: dict[str, str] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -73,8 +78,9 @@ class Matrix:
     @cached_property
     def places(self) -> Texts:
         """The place that each text names, or `NO_PLACE`. It is all that `ask` would know of the place."""
-        found = {text: place_in(text, self.source) or NO_PLACE for text in set(self.texts)}
-        return np.array([found[text] for text in self.texts], dtype=object)
+        for text in set(self.texts).difference(self.known_places):
+            self.known_places[text] = place_in(text, self.source) or NO_PLACE
+        return np.array([self.known_places[text] for text in self.texts], dtype=object)
 
     @cached_property
     def general(self) -> Flags:
@@ -82,7 +88,7 @@ class Matrix:
         if self.full.any() and not self.full.all():
             return self.take(self.full).general
         counts = self.present.sum(axis=0)
-        general = (counts > 0) & (counts >= NEARLY_ALL * counts.max())
+        general = widely_asked(counts)
         if not self.present[:, general].all():
             row_of = np.unique(self.places, return_inverse=True)[1]
             asked = np.stack([np.bincount(row_of, column) for column in self.present.T], axis=1)
@@ -93,6 +99,11 @@ class Matrix:
     @property
     def short(self) -> bool:
         return bool((self.choices == 0).any())
+
+    @property
+    def chance(self) -> float | None:
+        """What guessing gets. Short answers cannot be guessed."""
+        return None if self.short else float(np.mean(1 / self.choices))
 
     @property
     def group_count(self) -> int:
@@ -106,24 +117,24 @@ class Matrix:
         values = ((item.name, getattr(self, item.name)) for item in fields(self))
         arrays: dict[str, Any] = {name: it[rows] for name, it in values if isinstance(it, np.ndarray)}
         numbers = np.unique(self.group_numbers[rows], return_inverse=True)[1]
-        return replace(self, **arrays)._knowing(places=self.places[rows], group_numbers=numbers)
+        return replace(self, **arrays)._numbered(numbers)
 
     def only(self, cells: Flags) -> Self:
         """The same questions with all other cells missing. `cells` may be one row, which stands for all."""
         if not (self.present & ~cells).any():
             return self
         fewer = replace(self, letters=np.where(cells, self.letters, MISSING), correct=self.correct & cells)
-        return fewer._knowing(places=self.places, group_numbers=self.group_numbers)
+        return fewer._numbered(self.group_numbers)
 
     @property
     def unanswered(self) -> Self:
         """The same questions with every cell, and no answer in any."""
         blank = replace(self, letters=np.full_like(self.letters, UNANSWERED), correct=self.correct & False)
-        return blank._knowing(places=self.places, group_numbers=self.group_numbers)
+        return blank._numbered(self.group_numbers)
 
-    def _knowing(self, **properties: object) -> Self:
-        """Hands cached properties on, since finding them again would take most of a report's time."""
-        vars(self).update(properties)
+    def _numbered(self, group_numbers: Ints) -> Self:
+        """Hands the groups' numbers on, since finding them again would take much of a report's time."""
+        vars(self)["group_numbers"] = group_numbers
         return self
 
     def folds(self, count: int) -> Ints:
@@ -135,6 +146,11 @@ class Matrix:
             fold_of[group] = fold = filled.index(min(filled))
             filled[fold] += int(sizes[group])
         return fold_of[self.group_numbers]
+
+
+def widely_asked(counts: Ints) -> Flags:
+    """Of the languages' numbers of cells, those that come near the largest."""
+    return np.asarray((counts > 0) & (counts >= NEARLY_ALL * counts.max()))
 
 
 def language_accuracy(correct: Flags, present: Flags) -> Floats:

@@ -3,9 +3,8 @@
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.analysis.gaps.records import Findings
 from lsk_tui.analysis.routing.language_map import Route
-from lsk_tui.analysis.routing.results import Report
 from lsk_tui.api.project import Project, open
-from lsk_tui.api.run import AnswerMatrix, Run
+from lsk_tui.api.run import AnswerMatrix, Report, Run
 from lsk_tui.errors import LskError
 from lsk_tui.events import Progress
 from lsk_tui.records import Question, Wording

@@ -6,17 +6,19 @@ from typing import Any, Protocol, TypeVar
 
 from lsk_tui.analysis.gaps.records import Findings
 from lsk_tui.analysis.matrix import Flags, Floats, Texts
-from lsk_tui.analysis.routing.results import Clustering, Report, ReportOptions
+from lsk_tui.analysis.routing import results
+from lsk_tui.analysis.routing.results import Clustering, ReportOptions
 from lsk_tui.api.arguments import File, Names, as_text, several
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
+from lsk_tui.present.report import to_json
 from lsk_tui.records import Split
 from lsk_tui.store import runs
 from lsk_tui.store.trace_filter import Outcome, TraceFilter
 from lsk_tui.workflows.grading.short_answers import regrade
 from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.results.findings import build_findings
-from lsk_tui.workflows.results.matrix import load_matrix
+from lsk_tui.workflows.results.matrix import embedded, load_matrix
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.traces import export, finding, grades, rows, tags
@@ -47,6 +49,14 @@ class AnswerMatrix:
     present: Flags
     vectors: Floats
     full: Flags
+
+
+class Report(results.Report):
+    """Everything that is known from one run's matrix."""
+
+    def to_json(self) -> dict[str, Any]:
+        """The record of `lsk report --json`."""
+        return to_json(self)
 
 
 class Run:
@@ -82,7 +92,8 @@ class Run:
         options = ReportOptions(
             folds, clusters, clustering, embedder, as_text(map), experiments, by=several(by)
         )
-        return self._finish(build_report(self._ws, runs.get(self._ws.store, self.id), options))
+        report = self._finish(build_report(self._ws, runs.get(self._ws.store, self.id), options))
+        return Report(**vars(report))
 
     def traces(
         self,
@@ -144,7 +155,8 @@ class Run:
 
     def matrix(self, *, embedder: str | None = None) -> AnswerMatrix:
         run = runs.get(self._ws.store, self.id)
-        loaded = self._finish(load_matrix(self._ws, run, embedder or self._ws.embedder_of(run)))
+        embedder = embedder or self._ws.embedder_of(run)
+        loaded = self._finish(embedded(self._ws, load_matrix(self._ws, run), embedder))
         it, ids = loaded.matrix, tuple(question.key for question in loaded.questions)
         return AnswerMatrix(
             it.languages, ids, it.texts, it.groups, it.test, it.correct, it.present, it.vectors, it.full

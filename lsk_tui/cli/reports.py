@@ -13,7 +13,7 @@ from lsk_tui.cli.output import drive, say, show, write_json
 from lsk_tui.errors import LskError
 
 if TYPE_CHECKING:
-    from lsk_tui.analysis.comparison.reports import Comparison
+    from lsk_tui.analysis.comparison import Comparison
     from lsk_tui.analysis.routing.results import Report, ReportOptions
     from lsk_tui.store.tables import RunRow
     from lsk_tui.workflows.workspace import Workspace
@@ -156,7 +156,9 @@ def present(
         write_report_page(ws, result, html)
         say(f"Wrote {html}.")
     if as_json:
-        write_json(result.to_json(), indent=2)
+        write_json(
+            report.to_json(result) if isinstance(result, Report) else comparison.to_json(result), indent=2
+        )
     elif isinstance(result, Report):
         print_document(report.document(result, whole_story=paper))
     else:

@@ -1,15 +1,19 @@
 """What is said about several runs side by side."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
 
-from lsk_tui.analysis.comparison.reports import ComparedRun, Comparison
+from lsk_tui.analysis.comparison import ComparedRun, Comparison
 from lsk_tui.analysis.gaps.records import ModelTable
-from lsk_tui.analysis.routing.results import METHODS, Estimate, Report
+from lsk_tui.analysis.routing.results import Estimate, Finding, Report
 from lsk_tui.present import models
+from lsk_tui.present import report as reports
 from lsk_tui.present.document import Chart, Column, Document, Row, Section, Sentence, Table, columns, shares
-from lsk_tui.present.figures import accuracy, p_value, percent, whole
+from lsk_tui.present.figures import accuracy, p_value, percent, points, whole
 from lsk_tui.present.paper import EXPERTS, method_row
-from lsk_tui.present.report import guessing
+from lsk_tui.present.report import METHODS, guessing
 from lsk_tui.text import plural
 
 # So that ten methods and a model's name fit in 80 columns.
@@ -23,7 +27,13 @@ SHORT = {
     "cascade": "cas-\ncade",
     "oracle": "ceil-\ning",
 }
-VERDICTS = {"helps": "helps", "no-gain": "no gain", "too-few": "too few", "one-language": "one language"}
+# Each finding in a table, and in a sentence.
+VERDICTS: dict[Finding, tuple[str, str]] = {
+    "helps": ("helps", "Routing helps"),
+    "no-gain": ("no gain", "Routing does not help"),
+    "too-few": ("too few", "Too few questions to tell"),
+    "one-language": ("one language", "Nothing to route"),
+}
 ROUTING = "Does routing help?"
 RUN = Column("dataset", words=True), Column("model", words=True)
 
@@ -32,18 +42,18 @@ def document(comparison: Comparison, *, details: bool = False) -> Document:
     """With `details`, each dataset's charts and the differences from the paper follow the tables."""
     runs, first = comparison.runs, comparison.runs[0].report
     tables = [
-        (dataset, table, {it.report.run_id: it.label for it in comparison.datasets[dataset]})
+        (dataset, table, {it.report.run_id: label(comparison, it) for it in comparison.datasets[dataset]})
         for dataset, table in comparison.tables.items()
     ]
     helps = any(run.finding == "helps" for run in runs)
     verdict = [
         *(sentence for table in tables for sentence in models.headline(*table)),
-        Sentence(f" {comparison.headline}", "good" if helps else "strong", ROUTING),
+        Sentence(f" {headline(comparison)}", "good" if helps else "strong", ROUTING),
     ]
     by_language = [section for table in tables for section in models.sections(*table)]
     if it := first.transfer:
         verdict.append(Sentence(f"Every run is routed by the map {it.name}, of {it.model} on {it.dataset}."))
-    verdict += [Sentence(caution, "caution") for caution in comparison.cautions]
+    verdict += [Sentence(caution, "caution") for caution in cautions(comparison)]
     mixed = len({run.report.reasoning for run in runs}) > 1
     style = "“direct” runs are without" if mixed else "with" if first.reasoning else "without"
     return Document(
@@ -54,6 +64,68 @@ def document(comparison: Comparison, *, details: bool = False) -> Document:
         verdict,
         [*by_language, *_tables(comparison), *(_details(comparison) if details else ())],
     )
+
+
+def to_json(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "verdict": headline(comparison),
+        "cautions": list(cautions(comparison)),
+        "correction": "holm",
+        "comparisons": comparison.tests,
+        "models": {dataset: asdict(table) for dataset, table in comparison.tables.items()},
+        "runs": [
+            {
+                "dataset": run.report.dataset,
+                "model": run.report.model,
+                "finding": run.finding,
+                "adjusted_p": run.adjusted_p,
+                "report": reports.to_json(run.report),
+            }
+            for run in comparison.runs
+        ],
+    }
+
+
+def label(comparison: Comparison, run: ComparedRun) -> str:
+    """The model's name, with what tells the run from the others of its dataset."""
+    own, others = run.report, [it.report for it in comparison.runs if it is not run]
+    details = []
+    if not own.reasoning and any(it.reasoning for it in others):
+        details.append("direct")
+    if (own.dataset, own.model, own.reasoning) in [(it.dataset, it.model, it.reasoning) for it in others]:
+        details.append(f"run {own.run_id}")
+    return f"{own.model} ({', '.join(details)})" if details else own.model
+
+
+def headline(comparison: Comparison) -> str:
+    counts, total = Counter(run.finding for run in comparison.runs), plural(len(comparison.runs), "run")
+    return " ".join(
+        f"{words} in {counts[finding]} of {total}."
+        for finding, (_, words) in VERDICTS.items()
+        if counts[finding]
+    )
+
+
+def cautions(comparison: Comparison) -> Iterator[str]:
+    yield from comparison.absent
+    for dataset, runs in comparison.datasets.items():
+        if len({(it.report.total, it.report.questions, frozenset(it.report.languages)) for it in runs}) > 1:
+            yield (
+                f"The runs on {dataset} differ in their questions or languages: "
+                "compare methods within a run, and models by their paired differences."
+            )
+        for run in runs:
+            yield from (f"{label(comparison, run)} on {dataset}: {remark}" for remark in _remarks(run))
+
+
+def _remarks(run: ComparedRun) -> Iterator[str]:
+    if run.finding != run.report.verdict.finding:
+        yield "Alone, its report says that routing helps; among so many, that may be luck."
+    yield from reports.cautions(run.report)
+    if run.report.findings.stale:
+        yield "Stale: some answers are to translations that have since changed."
+    if run.report.uneven:
+        yield "It is adaptive, so some methods rest on few questions: see its report."
 
 
 def _tables(comparison: Comparison) -> Iterator[Section]:
@@ -67,27 +139,36 @@ def _tables(comparison: Comparison) -> Iterator[Section]:
         Row(
             [
                 it.report.dataset,
-                it.label,
+                label(comparison, it),
                 whole(it.report.questions),
                 it.gain,
                 p_value(it.adjusted_p),
-                VERDICTS[it.finding],
+                VERDICTS[it.finding][0],
             ],
             "strong" if it.finding == "helps" else "",
         )
         for it in comparison.runs
     ]
+    correction = (
+        "Each verdict tests `auto` against `best-language`. The p-values and verdicts are corrected "
+        f"for {plural(comparison.tests, 'comparison')} by Holm's method; the 95% intervals are not."
+    )
     legend = {"the same": "`auto` found nothing to route by, and asked in the best language"}
-    yield Section(ROUTING, [Table(titles, rows), Sentence(comparison.correction, "soft")], "", legend)
+    yield Section(ROUTING, [Table(titles, rows), Sentence(correction, "soft")], "", legend)
 
-    if methods := comparison.methods:
+    if methods := [name for name in METHODS if any(name in it.report.methods for it in comparison.runs)]:
         rows = []
         for dataset, runs in comparison.datasets.items():
             rows.append(Row([dataset, *[""] * len(methods)], "strong"))
             for run in runs:
                 results = map(run.report.methods.get, methods)
                 rows.append(
-                    Row([f"· {run.label}", *(percent(it.accuracy) if it else None for it in results)])
+                    Row(
+                        [
+                            f"· {label(comparison, run)}",
+                            *(percent(it.accuracy) if it else None for it in results),
+                        ]
+                    )
                 )
         titles = columns("dataset\nand model") + [Column(name, short=SHORT.get(name, "")) for name in methods]
         legend = {name: METHODS[name] for name in methods}
@@ -97,7 +178,14 @@ def _tables(comparison: Comparison) -> Iterator[Section]:
         return "source" if "source" in run.report.methods else "english"
 
     rows = [
-        Row([run.report.dataset, run.label, effect.methods.get(own(run)), effect.methods.get("lsk")])
+        Row(
+            [
+                run.report.dataset,
+                label(comparison, run),
+                effect.methods.get(own(run)),
+                effect.methods.get("lsk"),
+            ]
+        )
         for run in comparison.runs
         if (effect := run.report.reasoning_effect)
     ]
@@ -113,16 +201,20 @@ def _details(comparison: Comparison) -> Iterator[Section]:
         accuracies, sweeps = [], []
         for run in runs:
             if methods := {name: accuracy(it) for name, it in run.report.methods.items()}:
-                accuracies.append(_panel(run, methods, guessing(run.report)))
+                accuracies.append(_panel(comparison, run, methods, guessing(run.report)))
             if sweep := {it.name: it.lsk for it in run.report.sweep}:
-                sweeps.append(_panel(run, sweep, ("best-language", methods["best-language"].value)))
+                sweeps.append(
+                    _panel(comparison, run, sweep, ("best-language", methods["best-language"].value))
+                )
         if accuracies:
             yield Section(f"{dataset}: methods", [Chart("panels", accuracies)], "Figure 3")
-        if experts := {it.label: it.report.experts for it in runs if it.report.experts and it.gain}:
+        if experts := {
+            label(comparison, it): it.report.experts for it in runs if it.report.experts and it.gain
+        }:
             yield Section(
                 f"{dataset}: languages across clusters", [EXPERTS, shares(experts)], "Figures 5 and 7 to 9"
             )
-        if picks := {it.label: it.report.picks for it in runs if it.report.picks}:
+        if picks := {label(comparison, it): it.report.picks for it in runs if it.report.picks}:
             yield Section(
                 f"{dataset}: questions by the language that the model picked", [shares(picks)], "Figure 12"
             )
@@ -137,10 +229,15 @@ def _details(comparison: Comparison) -> Iterator[Section]:
     yield Section("How this differs from the paper's set-up", differences)
 
 
-def _panel(run: ComparedRun, estimates: Mapping[str, Estimate], mark: tuple[str, float] | None) -> Table:
+def _panel(
+    comparison: Comparison,
+    run: ComparedRun,
+    estimates: Mapping[str, Estimate],
+    mark: tuple[str, float] | None,
+) -> Table:
     rows = [method_row(name, estimate) for name, estimate in estimates.items()]
     folds = f", {run.report.folds} folds" if run.report.folds else ""
-    caption = f"{run.label}, run {run.report.run_id}{folds}"
+    caption = f"{label(comparison, run)}, run {run.report.run_id}{folds}"
     return Table([*columns(""), Column("% (95%)", plot=True)], rows, mark, caption)
 
 
@@ -156,5 +253,5 @@ def _pair_table(title: str, sides: Sequence[Mapping[str, Estimate | None]]) -> T
     rows = []
     for name in dict.fromkeys(name for side in sides for name in side):
         a, b = (side.get(name) for side in sides)
-        rows.append(method_row(name, a, b, f"{100 * (b.value - a.value):+.1f}" if a and b else None))
+        rows.append(method_row(name, a, b, points(b.value - a.value) if a and b else None))
     return Table([*columns(title), Column("A", plot=True), Column("B", plot=True), Column("B − A")], rows)

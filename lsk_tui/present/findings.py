@@ -50,7 +50,8 @@ def headline(found: Findings, routing: Sequence[Sentence] = ()) -> list[Sentence
         Sentence(rest, "strong", lead),
         *_standings(found),
         *_cautions(found),
-        *(routing[1:] or _chance(found)),
+        *near_chance(found),
+        *routing[1:],
     ]
 
 
@@ -144,12 +145,20 @@ def _cautions(found: Findings) -> Iterator[Sentence]:
         )
 
 
-def _chance(found: Findings) -> Iterator[Sentence]:
-    if found.chance is not None and all(it.low <= found.chance for it in found.accuracy.values()):
-        if all(it.high < found.chance for it in found.accuracy.values()):
-            yield Sentence("Accuracy is below chance: check the replies and the answer key.", "caution")
-        else:
-            yield Sentence("Accuracy cannot be told from chance in any language.", "caution")
+def near_chance(found: Findings) -> Iterator[Sentence]:
+    if (best := found.guessing) is None:
+        return
+    if best.below:
+        text = f"Accuracy is below chance ({best.chance:.1%}): check the replies and the answer key."
+    else:
+        which = (
+            f"the best language, {name_of(best.language)}," if best.languages > 1 else name_of(best.language)
+        )
+        text = (
+            f"Accuracy cannot be told from chance: {which} gets {best.accuracy:.1%} of all "
+            f"{plural(best.questions, 'question')}, and guessing gets {best.chance:.1%}."
+        )
+    yield Sentence(text, "caution")
 
 
 def _table(found: Findings) -> Iterator[Sentence | Table]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from lsk_tui.analysis.comparison.models import difference
+from lsk_tui.analysis.comparison import difference
 from lsk_tui.analysis.gaps.records import ModelGap, ModelTable
 from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of

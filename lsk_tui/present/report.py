@@ -2,19 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
 
-from lsk_tui.analysis.routing.results import METHODS, Finding, Report
+from lsk_tui.analysis.routing.results import Report
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import breakdown, findings, paper, tags
-from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, Tone, columns
+from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, columns
 from lsk_tui.present.figures import accuracy, percent, whole
+from lsk_tui.present.verdict import USE_FOLDS, held_out, verdict
 from lsk_tui.text import plural
 
-FINDINGS: dict[Finding, tuple[Tone, str]] = {
-    "helps": ("good", "✓"),
-    "no-gain": ("strong", "="),
-    "too-few": ("caution", "?"),
-    "one-language": ("caution", "–"),
+METHODS = {
+    "english": "always English",
+    "source": "always the questions' own language",
+    "best-language": "the one language that did best in training",
+    "majority": "a vote of all languages",
+    "country": "the language of the question's country",
+    "llm-selected": "the language that the model picks",
+    "lsk": "the paper's method: the expert of the nearest cluster",
+    "lsk-top3": "a vote of the nearest cluster's three best languages",
+    "auto": "routes only where cross-validation shows a gain",
+    "cascade": "asks languages best first until the lead is safe",
+    "oracle": "a ceiling, not a method: right if any language is",
 }
 PAPER = (
     "What follows repeats the experiments of “Language Specific Knowledge”. "
@@ -44,14 +54,33 @@ def document(report: Report, more: Sequence[Section] = (), *, whole_story: bool 
     if whole_story:
         opening = Section("The paper's experiments", [Sentence(PAPER, "soft")])
         details = [*breakdown.sections(found, others=True), *details, opening, *paper.sections(report)]
-    return findings.document(found, verdict(report) if len(report.languages) > 1 else (), details)
+    return findings.document(found, routing(report), details)
 
 
-def verdict(report: Report, use_folds: str | None = None) -> list[Sentence]:
-    """Whether routing helps. `use_folds` says how to hold out every question, if not by the option."""
-    found, (tone, mark) = report.verdict, FINDINGS[report.verdict.finding]
-    headline = Sentence(f" {found.reasons(use_folds)}", tone, f"{found.claim}:", mark)
-    return [headline, *(Sentence(caution, "caution") for caution in found.cautions)]
+def routing(report: Report, use_folds: str = USE_FOLDS) -> list[Sentence]:
+    """What the findings say about routing, which for one language is nothing."""
+    return verdict(report, use_folds) if len(report.languages) > 1 else []
+
+
+def cautions(report: Report) -> list[str]:
+    """What to know before trusting the verdict."""
+    return [it.text for it in (*findings.near_chance(report.findings), *verdict(report)[1:])]
+
+
+def to_json(report: Report) -> dict[str, Any]:
+    """The report record. Row ids mean nothing outside the store, so clusters carry counts instead."""
+    record = asdict(report) | report.findings.to_json()
+    for cluster in record["clusters"]:
+        cluster["training_questions"] = len(cluster.pop("training_ids"))
+        cluster["held_out_questions"] = len(cluster.pop("held_out_ids"))
+    headline, guessed = verdict(report)[0], report.findings.guessing
+    return record | {
+        "verdict": " ".join((headline.lead + headline.text, *cautions(report))),
+        "finding": report.verdict.finding,
+        "more_questions": report.verdict.more_questions,
+        "at_chance": guessed is not None and not guessed.below,
+        "missing": report.missing,
+    }
 
 
 def guessing(report: Report) -> tuple[str, float] | None:
@@ -59,10 +88,9 @@ def guessing(report: Report) -> tuple[str, float] | None:
     return ("guessing", report.chance) if report.chance else None
 
 
-def held_out(report: Report) -> str:
-    grouped = f" in {plural(report.groups, 'group')}" if report.groups < report.questions else ""
+def tested_on(report: Report) -> str:
     split = f"{report.folds} folds" if report.folds else f"of {report.total:,}"
-    return f"{plural(report.questions, 'held-out question')}{grouped} ({split})"
+    return f"{held_out(report)} ({split})"
 
 
 def methods(report: Report) -> Iterator[Section]:
@@ -82,7 +110,7 @@ def methods(report: Report) -> Iterator[Section]:
     legend["calls"] = "requests to the model per question" + (
         "; tokens are per question too" if tokens else ""
     )
-    yield Section(f"Methods, on {held_out(report)}", [table, *_on_methods(report)], "", legend)
+    yield Section(f"Methods, on {tested_on(report)}", [table, *_on_methods(report)], "", legend)
 
 
 def _on_methods(report: Report) -> Iterator[Sentence]:

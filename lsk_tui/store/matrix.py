@@ -1,15 +1,52 @@
 """A run's whole answer matrix, read without its traces."""
 
+import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
-from sqlalchemy import text
 from sqlmodel import col, select
 
+from lsk_tui.records import LETTERS
 from lsk_tui.store import answers
 from lsk_tui.store.database import Store
-from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, RunRow
+from lsk_tui.store.tables import AnswerRow, DatasetRow, RunRow
+from lsk_tui.store.translations import CORRECTION, DATASET
+
+
+class AskedQuestion(NamedTuple):
+    """The columns of a `QuestionRow`, which is slow to build by the thousand."""
+
+    id: int
+    key: str
+    text: str
+    choices: list[str]
+    answer: str
+    accepted: list[str]
+    group: str
+    split: str
+    topic: str | None
+    country: str | None
+    extra: dict[str, str]
+
+    @property
+    def right_answer(self) -> str:
+        return self.accepted[0] if self.accepted else self.choices[LETTERS.index(self.answer)]
+
+
+class Cells(NamedTuple):
+    """The cells that have a reply, as columns.
+
+    `given` counts choices from 0, and is 0 for a short answer and -1 for none. `millionths` is the
+    probability of that answer. It and `tokens` are -1 where they were not recorded.
+    """
+
+    languages: list[str]
+    question_ids: list[int]
+    given: list[int]
+    correct: list[int]
+    cut_off: list[int]
+    millionths: list[int]
+    tokens: list[int]
 
 
 class Totals(NamedTuple):
@@ -18,7 +55,6 @@ class Totals(NamedTuple):
     language: str
     missing: str | None
     cells: int
-    truncated: int
     flagged: int
     written: int
     disagreeing: int
@@ -28,64 +64,90 @@ class Totals(NamedTuple):
     tokens: float | None
 
 
-@dataclass(frozen=True)
-class StoredMatrix:
-    """A run as stored. `cells` have a reply, and are (question id, language, letter, correct, tokens).
-
-    In place of a letter, a short answer has an empty text if it states anything. `totals` are of full rows.
-    """
+class StoredMatrix(NamedTuple):
+    """A run as stored. `questions` are ordered by key, and `totals` are of full rows."""
 
     dataset: DatasetRow
-    questions: Sequence[QuestionRow]
-    cells: Sequence[tuple[int, str, str | None, bool, int | None]]
+    questions: Sequence[AskedQuestion]
+    cells: Cells
     totals: Sequence[Totals]
     chosen: dict[int, tuple[str, ...]]
 
 
-_CELLS = text(
-    "SELECT question_id, language, coalesce(letter, iif(stated IS NULL, NULL, '')), correct, tokens "
-    "FROM answer WHERE run_id = :run AND missing IS NULL"
-)
-_TOTALS = text(
-    f"""
-    SELECT language, missing, count(*), sum(truncated), sum(flagged),
+_QUESTIONS = """
+    SELECT json_array(
+        id, key, text, json(choices), answer, json(accepted), "group", split, topic, country, json(extra)
+    )
+    FROM question WHERE id IN (
+        SELECT question_id FROM answer WHERE run_id = :run UNION SELECT value FROM json_each(:waiting)
+    )
+    ORDER BY key
+"""
+# One array of whole numbers for each column is several times quicker to fetch than a row for each cell.
+_CELLS = """
+    SELECT json_group_array(language), json_group_array(question_id),
+           json_group_array(coalesce(unicode(letter) - unicode('A'), (correct OR stated IS NOT NULL) - 1)),
+           json_group_array(correct), json_group_array(truncated),
+           json_group_array(coalesce(CAST(1e6 * probability + 0.5 AS INTEGER), -1)),
+           json_group_array(coalesce(tokens, -1))
+    FROM answer WHERE run_id = :run AND missing IS NULL
+"""
+_TOTALS = f"""
+    SELECT language, missing, count(*), sum(flagged),
            count(written), sum(written IS NOT NULL AND written IS NOT letter),
            count(written_in), sum(written_in IS coalesce(:reason_in, language)), avg(letter_mass), avg(tokens)
     FROM answer WHERE run_id = :run AND {answers.IN_FULL_ROW} GROUP BY language, missing
-    """
-)
+"""
+# A newer correction replaces any wording, and a dataset's own replaces a translator's. One that only
+# accepts the wording that was asked changes no answer.
+_STALE = f"""
+    SELECT a.language, count(DISTINCT a.id) FROM answer a
+    JOIN wording w ON w.question_id = a.question_id AND w.language = a.language
+        AND w.id > coalesce(a.wording_id, 0)
+    LEFT JOIN wording used ON used.id = a.wording_id
+    WHERE a.run_id = ? AND (
+        w.translator LIKE '{CORRECTION}%'
+        OR (? AND w.translator = '{DATASET}' AND coalesce(used.translator, '') NOT LIKE '{CORRECTION}%')
+    ) AND (
+        a.missing IS 'untranslated' OR w.question IS NOT used.question
+        OR w.choices IS NOT used.choices OR w.accepted IS NOT used.accepted
+    )
+    GROUP BY a.language
+"""
 
 
-def read(store: Store, run: RunRow) -> StoredMatrix:
-    """A run's matrix as of one moment, even while the run goes on."""
-    asked = select(AnswerRow.question_id).where(AnswerRow.run_id == run.id)
-    questions = select(QuestionRow).where(col(QuestionRow.id).in_(asked)).order_by(col(QuestionRow.key))
+def read(store: Store, run: RunRow, waiting: Sequence[int] = (), *, totals: bool = False) -> StoredMatrix:
+    """A run's matrix as of one moment, even while the run goes on, with the `waiting` questions too."""
+    values = {"run": run.id, "waiting": json.dumps(waiting), "reason_in": run.settings.get("reason_in")}
     with store.read() as session:
         session.get_one(RunRow, run.id)  # a deleted run must not pass for an empty one
-        connection = session.connection()
+        query = session.connection().exec_driver_sql
+        questions = [AskedQuestion(*json.loads(row)) for row in query(_QUESTIONS, values).scalars()]
         return StoredMatrix(
             dataset=session.get_one(DatasetRow, run.dataset_id),
-            questions=session.exec(questions).all(),
-            cells=connection.execute(_CELLS, {"run": run.id}).all(),
-            totals=[
-                Totals(*row)
-                for row in connection.execute(
-                    _TOTALS, {"run": run.id, "reason_in": run.settings.get("reason_in")}
-                )
-            ],
-            chosen=answers.read_chosen(connection, run.id),
+            questions=questions,
+            cells=Cells(*map(json.loads, query(_CELLS, values).one())),
+            totals=[Totals(*row) for row in query(_TOTALS, values)] if totals else [],
+            chosen=answers.read_chosen(session.connection(), run.id),
         )
+
+
+def stale(store: Store, run: RunRow) -> dict[str, int]:
+    """By language, the cells whose wording has been replaced since they were filled."""
+    with store.read() as session:
+        rows = session.connection().exec_driver_sql(_STALE, (run.id, run.source != "imported"))
+        return {row[0]: row[1] for row in rows}
 
 
 def votes(store: Store, run_id: int) -> list[tuple[int, str, str, float]]:
     """The cells whose choice has a probability: (question id, language, letter, probability)."""
-    query = text(
+    query = (
         "SELECT question_id, language, letter, probability FROM answer "
         "WHERE run_id = :run AND letter IS NOT NULL AND probability IS NOT NULL "
         "ORDER BY question_id, language"
     )
     with store.read() as session:
-        return list(session.connection().execute(query, {"run": run_id}))
+        return list(session.connection().exec_driver_sql(query, {"run": run_id}))
 
 
 def has_replies(store: Store, run_id: int) -> bool:

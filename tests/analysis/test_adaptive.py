@@ -6,8 +6,9 @@ import pytest
 from benchmarks.adaptive import gain
 from benchmarks.simulation import World, asked_adaptively
 from lsk_tui.analysis.routing import adaptive, full_rows
-from lsk_tui.analysis.routing.beliefs import standing
+from lsk_tui.analysis.routing.beliefs import Beliefs
 from lsk_tui.analysis.routing.study import Study
+from lsk_tui.analysis.routing.training import Training
 from lsk_tui.analysis.routing.verdict import judge
 
 EXPERTS = World(groups=300, languages=12, english=0.6, expert=0.85, shared=0.1)
@@ -52,10 +53,19 @@ def test_a_finished_run_asks_nothing_more(pair):
     assert not adaptive.next_cells(pair[1], np.zeros(len(pair[1]), bool), 1).any()
 
 
+def test_a_round_fits_its_beliefs_once(pair, monkeypatch):
+    fits, fit = [], Beliefs.of
+    monkeypatch.setattr(Beliefs, "of", lambda rows: fits.append(rows) or fit(rows))
+    waiting = ~pair[1].full & (pair[1].group_numbers % 4 == 0)
+    begun = replace(pair[1].only(~waiting[:, None]), chosen=pair[1].chosen & ~waiting[:, None])
+    assert adaptive.next_cells(begun, waiting, 1).any()
+    assert len(fits) == 1
+
+
 def test_a_language_is_not_flattered_by_being_asked_where_it_is_the_expert(pair):
     train = pair[1].take(~pair[1].test)
     plain = train.correct.sum(axis=0) / train.present.sum(axis=0)
-    overall, order = standing(train)
+    overall, order = Training(train).standing
     assert plain[1:7].mean() > 0.64
     assert overall[1:7].mean() == pytest.approx(0.5 + 0.35 / 6, abs=0.04)
     assert order[0] == 0

@@ -10,6 +10,7 @@ from lsk_tui.analysis.routing.study import Study
 from lsk_tui.analysis.routing.verdict import judge
 from lsk_tui.records import LETTERS
 from tests.support.matrices import EXPERTS, NO_EXPERTS, map_of, regraded, written
+from tests.support.pages import verdict_on
 
 
 @pytest.mark.parametrize("missing", [0, 0.2])
@@ -27,7 +28,7 @@ def test_the_verdict_follows_the_truth():
         Study.of(replace(NO_EXPERTS, groups=2400, group_size=1).draw(2)[0]),
     )
     assert judge(helped, {}).finding == "helps"
-    assert judge(unhelped, {}).headline.startswith("Routing does not help this model on these questions")
+    assert verdict_on(unhelped).startswith("Routing does not help this model on these questions")
     assert unhelped.result("auto").accuracy == unhelped.result("best-language").accuracy
 
 
@@ -37,7 +38,7 @@ def test_a_gain_is_denied_only_where_it_could_have_been_found():
     assert "no-gain" not in {verdict.finding for verdict in verdicts}
     verdicts = [verdict for verdict in verdicts if verdict.finding == "too-few"]
     assert all(1000 < verdict.more_questions < 10_000 for verdict in verdicts)
-    assert f"Answer about {verdicts[0].more_questions:,} more questions" in verdicts[0].headline
+    assert f"Answer about {verdicts[0].more_questions:,} more questions" in verdict_on(Study.of(planted[0]))
 
 
 def test_no_gain_is_possible_where_no_other_language_knows_more():
@@ -47,7 +48,7 @@ def test_no_gain_is_possible_where_no_other_language_knows_more():
 
 def test_the_caution_about_chance_names_the_language_that_is_really_best():
     matrix = written(["BAB"] * 3 + ["BBB"] * 3, ["ABB"] * 5 + ["BBB"])
-    assert "the best language, English, gets 41.7% of all 12" in judge(Study.of(matrix), {}).cautions[0]
+    assert "the best language, English, gets 41.7% of all 12" in verdict_on(Study.of(matrix))
 
 
 def test_changing_test_labels_changes_no_map():

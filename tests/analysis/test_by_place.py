@@ -9,6 +9,7 @@ from lsk_tui.analysis.routing import map_file
 from lsk_tui.analysis.routing.study import Study
 from lsk_tui.analysis.routing.verdict import judge
 from tests.support.matrices import map_of, written
+from tests.support.pages import verdict_on
 
 # Arabic hurts in Algeria; Bengali, German and Spanish help at home.
 LOCAL = World(groups=240, languages=5, others=0.35, local=(0.3, 0.7, 0.7, 0.7), sparse=True, shared=0.1)
@@ -53,9 +54,10 @@ def test_a_country_that_only_a_field_gives_is_not_credited_to_auto():
     matrix = replace(LOCAL, local=(0.9,) * 4).draw(3)[0]
     own = {int(row): matrix.languages[1 + matrix.present[row, 1:].argmax()] for row in matrix.ids}
     unnamed = replace(matrix, texts=np.array([f"Question {it}?" for it in matrix.ids], object))
-    verdict = judge(Study.of(unnamed, named={"country": own}), {})
+    study = Study.of(unnamed, named={"country": own})
+    verdict = judge(study, {})
     assert verdict.finding != "helps"
-    assert "name no place" in verdict.cautions[0]
+    assert "name no place" in verdict_on(study)
 
 
 def test_a_language_left_out_of_one_place_is_not_general():

@@ -1,7 +1,8 @@
 import pytest
 
-from lsk_tui.analysis.comparison.reports import side_by_side
+from lsk_tui.analysis.comparison import side_by_side
 from lsk_tui.analysis.statistics import holm
+from lsk_tui.present.comparison import cautions, headline, label
 from tests.support.pages import made_up_report as report
 
 
@@ -21,11 +22,11 @@ def test_a_gain_that_passes_only_alone_is_taken_back():
     comparison = side_by_side([report("a", p=0.001), report("b", p=0.04), report("c", "no-gain", p=1.0)])
     assert [run.finding for run in comparison.runs] == ["helps", "too-few", "no-gain"]
     assert [run.adjusted_p for run in comparison.runs] == pytest.approx([0.003, 0.08, 1.0])
-    assert comparison.headline == (
+    assert headline(comparison) == (
         "Routing helps in 1 of 3 runs. Routing does not help in 1 of 3 runs. "
         "Too few questions to tell in 1 of 3 runs."
     )
-    assert [caution.partition(",")[0] for caution in comparison.cautions] == ["b on customs: Alone"]
+    assert [caution.partition(",")[0] for caution in cautions(comparison)] == ["b on customs: Alone"]
 
 
 def test_a_small_p_value_makes_no_claim_that_the_report_did_not():
@@ -37,9 +38,14 @@ def test_runs_with_nothing_to_test_do_not_count():
     comparison = side_by_side([report("a", p=0.04), *untested])
     assert [run.adjusted_p for run in comparison.runs] == [0.04, None, None]
     assert comparison.tests == 1
-    assert "differ in their questions or languages" in comparison.cautions[0]
+    assert "differ in their questions or languages" in next(cautions(comparison))
 
 
 def test_runs_of_one_model_are_told_apart():
     reports = [report(run_id=1), report(run_id=2), report(run_id=3, reasoning=False)]
-    assert [e.label for e in side_by_side(reports).runs] == ["toy (run 1)", "toy (run 2)", "toy (direct)"]
+    comparison = side_by_side(reports)
+    assert [label(comparison, run) for run in comparison.runs] == [
+        "toy (run 1)",
+        "toy (run 2)",
+        "toy (direct)",
+    ]

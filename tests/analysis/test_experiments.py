@@ -10,6 +10,7 @@ from lsk_tui.analysis.routing.study import Study
 from lsk_tui.analysis.routing.themes import themes
 from lsk_tui.analysis.routing.verdict import judge
 from tests.support.matrices import EXPERTS, NO_EXPERTS, written
+from tests.support.pages import verdict_on
 
 
 def nothing():
@@ -87,9 +88,9 @@ def test_the_learning_curve_says_whether_more_questions_would_help():
     ],
 )
 def test_verdicts(world, finding, words):
-    verdict = judge(Study.of(world.draw(1)[0]), {})
-    assert verdict.finding == finding
-    assert words in " ".join((verdict.headline, *verdict.cautions))
+    study = Study.of(world.draw(1)[0])
+    assert judge(study, {}).finding == finding
+    assert words in verdict_on(study)
 
 
 def test_the_verdict_says_when_silence_rather_than_knowledge_separates_languages():
@@ -97,8 +98,8 @@ def test_the_verdict_says_when_silence_rather_than_knowledge_separates_languages
         def language(right, silent):
             return LanguageResult(500, {}, Estimate(right * (1 - silent), 0, 1), right, silent)
 
-        return judge(study, {"en": language(when_answered, 0.5), "de": language(0.7, 0.0)}).cautions
+        return verdict_on(study, {"en": language(when_answered, 0.5), "de": language(0.7, 0.0)})
 
     study = Study.of(NO_EXPERTS.draw(1)[0])
-    assert "English leaves 50% unanswered and gets 84% of the rest right" in cautions(0.84)[0]
-    assert cautions(0.3) == ()
+    assert "English leaves 50% unanswered and gets 84% of the rest right" in cautions(0.84)
+    assert "unanswered" not in cautions(0.3)

@@ -4,8 +4,9 @@ import pytest
 
 from lsk_tui.analysis.routing.results import Verdict
 from lsk_tui.cli.drawing import print_blocks
-from lsk_tui.present.report import verdict
+from lsk_tui.present.report import to_json
 from lsk_tui.present.turn import conclusion
+from lsk_tui.present.verdict import verdict
 from lsk_tui.tui.widgets.sections import sentences
 from lsk_tui.workflows.ask import turns
 from tests.support.pages import made_up_report
@@ -34,7 +35,10 @@ def test_only_answers_agree(workspace, capsys, letters, said):
 
 
 def test_each_front_end_names_its_own_way_to_folds():
-    report = made_up_report(verdict=Verdict("too-few", "Too few", "3 questions.", try_folds=True))
-    advice = "Too few: 3 questions. Answer more questions, or hold out every one"
-    assert report.to_json()["verdict"] == f"{advice} with --folds 5."
+    report = made_up_report(verdict=Verdict("too-few", small=True, try_folds=True))
+    advice = (
+        "Too few questions to tell whether routing helps: 100 held-out questions. "
+        "Answer more questions, or hold out every one"
+    )
+    assert to_json(report)["verdict"] == f"{advice} with --folds 5."
     assert sentences(verdict(report, "by pressing f")).plain == f"? {advice} by pressing f."

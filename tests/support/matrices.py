@@ -32,6 +32,8 @@ def written(train, test=(), languages=("en", "de", "fr"), angles=None):
         key=np.zeros(len(rows), dtype=int),
         letters=np.array([[CODES[letter] for letter in row] for row in rows], dtype=np.int8),
         correct=np.array([[letter == "A" for letter in row] for row in rows]),
+        cut_off=np.zeros((len(rows), len(languages)), bool),
+        confidence=np.full((len(rows), len(languages)), np.nan),
         tokens=np.tile(10.0 * np.arange(1, len(languages) + 1), (len(rows), 1)),
         vectors=np.stack([np.cos(radians), np.sin(radians)], axis=1).astype(np.float32),
     )

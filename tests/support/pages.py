@@ -3,6 +3,8 @@
 from dataclasses import replace
 from html.parser import HTMLParser
 
+from lsk_tui.analysis.gaps.answers import by_language
+from lsk_tui.analysis.gaps.gaps import guessing
 from lsk_tui.analysis.gaps.records import Findings
 from lsk_tui.analysis.routing.results import (
     Difference,
@@ -12,6 +14,9 @@ from lsk_tui.analysis.routing.results import (
     Report,
     Verdict,
 )
+from lsk_tui.analysis.routing.verdict import judge
+from lsk_tui.present.report import to_json
+from lsk_tui.present.verdict import verdict
 
 
 def made_up_report(model="toy", finding="helps", p=0.01, languages=("en", "de"), **changes):
@@ -30,12 +35,29 @@ def made_up_report(model="toy", finding="helps", p=0.01, languages=("en", "de"),
         **{"run_id": 1, "dataset": "customs", "model": model, "reasoning": True, "embedder": "none"},
         **{"questions": 100, "groups": 100, "total": 500, "chance": 0.25, "noise": 0},
         **{"left_out": {}, "experts": {}, "picks": {}, "router": "a router", "clustering": "k-means 12"},
-        verdict=Verdict(finding, "A headline", "on `auto`."),
+        verdict=Verdict(finding, "en"),
         findings=findings,
         methods={"best-language": best, "auto": auto},
         languages={code: LanguageResult(500, {}) for code in languages},
     )
     return replace(report, **changes)
+
+
+def headline(report):
+    first = verdict(report)[0]
+    return first.lead + first.text
+
+
+def verdict_on(study, languages=None):
+    """The verdict on a study and its cautions, as the report record has them."""
+    report = made_up_report(
+        verdict=judge(study, languages or {}),
+        methods={name: study.result(name) for name in study.names()},
+        questions=len(study.held_out),
+        groups=study.held_out.group_count,
+    )
+    findings = replace(report.findings, guessing=guessing(by_language(study.matrix)))
+    return to_json(replace(report, findings=findings, languages=languages or {}))["verdict"]
 
 
 class Page(HTMLParser):

@@ -6,6 +6,7 @@ import pytest
 
 from lsk_tui.store import runs
 from tests.support import study
+from tests.support.pages import headline
 from tests.support.screens import prose, small_workspace, studied
 from tests.support.tui import opened, press, shown, until
 
@@ -26,7 +27,7 @@ async def test_verdict_heat_map_and_the_traces_of_a_cell(ws):
         await press(pilot, "b", "enter")
         assert "By topic" in shown(app)
         await press(pilot, "tab")
-        assert report.verdict.headline.partition(")")[0] in prose(shown(app))
+        assert headline(report).partition(")")[0] in prose(shown(app))
         auto = next(row for row in shown(app).splitlines() if "│ auto  " in row)
         assert "●" in auto
         assert f"{100 * report.methods['auto'].accuracy:.1f} (" in auto

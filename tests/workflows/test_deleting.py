@@ -60,7 +60,9 @@ def test_a_run_deleted_meanwhile_is_an_error_and_no_file(
     lsk, workspace, answered, monkeypatch, command, module, step
 ):
     real = getattr(module, step)
-    monkeypatch.setattr(module, step, lambda *args: runs.remove(workspace.store, 1) or real(*args))
+    monkeypatch.setattr(
+        module, step, lambda *args, **options: runs.remove(workspace.store, 1) or real(*args, **options)
+    )
     error = lsk(*command, code=1).err
     assert "was deleted" in error or "no run 1" in error
     assert not list(Path().glob("*out*"))

@@ -7,32 +7,26 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import store_run
-from lsk_tui.analysis.gaps import agreement, gaps
+from lsk_tui.analysis.gaps import gaps
+from lsk_tui.analysis.gaps.answers import by_language, calibration, consistency, with_source
 from lsk_tui.analysis.gaps.breakdown import breakdown
-from lsk_tui.analysis.gaps.outcomes import Outcomes
 from lsk_tui.events import finish
 from lsk_tui.records import Question, Wording
+from lsk_tui.store import matrix as stored_matrix
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.translate import corrections
 from tests.support.matrices import written
 
 
-def outcomes_of(correct, topics=(), **changes):
+def matrix_of(correct, **changes):
     """Wrong answers are the second of four choices."""
     count, width = correct.shape
-    made = Outcomes(
-        source="en",
-        languages=("en", *(f"l{number}" for number in range(1, width))),
-        ids=np.arange(count),
-        groups=np.arange(count),
-        choices=np.full(count, 4),
-        given=(~correct).astype(np.int8),
-        correct=correct,
-        cut_off=np.zeros_like(correct),
-        confidence=np.full(correct.shape, np.nan),
-        labels={"topic": list(topics)},
-    )
-    return replace(made, **changes)
+    blank = written(["A" * width] * count, languages=("en", *(f"l{number}" for number in range(1, width))))
+    return replace(blank, **{"letters": (~correct).astype(np.int8), "correct": correct} | changes)
+
+
+def gaps_of(correct, **changes):
+    return gaps.gaps(with_source(matrix_of(correct, **changes)))
 
 
 def recorded(lsk, tmp_path, questions, answers, *options):
@@ -46,14 +40,14 @@ def test_gaps_are_paired_and_their_parts_add_up():
     given = np.array([[0, 1], [0, -1], [0, -1], [0, 0], [1, 0], [1, -2], [1, -2], [0, 1]])
     cut_off = np.zeros(given.shape, bool)
     cut_off[[1, 3, 7], 1] = True  # with no answer, right all the same, and wrong
-    (gap,) = gaps.gaps(outcomes_of(given == 0, given=given, cut_off=cut_off)).values()
+    (gap,) = gaps_of(given == 0, letters=given, cut_off=cut_off).values()
     assert (gap.questions, gap.value, gap.source_accuracy) == (6, -0.5, pytest.approx(5 / 6))
     assert (gap.wrong, gap.unanswered, gap.cut_off) == pytest.approx((0, -1 / 6, -2 / 6))
 
 
 def test_equal_languages_are_rarely_called_weaker_and_intervals_cover():
     generator = np.random.default_rng(0)
-    found = [gaps.gaps(outcomes_of(generator.random((120, 9)) < 0.7)).values() for _ in range(150)]
+    found = [gaps_of(generator.random((120, 9)) < 0.7).values() for _ in range(150)]
     assert np.mean([any(gap.standing in ("weaker", "stronger") for gap in it) for it in found]) <= 0.08
     assert 0.92 <= np.mean([gap.low <= 0 <= gap.high for it in found for gap in it]) <= 0.98
 
@@ -65,12 +59,12 @@ def test_a_small_group_does_not_lead_by_luck_but_a_real_one_does():
     for _ in range(40):
         correct = generator.random((402, 3)) < [0.8, 0.7, 0.7]
         correct[-2:] = True, False, False
-        found = breakdown(outcomes_of(correct, topics), "topic", asked=False)
+        found = breakdown(matrix_of(correct), topics, asked=False)
         lucky += any(group.stands_out for group in found.groups)
         assert (found.groups[-1].name, found.groups[-1].shrunk) == ("tiny", None)
     assert lucky <= 2
     correct[300:400, 1:] = generator.random((100, 2)) < 0.35
-    worst = breakdown(outcomes_of(correct, topics), "topic", asked=True).groups[0]
+    worst = breakdown(matrix_of(correct), topics, asked=True).groups[0]
     assert (worst.name, worst.stands_out, list(worst.gaps)) == ("large", True, ["l1", "l2"])
 
 
@@ -80,10 +74,10 @@ def test_unrelated_languages_agree_by_chance_only_and_overconfidence_is_measured
     given = np.where(correct, 0, generator.integers(1, 4, correct.shape))
     given[:, 2] = given[:, 0]
     confidence = np.tile([0.7, 0.9, np.nan], (4000, 1))
-    found = outcomes_of(given == 0, given=given, confidence=confidence)
-    kappas = {code: it.kappa for code, it in agreement.consistency(found).items()}
+    found = matrix_of(given == 0, letters=given, confidence=confidence)
+    kappas = {code: it.kappa for code, it in consistency(with_source(found)).items()}
     assert kappas == {"l1": pytest.approx(0, abs=0.04), "l2": 1}
-    errors = {code: it.error for code, it in agreement.calibration(found).items()}
+    errors = {code: it.error for code, it in calibration(by_language(found)).items()}
     assert errors == pytest.approx({"en": 0, "l1": 0.2}, abs=0.02)
 
 
@@ -110,6 +104,42 @@ def test_sparse_short_answers_in_a_german_dataset_by_a_kept_column(lsk, tmp_path
     assert "Spanish replies that give no answer" in text
     assert "guessing" not in text
     assert "They have: cultural_label" in lsk("report", "quiz", "--by", "colour", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("right", "warning"),
+    [
+        (4, "Accuracy is below chance (25.0%)"),
+        # Alone, 36 of 100 would be above chance. As the best of eight languages it is not.
+        (36, "Accuracy cannot be told from chance: the best language, English, gets 36.0% of all 100"),
+        (60, None),
+    ],
+)
+def test_every_output_gives_the_same_warning_of_chance(workspace, lsk, right, warning):
+    rows = ["A" + "B" * 7] * right + ["B" * 8] * (100 - right)
+    store_run(workspace, written(rows[:80], rows[80:], ("en", "ar", "de", "es", "fr", "hi", "ja", "zh")))
+    record = json.loads(lsk("report", "simulated", "--json").out)
+    assert record["at_chance"] == (right == 36)
+    for text in (
+        lsk("report", "simulated").out,
+        lsk("report", "simulated", "--findings").out,
+        record["verdict"],
+    ):
+        assert text.count("Accuracy is below") + text.count("Accuracy cannot") == bool(warning)
+        assert warning is None or warning in text
+
+
+def test_a_report_and_a_comparison_read_each_run_once(workspace, lsk, monkeypatch):
+    for model in ("big", "small"):
+        store_run(workspace, written(["AAB"] * 8, ["BAB"] * 2), model=model)
+    reads, read = [], stored_matrix.read
+    monkeypatch.setattr(
+        stored_matrix, "read", lambda *args, **more: reads.append(args[1].id) or read(*args, **more)
+    )
+    lsk("report", "simulated", "--model", "big")
+    assert reads == [1]
+    lsk("compare")
+    assert sorted(reads[1:]) == [1, 2]
 
 
 def test_one_language_is_a_few_lines_and_needs_no_embedder(lsk, tmp_path):

@@ -14,6 +14,7 @@ from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.results.report import ReportOptions, build_report
 from tests.support import study as made_up
 from tests.support.matrices import EXPERTS, written
+from tests.support.pages import headline
 
 SMALL = replace(EXPERTS, groups=100, group_size=4, languages=4, expert=0.95, others=0.35, english=0.5)
 
@@ -141,7 +142,7 @@ def test_tiny_and_ragged_runs_get_a_report(workspace, lsk, matrix, questions_tes
     report = report_on(workspace, store_run(workspace, matrix), experiments=True)
     assert (report.questions, report.folds) == (questions_tested, folds)
     assert report.verdict.finding in ("too-few", "one-language")
-    assert (report.verdict.headline in lsk("report", "simulated").out) == (len(matrix.languages) > 1)
+    assert (headline(report) in lsk("report", "simulated").out) == (len(matrix.languages) > 1)
     assert "NaN" not in lsk("report", "simulated", "--json", "--clustering", "hdbscan").out
 
 

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from lsk_tui.analysis.comparison.reports import side_by_side
+from lsk_tui.analysis.comparison import side_by_side
 from lsk_tui.analysis.routing.results import CurvePoint, Difference, LearningCurve, ReasoningEffect, Transfer
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
@@ -12,7 +12,7 @@ from lsk_tui.present.html.rendering import write_page
 from lsk_tui.present.html.report_page import write_report_page
 from lsk_tui.workflows.results.report import ReportOptions, build_report
 from tests.support import study
-from tests.support.pages import Page, made_up_report
+from tests.support.pages import Page, headline, made_up_report
 
 PATH = Path("page.html")
 EXTRAS = {
@@ -47,7 +47,7 @@ def assert_inert(page):
 def test_the_page_shows_the_reports_own_figures(workspace):
     report = report_on(workspace, 80, ("en", "ar", "de"))
     page = page_of(workspace, report)
-    assert page.text.index(report.verdict.headline.replace("`", "")) < page.text.index("Methods")
+    assert page.text.index(headline(report).replace("`", "")) < page.text.index("Methods")
     for name in ("english", "lsk", "auto"):
         method = report.methods[name]
         assert (
@@ -94,7 +94,7 @@ def test_others_text_stays_text(workspace):
 def test_small_reports_have_a_page(workspace, questions, languages):
     report = report_on(workspace, questions, languages)
     page = page_of(workspace, report)
-    assert (report.verdict.headline.replace("`", "") in page.text) == (len(languages) > 1)
+    assert (headline(report).replace("`", "") in page.text) == (len(languages) > 1)
     assert ("Methods, on" in page.text) == (questions > 1)
     assert ("Clusters by language" in page.text) == (len(languages) > 1)
 

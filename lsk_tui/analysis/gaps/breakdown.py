@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,53 +10,50 @@ from scipy.special import stdtr
 
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.estimates import Difference
-from lsk_tui.analysis.gaps.outcomes import Outcomes
+from lsk_tui.analysis.gaps.answers import with_source
 from lsk_tui.analysis.gaps.records import Breakdown, Group
-from lsk_tui.analysis.matrix import Floats, Ints
+from lsk_tui.analysis.matrix import Floats, Ints, Matrix
 
 FEWEST = 10  # questions in a group that is ranked
 MOST_GROUPS = 1000
 
 
-def breakdown(outcomes: Outcomes, field: str, *, asked: bool) -> Breakdown:
-    base = outcomes.languages.index(outcomes.source) if outcomes.source in outcomes.languages else 0
-    others = [outcomes.languages.index(code) for code in outcomes.pairs]
-    right, counts = outcomes.correct[:, base], outcomes.present[:, others].sum(axis=1)
-    usable = outcomes.present[:, base] & ((counts > 0) | (not others))
-    abroad = outcomes.correct[:, others].sum(axis=1) / np.maximum(counts, 1)
+def breakdown(matrix: Matrix, labels: Sequence[str], *, asked: bool) -> Breakdown:
+    """Of a matrix of full rows. `labels` has the field's value for each row, or an empty text.
+
+    The first language is the source language, or else the one whose accuracy is broken down.
+    """
+    others = [matrix.languages.index(code) for code in with_source(matrix)]
+    right, counts = matrix.correct[:, 0], matrix.present[:, others].sum(axis=1)
+    usable = matrix.present[:, 0] & ((counts > 0) | (not others))
+    abroad = matrix.correct[:, others].sum(axis=1) / np.maximum(counts, 1)
     values = abroad - right if others else right.astype(float)
 
     members: defaultdict[str, list[int]] = defaultdict(list)
     for row in np.flatnonzero(usable).tolist():
-        members[outcomes.labels[field][row]].append(row)
+        members[labels[row]].append(row)
     unlabelled = len(members.pop("", ()))
     rows_of = {name: np.array(rows) for name, rows in sorted(members.items())}
     groups = {}
     for name, rows in rows_of.items():
-        related = outcomes.groups[rows]
+        related = matrix.group_numbers[rows]
         estimate = (
             statistics.paired(abroad[rows], right[rows], related)
             if others
             else statistics.accuracy(right[rows], related)
         )
-        by_language = _gaps(outcomes, rows, base) if asked and len(rows) >= FEWEST else {}
+        by_language = _gaps(matrix.take(rows)) if asked and len(rows) >= FEWEST else {}
         groups[name] = Group(name, len(rows), float(right[rows].mean()), estimate, gaps=by_language)
     large = {name: rows for name, rows in rows_of.items() if len(rows) >= FEWEST}
-    judged = _judged(values, outcomes.groups, np.flatnonzero(usable), large)
+    judged = _judged(values, matrix.group_numbers, np.flatnonzero(usable), large)
     ranked = [replace(groups.pop(name), shrunk=it, stands_out=out) for name, (it, out) in judged.items()]
     ranked.sort(key=lambda group: (group.shrunk, group.estimate.value))
     overall = float(values[usable].mean())
     return Breakdown("gap" if others else "accuracy", overall, (*ranked, *groups.values()), unlabelled, asked)
 
 
-def _gaps(outcomes: Outcomes, rows: Ints, base: int) -> dict[str, Difference]:
-    found = {}
-    for code in outcomes.pairs:
-        column = outcomes.languages.index(code)
-        if len(both := rows[outcomes.present[rows, column]]):
-            pair = outcomes.correct[both, column], outcomes.correct[both, base]
-            found[code] = statistics.paired(*pair, outcomes.groups[both])
-    return found
+def _gaps(matrix: Matrix) -> dict[str, Difference]:
+    return {code: own.less(source) for code, (own, source) in with_source(matrix).items()}
 
 
 def _judged(

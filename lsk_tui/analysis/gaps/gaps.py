@@ -1,31 +1,49 @@
-"""Each language's paired gap to the source language, and what to do about the gaps."""
+"""Each language's paired gap to the source language, what to do about it, and whether any beats chance."""
 
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, replace
+from itertools import compress
 
 import numpy as np
+from scipy.special import ndtri
 
 from lsk_tui.analysis.estimates import Estimate
-from lsk_tui.analysis.gaps.outcomes import Answers, Outcomes
-from lsk_tui.analysis.gaps.records import Action, Gap, Standing, Step
-from lsk_tui.analysis.matrix import Floats
-from lsk_tui.analysis.statistics import ALPHA, holm
+from lsk_tui.analysis.gaps.answers import Answers, Pairs
+from lsk_tui.analysis.gaps.records import Action, Gap, Guessing, Standing, Step
+from lsk_tui.analysis.matrix import Floats, Matrix, widely_asked
+from lsk_tui.analysis.statistics import ALPHA, TAIL, holm
 
 NOTABLE = 0.05  # a gap that would matter; an interval inside it shows two languages to be level
 LARGE_PART = 1 / 3
 POWER = 2.8 / 1.96  # from an interval's half-width to the difference that is found four times in five
 
 
-def gaps(outcomes: Outcomes) -> dict[str, Gap]:
+def gaps(pairs: Pairs) -> dict[str, Gap]:
     """The largest loss first."""
-    found = {code: _gap(*pair) for code, pair in outcomes.pairs.items()}
+    found = {code: _gap(*pair) for code, pair in pairs.items()}
     adjusted = holm([gap.p_value for gap in found.values()])
     judged = {
         code: replace(gap, adjusted_p=p, standing=_standing(gap, p))
         for (code, gap), p in zip(found.items(), adjusted, strict=True)
     }
     return dict(sorted(judged.items(), key=lambda item: item[1].value))
+
+
+def guessing(languages: Mapping[str, Answers]) -> Guessing | None:
+    """The best of the widely asked languages, unless it is clearly above chance or cannot be guessed."""
+    wide = widely_asked(np.array([answers.size for answers in languages.values()]))
+    codes = list(compress(languages, wide))
+    code = max(codes, key=lambda code: languages[code].correct.mean())
+    best = languages[code]
+    if not best.choices.all():
+        return None
+    found, chance = best.accuracy, float(np.mean(1 / best.choices))
+    # The best of many languages is ahead by luck alone, so its interval is widened by Bonferroni's rule.
+    widening = ndtri(TAIL / len(codes)) / ndtri(TAIL)
+    if found.value - widening * (found.value - found.low) > chance:
+        return None
+    return Guessing(code, len(codes), best.size, found.value, chance, below=found.high < chance)
 
 
 def questions_to_find(difference: float, estimate: Estimate, questions: int) -> int:
@@ -37,12 +55,12 @@ def questions_to_find(difference: float, estimate: Estimate, questions: int) -> 
     return step * math.ceil(needed / step)
 
 
-def next_steps(outcomes: Outcomes, found: Mapping[str, Gap], *, recorded: bool) -> Iterator[Step]:
+def next_steps(matrix: Matrix, found: Mapping[str, Gap], *, recorded: bool) -> Iterator[Step]:
     """Each kind of step is for the weakest language in which it concerns a large part of the gap."""
-    if len(outcomes.languages) == 1:
+    if len(matrix.languages) == 1:
         yield Step("add-languages")
     elif not found:
-        yield Step("add-source", outcomes.source)
+        yield Step("add-source", matrix.source)
     weaker = {code: gap for code, gap in found.items() if gap.standing == "weaker"}
     steps: dict[Action, str] = {}
     for code, gap in weaker.items():

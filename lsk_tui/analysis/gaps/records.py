@@ -114,6 +114,18 @@ class Savings:
 
 
 @dataclass(frozen=True)
+class Guessing:
+    """The best of so many `languages`, when it cannot be told from `chance` or is clearly `below` it."""
+
+    language: str
+    languages: int
+    questions: int
+    accuracy: float
+    chance: float
+    below: bool
+
+
+@dataclass(frozen=True)
 class Findings:
     """What a run shows before any routing.
 
@@ -146,12 +158,14 @@ class Findings:
     english_instruction: tuple[str, ...]
     scoring: dict[str, Any]
     adaptive: Savings | None = None
+    guessing: Guessing | None = None
 
     def to_json(self) -> dict[str, Any]:
         """The two fields that the findings give to the report record."""
         names = ("value", "low", "high", "questions")
         gaps = {code: {name: getattr(gap, name) for name in names} for code, gap in self.gaps.items()}
-        return {"gaps": gaps, "findings": asdict(self)}
+        findings = {name: value for name, value in asdict(self).items() if name != "guessing"}
+        return {"gaps": gaps, "findings": findings}
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,7 @@
 import numpy as np
 
 from lsk_tui.analysis.matrix import Flags, Ints, Matrix
-from lsk_tui.analysis.routing import methods, power
-from lsk_tui.analysis.routing.beliefs import Beliefs
+from lsk_tui.analysis.routing import methods, verdict
 from lsk_tui.analysis.routing.full_rows import calls_elsewhere
 from lsk_tui.analysis.routing.methods import Trial
 from lsk_tui.analysis.routing.study import VERDICT, testable
@@ -22,7 +21,7 @@ def next_cells(matrix: Matrix, waiting: Flags, seed: int) -> Flags:
     training = Training(matrix.take(~matrix.test & matrix.present.any(axis=1)))
     if not len(training.rows):
         return cells
-    if (rows := waiting & ~matrix.test).any() and not power.nothing_to_find(training):
+    if (rows := waiting & ~matrix.test).any() and not verdict.nothing_to_find(training):
         cells[rows] = _next_round(training, matrix.take(rows), seed)
     elif (rows := testable(matrix) & (waiting | ~matrix.full)).any():
         trial = Trial(training, matrix.take(rows))
@@ -37,7 +36,7 @@ def _next_round(training: Training, waiting: Matrix, seed: int) -> Flags:
     """
     rows, groups = training.rows, waiting.group_numbers
     now = np.flatnonzero(np.isin(groups, groups[: _enough(groups, max(ROUND, GROWTH * len(rows)))]))
-    guesses = Beliefs.of(rows).drawn(waiting.take(now), np.random.default_rng([abs(seed), len(waiting)]))
+    guesses = training.beliefs.drawn(waiting.take(now), np.random.default_rng([abs(seed), len(waiting)]))
     guesses[:, training.order[0]] = np.inf
     guesses[:, ~rows.general] = -np.inf
     cells = np.zeros(waiting.letters.shape, dtype=bool)

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import NO_PLACE, Floats, Ints, Matrix, Texts, language_accuracy, language_order
+from lsk_tui.analysis.matrix import NO_PLACE, Floats, Matrix, Texts
 from lsk_tui.analysis.routing.by_place import own_languages
 from lsk_tui.analysis.routing.candidates import embedding_features
 from lsk_tui.analysis.routing.router import Features
@@ -61,19 +61,6 @@ class Beliefs:
         design = _design(self.views, self.places, rows)
         variances = np.array([np.sum(design @ it * design, axis=1) for it in self.covariances]).T
         return np.asarray(rng.normal(design @ self.weights.T, BOLDNESS * np.sqrt(variances)))
-
-
-def standing(train: Matrix) -> tuple[Floats, Ints]:
-    """Each language's accuracy over all questions, and the columns best first.
-
-    Those that were not asked nearly everywhere come last.
-    """
-    common = train.only(train.general)
-    if train.full.all():
-        cells = common.correct, common.present
-        return language_accuracy(*cells), language_order(*cells)
-    overall = Beliefs.of(common).expected(common).mean(axis=0)
-    return overall, np.lexsort((-overall, ~train.general))
 
 
 def _design(views: tuple[Features, ...], places: Texts, rows: Matrix) -> Floats:

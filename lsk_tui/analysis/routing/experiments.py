@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from lsk_tui.analysis import statistics
+from lsk_tui.analysis.gaps import answers
 from lsk_tui.analysis.matrix import Flags, Matrix
 from lsk_tui.analysis.routing import methods
 from lsk_tui.analysis.routing.clusters import NOISE, Clusters, clustering_name
@@ -111,16 +112,11 @@ def learning_curve(trial: Trial, tick: Callable[[], object]) -> LearningCurve | 
 
 def reasoning_effect(reasoned: Study, direct: Study, other_run: int) -> ReasoningEffect | None:
     """The paper's methods on the questions that both held out, and each language on all that both have."""
-    first, second = (it.matrix.take(it.matrix.full) for it in (reasoned, direct))
-    _, here, there = np.intersect1d(first.ids, second.ids, return_indices=True)
-    languages = {}
-    for column, code in enumerate(first.languages):
-        if code in second.languages:
-            other = second.languages.index(code)
-            both = first.present[here, column] & second.present[there, other]
-            if both.any():
-                pair = first.correct[here[both], column], second.correct[there[both], other]
-                languages[code] = statistics.difference(*pair, first.group_numbers[here[both]])
+    first, second = reasoned.matrix, direct.matrix
+    languages = {
+        code: statistics.difference(ours.correct, theirs.correct, ours.groups)
+        for code, (ours, theirs) in answers.shared(*map(answers.by_language, (first, second))).items()
+    }
     if not languages:
         return None
     # With other languages on offer a method would differ for that reason too.
@@ -137,4 +133,5 @@ def reasoning_effect(reasoned: Study, direct: Study, other_run: int) -> Reasonin
                 tested.group_numbers[tested_here],
                 statistics.fold_inflation(reasoned.folds),
             )
-    return ReasoningEffect(other_run, len(here), by_method, languages)
+    both = np.intersect1d(first.ids[first.full], second.ids[second.full])
+    return ReasoningEffect(other_run, len(both), by_method, languages)

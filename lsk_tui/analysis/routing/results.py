@@ -3,7 +3,7 @@
 Accuracies and rates run from 0 to 1, intervals are 95% intervals, and languages are codes.
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from lsk_tui.analysis.estimates import Difference as Difference
@@ -12,20 +12,6 @@ from lsk_tui.analysis.gaps.records import Findings, Gap
 
 Clustering: TypeAlias = Literal["kmeans", "hdbscan"]
 Finding: TypeAlias = Literal["helps", "no-gain", "too-few", "one-language"]
-
-METHODS = {
-    "english": "always English",
-    "source": "always the questions' own language",
-    "best-language": "the one language that did best in training",
-    "majority": "a vote of all languages",
-    "country": "the language of the question's country",
-    "llm-selected": "the language that the model picks",
-    "lsk": "the paper's method: the expert of the nearest cluster",
-    "lsk-top3": "a vote of the nearest cluster's three best languages",
-    "auto": "routes only where cross-validation shows a gain",
-    "cascade": "asks languages best first until the lead is safe",
-    "oracle": "a ceiling, not a method: right if any language is",
-}
 
 
 @dataclass(frozen=True)
@@ -194,29 +180,25 @@ class Transfer:
 
 @dataclass(frozen=True)
 class Verdict:
-    """The plain answer, from `auto` against `best-language`, and what to know before trusting it.
+    """Whether routing helps, from `auto` against `best-language`, and what to know before trusting it.
 
-    `try_folds` says that holding out every question might settle an open one.
+    `best` is the best language in training, unless the folds disagree. `auto` learned from at least
+    `trained` questions, and may have `declined` to route. A `small` test has too few questions or groups.
+    `try_folds` says that holding out every question might settle an open finding.
+
+    The `silent` language trails mostly for its unanswered replies. With `unnamed_places`, `country` helps
+    though most questions do not name theirs.
     """
 
     finding: Finding
-    claim: str
-    grounds: str
-    cautions: tuple[str, ...] = ()
-    at_chance: bool = False
-    try_folds: bool = False
+    best: str | None = None
+    trained: int = 0
+    declined: bool = False
+    small: bool = False
     more_questions: int | None = None
-
-    def reasons(self, use_folds: str | None = None) -> str:
-        if self.finding != "too-few":
-            return self.grounds
-        folds = f", or hold out every one {use_folds or 'with --folds 5'}" if self.try_folds else ""
-        amount = f"about {self.more_questions:,} " if self.more_questions else ""
-        return f"{self.grounds} Answer {amount}more questions{folds}."
-
-    @property
-    def headline(self) -> str:
-        return f"{self.claim}: {self.reasons()}"
+    try_folds: bool = False
+    silent: str | None = None
+    unnamed_places: bool = False
 
 
 @dataclass(frozen=True)
@@ -275,21 +257,3 @@ class Report:
     def missing(self) -> int:
         """The number of missing cells."""
         return sum(sum(language.missing.values()) for language in self.languages.values())
-
-    def to_json(self) -> dict[str, Any]:
-        """The report record. Row ids mean nothing outside the store, so clusters carry counts instead."""
-        record = asdict(self)
-        for cluster in record["clusters"]:
-            cluster["training_questions"] = len(cluster.pop("training_ids"))
-            cluster["held_out_questions"] = len(cluster.pop("held_out_ids"))
-        return (
-            record
-            | self.findings.to_json()
-            | {
-                "verdict": " ".join((self.verdict.headline, *self.verdict.cautions)),
-                "finding": self.verdict.finding,
-                "more_questions": self.verdict.more_questions,
-                "at_chance": self.verdict.at_chance,
-                "missing": self.missing,
-            }
-        )

@@ -35,13 +35,17 @@ def testable(matrix: Matrix) -> Flags:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """One trial for the dataset's own split, or one for each fold. `whole` is what a map is made from."""
+    """One trial for the dataset's own split, or one for each fold. `whole` is what a map is made from.
+
+    `rows` are the held-out ones, and `barred` counts those that were kept out of the test.
+    """
 
     matrix: Matrix
     whole: Training
     folds: int | None
     trials: tuple[Trial, ...]
     rows: Ints
+    barred: int
     _outcomes: dict[str, Outcome] = field(default_factory=dict, init=False)
     _served: dict[str, bool] = field(default_factory=dict, init=False)
 
@@ -79,7 +83,8 @@ class Study:
             for side, rows in tested
             if len(rows)
         )
-        study = cls(matrix, whole, folds, trials, np.concatenate([np.arange(0), *(r for _, r in tested)]))
+        held_out = np.concatenate([np.arange(0), *(rows for _, rows in tested)])
+        study = cls(matrix, whole, folds, trials, held_out, int(np.sum(~free & (matrix.test | bool(folds)))))
         return study if all(map(study._was_asked_for, VERDICT)) else study._on_full_rows
 
     def basis(self, name: str) -> "Study":

@@ -1,18 +1,40 @@
 """Everything that is learned from training rows, each part fitted when first needed and only once."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import Floats, Ints, Matrix
-from lsk_tui.analysis.routing.auto import fit_router
-from lsk_tui.analysis.routing.beliefs import standing
+from lsk_tui.analysis.matrix import (
+    NO_PLACE,
+    Floats,
+    Ints,
+    Matrix,
+    language_accuracy,
+    language_order,
+    right_in_first,
+)
+from lsk_tui.analysis.routing import candidates
+from lsk_tui.analysis.routing.beliefs import Beliefs
+from lsk_tui.analysis.routing.by_place import fit_table
+from lsk_tui.analysis.routing.candidates import Candidate, Problem
 from lsk_tui.analysis.routing.cascade import Policy, fit_policy
 from lsk_tui.analysis.routing.clusters import Clusters, fit_clusters
 from lsk_tui.analysis.routing.language_map import LanguageMap, Origin
 from lsk_tui.analysis.routing.results import Clustering
-from lsk_tui.analysis.routing.router import Router
+from lsk_tui.analysis.routing.router import Features, Router, fit_subject
 from lsk_tui.analysis.routing.themes import themes
+from lsk_tui.analysis.statistics import standard_errors_ahead
+
+FOLDS = 5
+MIN_GROUPS = 10
+CLUSTER_COUNTS = (12, 48)
+# With fewer rows to a cluster on average, its scores would be shrunk to nothing.
+CLUSTER_ROWS = 15
+# How far ahead of no routing, in standard errors, a router must be in cross-validation.
+CLEAR_LEAD = 1.645
 
 
 class Training:
@@ -23,9 +45,26 @@ class Training:
         self._clusters: dict[tuple[Clustering, int], Clusters] = {}
 
     @cached_property
+    def beliefs(self) -> Beliefs:
+        return Beliefs.of(self.rows)
+
+    @cached_property
+    def standing(self) -> tuple[Floats, Ints]:
+        """Each language's accuracy over all questions, and the columns best first.
+
+        Those that were not asked nearly everywhere come last, and have no say in the others' accuracy.
+        """
+        common = self.rows.only(self.rows.general)
+        if self.rows.full.all():
+            cells = common.correct, common.present
+            return language_accuracy(*cells), language_order(*cells)
+        beliefs = self.beliefs if common is self.rows else Beliefs.of(common)
+        overall = beliefs.expected(common).mean(axis=0)
+        return overall, np.lexsort((-overall, ~self.rows.general))
+
+    @property
     def order(self) -> Ints:
-        """The languages, best first."""
-        return standing(self.rows)[1]
+        return self.standing[1]
 
     @property
     def router(self) -> Router:
@@ -65,4 +104,92 @@ class Training:
 
     @cached_property
     def _routing(self) -> tuple[Router, Floats]:
-        return fit_router(self.rows, lambda count: self.clusters("kmeans", count))
+        return fit_router(self)
+
+
+def fit_router(training: Training) -> tuple[Router, Floats]:
+    """`auto`: the router that cross-validates best on training rows, or none unless it clearly wins.
+
+    It comes with its out-of-fold expected accuracy for each training question and language.
+    """
+    train, plain = training.rows, _plain(training)
+    unrouted = plain.scored(np.zeros((len(train), 1)))
+    tried = list(_tried(training, plain)) if train.group_count >= MIN_GROUPS else []
+    if not tried:
+        return plain, unrouted
+    router, expected = _better(training, plain, tried)
+    right, baseline = right_in_first(train, plain.orders(expected)), right_in_first(train, plain.order)
+    gain = float(right.mean() - baseline.mean())
+    if standard_errors_ahead(right, baseline, train.group_numbers) < CLEAR_LEAD:
+        return replace(plain, gain=gain), unrouted
+    return replace(router, gain=gain), expected
+
+
+def _plain(training: Training) -> Router:
+    """No routing. A language that was not asked everywhere starts level with the best one that was."""
+    train = training.rows
+    width, dimensions = len(train.languages), train.vectors.shape[1]
+    overall, order = training.standing
+    return Router(
+        overall=np.where(train.general, overall, overall[order[0]]),
+        order=order,
+        eligible=train.general,
+        features=Features("none", np.zeros((0, dimensions)), np.zeros(0)),
+        weights=np.zeros((0, width)),
+        offset=np.zeros(width),
+        gain=0.0,
+        subject=fit_subject(train, np.unique(train.texts, return_index=True)[1]),
+    )
+
+
+def _tried(training: Training, plain: Router) -> Iterator[tuple[Router, Floats]]:
+    """The router by place and the best one on embeddings, each with its out-of-fold expected accuracies."""
+    train = training.rows
+    if len(train.languages) > 1 and (train.places != NO_PLACE).any():
+        expected, fold_of = np.zeros(train.correct.shape), train.folds(FOLDS)
+        for rows in (fold_of == fold for fold in range(FOLDS)):
+            table = fit_table(train.take(~rows), plain.overall, plain.eligible)
+            expected[rows] = plain.scored(*table.look_up(train.places[rows]))
+        table = fit_table(train, plain.overall, plain.eligible)
+        yield replace(plain, features=replace(plain.features, kind="places"), table=table), expected
+    if plain.eligible.sum() > 1:
+        best = _best_candidate(training, Problem.of(train.only(plain.eligible), plain.overall, FOLDS))
+        router = replace(plain, features=best.features, weights=best.weights, offset=best.offset)
+        yield router, plain.scored(best.held_out)
+
+
+def _better(training: Training, plain: Router, tried: list[tuple[Router, Floats]]) -> tuple[Router, Floats]:
+    """By squared error; or, where cells were chosen, by what all the evidence says of each one's choices.
+
+    An error on chosen cells alone would not count a poor choice against a router, since it was never asked.
+    """
+    train = training.rows
+    if train.full.all() or len(tried) == 1:
+        problem = Problem.of(train, plain.overall, FOLDS)
+        return min(tried, key=lambda it: problem.error(_advantages(it[1], plain.overall)))
+    believed = training.beliefs.expected(train)
+    return max(tried, key=lambda it: np.take_along_axis(believed, plain.orders(it[1])[:, :1], axis=1).sum())
+
+
+def _advantages(expected: Floats, overall: Floats) -> Floats:
+    """Less each question's mean, so that a language which is not to be chosen counts as an average one."""
+    chosen = np.isfinite(expected)
+    advantages = np.where(chosen, expected - overall, 0)
+    return np.asarray(
+        chosen * (advantages - advantages.sum(axis=1, keepdims=True) / chosen.sum(axis=1)[:, None])
+    )
+
+
+def _best_candidate(training: Training, problem: Problem) -> Candidate:
+    """The candidate with the least cross-validated squared error. Accuracy is kept for testing the winner."""
+    train, error = training.rows, attrgetter("error")
+    views = candidates.embedding_features(train.vectors, train.group_numbers)
+    linear = min((candidates.ridge(view, problem) for view in views), key=error)
+    found = [linear]
+    for count in CLUSTER_COUNTS:
+        if len(train) >= count * CLUSTER_ROWS:
+            centres = training.clusters("kmeans", count).centres
+            found.append(candidates.ridge(candidates.cluster_features(centres), problem))
+    if linear.error < problem.error(np.zeros_like(linear.held_out)):
+        found.append(candidates.experts(linear.features, problem))
+    return min(found, key=error)

@@ -1,124 +1,81 @@
-"""The plain answer at the top of a report."""
+"""Whether routing helps, and whether a study could have shown it with the questions that it has."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import replace
+from operator import itemgetter
 
 import numpy as np
-from scipy.special import ndtri
 
 from lsk_tui.analysis import statistics
-from lsk_tui.analysis.matrix import NO_PLACE
-from lsk_tui.analysis.routing import power
-from lsk_tui.analysis.routing.results import Difference, LanguageResult, Verdict
+from lsk_tui.analysis.matrix import NO_PLACE, Flags, Floats, Matrix
+from lsk_tui.analysis.routing.results import Finding, LanguageResult, Verdict
 from lsk_tui.analysis.routing.study import BASELINE, Study
-from lsk_tui.languages.registry import name_of
-from lsk_tui.text import plural
+from lsk_tui.analysis.routing.training import Training
 
 FEWEST_QUESTIONS = 20
 FEWEST_GROUPS = 5
 SILENCE_GAP = 0.1
-TOO_FEW = "Too few questions to tell whether routing helps"
-
-
-def chance(study: Study) -> float:
-    """What guessing gets, which for short answers is nothing."""
-    rows = study.held_out if study.trials else study.matrix
-    return 0.0 if rows.short else float(np.mean(1 / rows.choices))
+# A gain that would matter. While the interval reaches it, the question is open.
+WORTHWHILE_GAIN = 0.03
+# `auto` must have been able to find a gain of this size, spread over so many subjects with an expert each.
+FINDABLE_GAIN, SUBJECTS = 0.10, 6
+# When its best candidate nearly passed, this many times the questions would tell.
+NEAR_MISS, NEARLY_A_GAIN = 2.0, WORTHWHILE_GAIN / 2
+# What a question with a few chosen languages tells `auto`, as a part of what a full row does.
+CHOSEN_ROW = 0.75
 
 
 def judge(study: Study, languages: Mapping[str, LanguageResult]) -> Verdict:
     """It rests on one comparison, `auto` against `best-language`, so there is one chance to be lucky."""
     if not study.trials:
-        return Verdict("too-few", "Too few questions to tell", "none could be held out.")
-    verdict = _finding(study)
-    at_chance, guessing = (False, None) if verdict.finding == "helps" else _guessing(study)
-    cautions = guessing, _silence(languages), None if verdict.finding == "helps" else _unnamed_places(study)
-    return replace(verdict, cautions=tuple(filter(None, cautions)), at_chance=at_chance)
-
-
-def _unnamed_places(study: Study) -> str | None:
-    """Says so when the `country` field would route well, but the questions' text does not give it away."""
-    if "country" not in study.names() or np.mean(study.matrix.places == NO_PLACE) < 0.5:
-        return None
-    if (gain := study.difference("country")).low <= 0:
-        return None
-    return (
-        f"The language of a question's country does help ({_points(gain)}), but most of these questions "
-        "name no place, so `auto` cannot tell the country from their text."
+        return Verdict("too-few")
+    finding, factor = _finding(study)
+    winners = {study.matrix.languages[trial.training.order[0]] for trial in study.trials}
+    return Verdict(
+        finding,
+        best=winners.pop() if len(winners) == 1 else None,
+        trained=min(len(trial.training.rows) for trial in study.trials),
+        declined=not any(trial.foreign or trial.router.routes for trial in study.trials),
+        small=_smallness(study) > 1,
+        more_questions=_more_questions(study, factor) if finding == "too-few" else None,
+        try_folds=finding == "too-few" and _folds_may_tell(study),
+        silent=_silent(languages),
+        unnamed_places=finding != "helps" and _has_unnamed_places(study),
     )
 
 
-def _guessing(study: Study) -> tuple[bool, str | None]:
-    """Whether no language is clearly above chance, over all questions, and the caution to give."""
-    rows = study.matrix.take(study.matrix.full)
-    if rows.short:
-        return False, None
-    columns = np.flatnonzero(rows.general)
-    best = max(columns, key=lambda column: rows.correct[rows.present[:, column], column].mean())
-    asked = rows.present[:, best]
-    found = statistics.accuracy(rows.correct[asked, best], rows.group_numbers[asked])
-    guessing = float(np.mean(1 / rows.choices[asked]))
-    if found.high < guessing:
-        return False, f"Accuracy is below chance ({guessing:.1%}): check the replies and the answer key."
-    # The best of many languages is ahead by luck alone, so its interval is widened by Bonferroni's rule.
-    widening = ndtri(statistics.TAIL / len(columns)) / ndtri(statistics.TAIL)
-    if found.value - widening * (found.value - found.low) > guessing:
-        return False, None
-    name = name_of(rows.languages[best])
-    which = f"the best language, {name}," if len(columns) > 1 else name
-    return True, (
-        f"Accuracy cannot be told from chance: {which} gets {found.value:.1%} of all "
-        f"{plural(int(asked.sum()), 'question')}, and guessing gets {guessing:.1%}."
-    )
-
-
-def _finding(study: Study) -> Verdict:
-    held_out, best, auto = study.held_out, study.result(BASELINE), study.result("auto")
-    tested = plural(len(held_out), "held-out question")
-    right = f"{best.accuracy:.1%} of {tested} right."
+def _finding(study: Study) -> tuple[Finding, float]:
+    """The finding, and for "too-few" how many times the questions would tell."""
     if len(study.matrix.languages) == 1:
-        only = f"only {name_of(study.matrix.languages[0])} was asked"
-        return Verdict("one-language", "There is nothing to route", f"{only}. It gets {right}")
-    gain = study.difference("auto")
-    winners = {int(trial.training.order[0]) for trial in study.trials}
-    single = "the best single language in training"
-    if len(winners) == 1:
-        single += f", {name_of(study.matrix.languages[min(winners)])}"
-    comparison = (
-        f"`auto` gets {auto.accuracy:.1%} of {tested} right against {best.accuracy:.1%} for {single} "
-        f"({_points(gain)})."
-    )
-    if len(held_out) < FEWEST_QUESTIONS or held_out.group_count < FEWEST_GROUPS:
-        grouped = f" in {plural(held_out.group_count, 'group')}" * (held_out.group_count < len(held_out))
-        factor = max(FEWEST_QUESTIONS / len(held_out), FEWEST_GROUPS / held_out.group_count)
-        return _open(study, f"{tested}{grouped}.", max(factor, power.to_learn(study)))
-    subject = "Routing" if study.trials[0].foreign is None else "Routing by that map"
-    if gain.low > 0:
-        return Verdict("helps", f"{subject} helps this model on these questions", comparison)
-    declined = not any(trial.foreign or trial.router.routes for trial in study.trials)
-    if (factor := power.shortfall(study)) > 1:
-        training = plural(min(len(trial.training.rows) for trial in study.trials), "training question")
-        nothing = f"`auto` found nothing to route by in {training}, too few to rule out a gain."
-        return _open(study, nothing if declined else comparison, factor)
-    always = f"always asking in {single}{',' * (len(winners) == 1)} which gets {right}"
-    grounds = f"`auto` found nothing better than {always}" if declined else comparison
-    return Verdict("no-gain", f"{subject} does not help this model on these questions", grounds)
+        return "one-language", 0.0
+    if (factor := _smallness(study)) > 1:
+        return "too-few", max(factor, _to_learn(study))
+    if study.difference("auto").low > 0:
+        return "helps", 0.0
+    factor = _shortfall(study)
+    return "too-few" if factor > 1 else "no-gain", factor
 
 
-def _open(study: Study, grounds: str, factor: float) -> Verdict:
+def _smallness(study: Study) -> float:
+    """How many times the held-out questions it takes to have a test at all."""
+    return max(FEWEST_QUESTIONS / len(study.held_out), FEWEST_GROUPS / study.held_out.group_count)
+
+
+def _folds_may_tell(study: Study) -> bool:
     """Folds test more questions and train on no more, so they are advised only where testing is short."""
-    short = len(study.held_out) < FEWEST_QUESTIONS or power.to_test(study) > 1
-    try_folds = short and not study.folds and bool(study.matrix.full.all())
-    more = power.more_questions(study, factor)
-    return Verdict("too-few", TOO_FEW, grounds, try_folds=try_folds, more_questions=more)
+    short = len(study.held_out) < FEWEST_QUESTIONS or _to_test(study) > 1
+    return short and not study.folds and bool(study.matrix.full.all())
 
 
-def _points(gain: Difference) -> str:
-    return f"{100 * gain.value:+.1f} points, 95% interval {100 * gain.low:+.1f} to {100 * gain.high:+.1f}"
+def _has_unnamed_places(study: Study) -> bool:
+    """Whether the `country` field would route well, but the questions' text does not give it away."""
+    if "country" not in study.names() or np.mean(study.matrix.places == NO_PLACE) < 0.5:
+        return False
+    return study.difference("country").low > 0
 
 
-def _silence(languages: Mapping[str, LanguageResult]) -> str | None:
-    """Says so when a language's gap to the best is mostly replies with no readable answer."""
+def _silent(languages: Mapping[str, LanguageResult]) -> str | None:
+    """The language whose gap to the best is most plainly replies with no readable answer."""
     rates = {
         code: (result.accuracy.value, result.accuracy_when_answered, result.unanswered or 0.0)
         for code, result in languages.items()
@@ -128,16 +85,95 @@ def _silence(languages: Mapping[str, LanguageResult]) -> str | None:
         return None
     top, top_answered, top_silent = max(rates.values(), key=lambda rate: rate[0])
     explained = [
-        (silent, code, answered)
+        (silent * (answered or 1), code)
         for code, (accuracy, answered, silent) in rates.items()
         if silent - top_silent >= SILENCE_GAP
         and (answered is None or (top_answered or 0) - answered < (top - accuracy) / 2)
     ]
-    if not explained:
-        return None
-    silent, code, answered = max(explained, key=lambda item: item[0] * (item[2] or 1))
-    rest = "" if answered is None else f" and gets {answered:.0%} of the rest right"
-    return (
-        "Unanswered replies, rather than knowledge, separate some languages: "
-        f"{name_of(code)} leaves {silent:.0%} unanswered{rest}."
-    )
+    return max(explained, key=itemgetter(0))[1] if explained else None
+
+
+def _shortfall(study: Study) -> float:
+    """How many times its questions the study needs to rule a gain out; 1 or less if it has done so."""
+    full = study.basis("oracle")
+    # An adaptive run holds out few full rows. Its training rows can bound `oracle` too, which learns nothing.
+    rows = study.matrix.take(study.matrix.full)
+    if full is not study and _has_no_room(rows, rows.correct[:, study.whole.order[0]]):
+        return 0.0
+    if full is study and _has_no_room(study.held_out, study.outcome(BASELINE).right):
+        return 0.0
+    return max(_to_test(study), _to_learn(study))
+
+
+def nothing_to_find(training: Training) -> bool:
+    """Whether these training questions are enough to say that routing does not help."""
+    full = training.rows.take(training.rows.full)
+    if _has_no_room(full, full.correct[:, training.order[0]]):
+        return True
+    return _noise(training) <= 1 and not training.router.routes and training.router.gain < NEARLY_A_GAIN
+
+
+def _has_no_room(rows: Matrix, baseline: Flags) -> bool:
+    """Whether even `oracle` cannot gain enough."""
+    room = statistics.difference(rows.correct.sum(axis=1) > 0, baseline, rows.group_numbers)
+    return room.high < WORTHWHILE_GAIN
+
+
+def _to_test(study: Study) -> float:
+    """The same, for the held-out interval to leave out either no gain or a worthwhile one."""
+    gain = study.difference("auto")
+    if gain.high < WORTHWHILE_GAIN:
+        return 0.0
+    room = max(gain.value, WORTHWHILE_GAIN - gain.value)
+    return max(((gain.high - gain.value) / room) ** 2, 1.1)
+
+
+def _to_learn(study: Study) -> float:
+    """The same, for `auto` to find a gain that is there. Another run's map has nothing to learn."""
+    if study.trials[0].foreign:
+        return 0.0
+    routers = [trial.training.router for trial in study.trials]
+    unused = np.mean([0.0 if router.routes else router.gain for router in routers])
+    return max(_noise(study.trials[0].training), NEAR_MISS * bool(unused >= NEARLY_A_GAIN))
+
+
+def _more_questions(study: Study, factor: float) -> int:
+    """Rounded up to two digits, since it is a rough guide."""
+    count = max(len(study.matrix) * (factor - 1), 10)
+    step = 10 ** max(int(math.log10(count)) - 1, 1)
+    return int(math.ceil(count / step) * step)
+
+
+def _noise(training: Training) -> float:
+    """The variance of a language's gap to the best one, over the most that leaves `FINDABLE_GAIN` findable.
+
+    In each subject the expert must stand out from the luckiest of its rivals, which is about
+    sqrt(2 ln rivals) standard errors ahead. Languages that are asked only locally count as one rival.
+    """
+    rows, best = training.rows.take(training.rows.full), training.order[0]
+    both = rows.present & rows.present[:, [best]]
+    gaps = (rows.correct.astype(float) - rows.correct[:, [best]]) * both
+    rivals = [gaps[:, column] for column in np.flatnonzero(rows.general) if column != best]
+    if not rows.general.all():
+        rivals.append(gaps[:, ~rows.general].sum(axis=1) / both[:, ~rows.general].sum(axis=1).clip(1))
+    variance = np.mean([_variance(gap, rows, training.rows) for gap in rivals])
+    most = FINDABLE_GAIN**2 / SUBJECTS / (1 + 2 * math.log(1 + len(rivals)))
+    return float(min(variance + 2 / len(training.rows) ** 2, 1.0) / most)
+
+
+def _variance(gaps: Floats, full: Matrix, rows: Matrix) -> float:
+    """Of a mean gap that was measured on the `full` ones of these rows, had it been measured on all.
+
+    What the full rows' variance has beyond that of independent questions comes from groups.
+    """
+    variance = statistics.jackknife(gaps, full.group_numbers)[0]
+    if len(full) == len(rows):
+        return variance
+    alone, (company, all_company) = float(gaps.var()), map(_company, (full, rows))
+    shared = min(max(variance * len(full) - alone, 0) / company, alone) if company else 0.0
+    return (alone + shared * all_company) / (len(full) + CHOSEN_ROW * (len(rows) - len(full)))
+
+
+def _company(rows: Matrix) -> float:
+    """How many others a question's group has, on average."""
+    return float(np.sum(np.bincount(rows.group_numbers) ** 2) / len(rows) - 1)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lsk_tui.analysis.comparison.reports import Comparison
+from lsk_tui.analysis.comparison import Comparison
 from lsk_tui.analysis.routing.results import Report
 from lsk_tui.present import comparison
 from lsk_tui.present.document import Chart, Section, Sentence

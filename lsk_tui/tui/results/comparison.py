@@ -8,7 +8,8 @@ from textual.widgets import Static
 from lsk_tui.analysis.gaps.records import ModelTable
 from lsk_tui.analysis.routing.results import Report
 from lsk_tui.present import comparison
-from lsk_tui.present.report import held_out, verdict
+from lsk_tui.present.report import tested_on
+from lsk_tui.present.verdict import verdict
 from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.widgets.charts import Fitted
 from lsk_tui.tui.widgets.dialogs import Dialog
@@ -28,7 +29,7 @@ class ComparisonDialog(Dialog[None]):
             for letter, report in zip("AB", self._reports, strict=True):
                 style = "" if report.reasoning else " · direct"
                 name = line(f"{letter}: #{report.run_id} {report.dataset} · {report.model}{style}", "bold")
-                yield Static(name + plain(f"  {held_out(report)}", "dim"))
+                yield Static(name + plain(f"  {tested_on(report)}", "dim"))
                 yield Static(sentences(verdict(report, USE_FOLDS)[:1]), classes="finding")
             yield Fitted().show(
                 partial(sections, list(comparison.pair(*self._reports, self._table)), titled=True)

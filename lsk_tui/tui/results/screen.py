@@ -18,8 +18,9 @@ from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.present.document import Sentence
-from lsk_tui.present.findings import agreement
-from lsk_tui.present.report import held_out, languages, methods, verdict
+from lsk_tui.present.findings import agreement, near_chance
+from lsk_tui.present.report import languages, methods, routing, tested_on
+from lsk_tui.present.verdict import verdict
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.tui.jobs import show_error
 from lsk_tui.tui.results import clustering
@@ -165,10 +166,10 @@ Only e asks the model again."""
         assert self.run
         self._work(result_jobs.findings(self.workspace, self.run, self.options.by), found, "report")
 
-    def _show_findings(self, found: Findings, *routing: Sentence) -> None:
+    def _show_findings(self, found: Findings, *on_routing: Sentence) -> None:
         self.add_class("-reported")
         self.set_class(self.report is not None, "-routed")
-        self.query_one(FindingsPane).show(found, routing)
+        self.query_one(FindingsPane).show(found, on_routing)
         self.action_page(self._page if self.report else "findings")
         self.refresh_bindings()
 
@@ -192,16 +193,16 @@ Only e asks the model again."""
         if self.run is None or report.run_id != self.run.id:
             return
         self.report = report
-        self.query_one("#basis", Static).update(line(f"{held_out(report)} · {report.clustering}"))
-        self.query_one("#verdict", Static).update(sentences(verdict(report, USE_FOLDS)))
+        self.query_one("#basis", Static).update(line(f"{tested_on(report)} · {report.clustering}"))
+        self.query_one("#verdict", Static).update(
+            sentences([*verdict(report, USE_FOLDS), *near_chance(report.findings)])
+        )
         self.query_one("#methods", Fitted).show(partial(sections, list(methods(report))))
         self.query_one("#rates", Fitted).show(
             partial(sections, [*languages(report), *agreement(report.findings)], titled=True)
         )
         self.query_one(HeatMap).show(report)
-        self._show_findings(
-            report.findings, *(verdict(report, USE_FOLDS) if len(report.languages) > 1 else ())
-        )
+        self._show_findings(report.findings, *routing(report, USE_FOLDS))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("by", "explain"):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from time import monotonic
 
-from lsk_tui.analysis.comparison.reports import Comparison
+from lsk_tui.analysis.comparison import Comparison
 from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note

@@ -1,17 +1,17 @@
 """Reporting on several runs together."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lsk_tui.analysis.comparison.models import model_table
-from lsk_tui.analysis.comparison.reports import Comparison, side_by_side
+from lsk_tui.analysis.comparison import Comparison, model_table, side_by_side
+from lsk_tui.analysis.gaps import answers
 from lsk_tui.analysis.gaps.records import ModelTable
 from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.events import Job, Progress, rewritten
 from lsk_tui.store import runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.results import report
-from lsk_tui.workflows.results.findings import load_outcomes
 from lsk_tui.workflows.workspace import Workspace
 
 TASK = "Comparing runs"
@@ -25,19 +25,18 @@ def compare(
     ws: Workspace, chosen: Sequence[RunRow], options: ReportOptions, absent: Sequence[str] = ()
 ) -> Job[Comparison]:
     reports = []
+    datasets: dict[str, dict[int, dict[str, answers.Answers]]] = defaultdict(dict)
     for done, run in enumerate(sorted(chosen, key=lambda run: run.dataset_id)):
-        reports.append((yield from _report(ws, run, options, Progress(TASK, done, len(chosen), "runs"))))
+        found = yield from _report(ws, run, options, Progress(TASK, done, len(chosen), "runs"))
+        reports.append(found)
+        datasets[found.dataset][run.id] = answers.by_language(report.kept_matrix(ws, run))
     yield Progress(TASK, len(chosen), len(chosen), "runs")
-    names = {found.run_id: found.dataset for found in reports}
-    tables = {
-        name: by_language(ws, [run for run in chosen if names[run.id] == name])
-        for name in dict.fromkeys(names.values())
-    }
+    tables = {name: model_table(runs) for name, runs in datasets.items()}
     return replace(side_by_side(reports, absent), tables=tables)
 
 
 def by_language(ws: Workspace, chosen: Sequence[RunRow]) -> ModelTable:
-    return model_table({run.id: load_outcomes(ws, run) for run in chosen})
+    return model_table({run.id: answers.by_language(report.kept_matrix(ws, run)) for run in chosen})
 
 
 def _report(ws: Workspace, run: RunRow, options: ReportOptions, progress: Progress) -> Job[Report]:

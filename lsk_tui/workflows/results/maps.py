@@ -20,7 +20,8 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, relay
 from lsk_tui.records import LETTERS, digest
 from lsk_tui.store import maps, matrix, runs, traces
-from lsk_tui.store.tables import MapRow, QuestionRow, RunRow
+from lsk_tui.store.matrix import AskedQuestion
+from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.workflows.records import MapRecord, map_record
 from lsk_tui.workflows.results.selection import find_map
 from lsk_tui.workflows.workspace import Workspace
@@ -55,9 +56,9 @@ def build_map(
     from lsk_tui.analysis.routing.training import (
         Training,  # these load SciPy, which using a map does not need
     )
-    from lsk_tui.workflows.results.matrix import load_matrix
+    from lsk_tui.workflows.results.matrix import embedded, load_matrix
 
-    loaded = yield from load_matrix(ws, run, embedder)
+    loaded = yield from embedded(ws, load_matrix(ws, run), embedder)
     dataset = loaded.dataset.name
     questions = [question for question in loaded.questions if question.split != "test"]
     if not questions:
@@ -152,7 +153,7 @@ def delete_map(ws: Workspace, name: str) -> None:
     maps.remove(ws.store, name)
 
 
-def trained_on(language_map: LanguageMap, dataset: str, questions: Sequence[QuestionRow]) -> Flags:
+def trained_on(language_map: LanguageMap, dataset: str, questions: Sequence[AskedQuestion]) -> Flags:
     """Which questions the map has seen, itself or through another question of the same group.
 
     The same text is the same question, unless the dataset uses that text for unrelated groups ("Which
@@ -171,13 +172,13 @@ def trained_on(language_map: LanguageMap, dataset: str, questions: Sequence[Ques
     return np.array([question.group in shared for question in questions])
 
 
-def _fingerprints(dataset: str, question: QuestionRow) -> tuple[str, str, str]:
+def _fingerprints(dataset: str, question: AskedQuestion) -> tuple[str, str, str]:
     right = question.accepted[0] if question.accepted else question.choices[LETTERS.index(question.answer)]
     text, answer = (" ".join(part.casefold().split()) for part in (question.text, right))
     return digest(text)[:16], digest(text, answer)[:16], digest("group", dataset, question.group)[:16]
 
 
-def _calibration(ws: Workspace, run: RunRow, training: Sequence[QuestionRow]) -> Calibration | None:
+def _calibration(ws: Workspace, run: RunRow, training: Sequence[AskedQuestion]) -> Calibration | None:
     votes = defaultdict(list)
     for question_id, language, letter, probability in matrix.votes(ws.store, run.id):
         votes[question_id].append(Vote(language, letter, probability))

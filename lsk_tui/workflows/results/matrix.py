@@ -1,24 +1,22 @@
-"""From a stored run to the matrix that routing works on."""
+"""From a stored run to the matrix that the findings and routing work on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsk_tui.analysis import statistics
 from lsk_tui.analysis.copies import with_copies
-from lsk_tui.analysis.matrix import MISSING, UNANSWERED, Flags, Matrix
+from lsk_tui.analysis.gaps.answers import Answers, by_language
+from lsk_tui.analysis.matrix import MISSING, UNANSWERED, Matrix
 from lsk_tui.analysis.routing.results import LanguageResult
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.records import LETTERS, source_first
 from lsk_tui.store import matrix as stored_matrix
-from lsk_tui.store import questions as stored_questions
-from lsk_tui.store.matrix import StoredMatrix
-from lsk_tui.store.tables import DatasetRow, QuestionRow, RunRow
+from lsk_tui.store.matrix import AskedQuestion, StoredMatrix, Totals
+from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.workflows.coverage import coverage_of
 from lsk_tui.workflows.results.embed import embed
-from lsk_tui.workflows.results.soundness import unsound
 from lsk_tui.workflows.workspace import Workspace
 
 NOT_ASKED = "not-asked"
@@ -26,102 +24,102 @@ NOT_ASKED = "not-asked"
 
 @dataclass(frozen=True, eq=False)
 class RunMatrix:
-    """A run's matrix, with the question behind each row and the rates of each language in full rows."""
+    """A run's matrix, with the question behind each row and, where asked for, each language's rates."""
 
     dataset: DatasetRow
-    questions: tuple[QuestionRow, ...]
+    questions: tuple[AskedQuestion, ...]
     matrix: Matrix
     languages: dict[str, LanguageResult]
 
 
-def load_matrix(ws: Workspace, run: RunRow, embedder: str, waiting: Sequence[int] = ()) -> Job[RunMatrix]:
-    """The `waiting` questions, which have no cell yet, get an empty row each."""
-    stored = stored_matrix.read(ws.store, run)
-    if not stored.cells:
+def load_matrix(ws: Workspace, run: RunRow, waiting: Sequence[int] = (), *, rates: bool = False) -> RunMatrix:
+    """A run's matrix, not embedded. The `waiting` questions, which have no cell yet, get an empty row."""
+    stored = stored_matrix.read(ws.store, run, waiting, totals=rates)
+    replied = set(stored.cells.question_ids)
+    if not replied.difference(stored.chosen):
         raise LskError(
             f"Run {run.id} of {run.model} on {stored.dataset.name} has no answers yet.",
             "Answer some questions with `lsk run`.",
         )
-    ids, codes, given, right, generated = zip(*stored.cells, strict=True)
-    replied = set(ids)
-    answered = (question for question in stored.questions if question.id in replied)
-    questions = tuple(sorted([*answered, *stored_questions.by_ids(ws.store, waiting)], key=lambda it: it.key))
-    languages = tuple(source_first(codes, stored.dataset.language))
+    wanted = replied.union(waiting)
+    questions = tuple(question for question in stored.questions if question.id in wanted)
+    matrix = _matrix(stored, questions)
+    return RunMatrix(stored.dataset, questions, matrix, _rates(ws, run, stored, matrix) if rates else {})
+
+
+def embedded(ws: Workspace, loaded: RunMatrix, embedder: str) -> Job[RunMatrix]:
+    """The same run with its questions' vectors, which routing needs."""
+    vectors = yield from embed(ws, [question.text for question in loaded.questions], embedder)
+    return replace(loaded, matrix=replace(loaded.matrix, vectors=vectors))
+
+
+def _matrix(stored: StoredMatrix, questions: Sequence[AskedQuestion]) -> Matrix:
+    cells, source = stored.cells, stored.dataset.language
+    languages = tuple(source_first(set(cells.languages), source))
     row_of = {question.id: row for row, question in enumerate(questions)}
     column_of = {code: column for column, code in enumerate(languages)}
-    number_of = {letter: number for number, letter in enumerate(LETTERS)}
-    places = np.array([row_of[found] for found in ids]), np.array([column_of[code] for code in codes])
-    letters = np.full((len(questions), len(languages)), MISSING, dtype=np.int8)
-    letters[places] = [number_of.get(letter, UNANSWERED) for letter in given]
+    table = np.tile([MISSING, 0, 0, -1, -1], (len(questions), len(languages), 1))
+    at = [row_of[it] for it in cells.question_ids], [column_of[code] for code in cells.languages]
+    table[at] = np.array([cells.given, cells.correct, cells.cut_off, cells.millionths, cells.tokens]).T
+    letters, correct, cut_off, millionths, tokens = np.moveaxis(table, 2, 0)
     if questions[0].accepted:  # no two languages' short answers count as the same
-        letters[places] = np.where([it is None for it in given], UNANSWERED, places[1])
-    correct = np.zeros(letters.shape, dtype=bool)
-    correct[places] = right
-    tokens = np.full(letters.shape, np.nan)
-    tokens[places] = np.array(generated, dtype=float)
-    vectors = yield from embed(ws, [question.text for question in questions], embedder)
-    texts, source = [question.text for question in questions], stored.dataset.language
-    groups = with_copies(texts, list(map(_right_answer, questions)), [it.group for it in questions], source)
-    matrix = Matrix(
+        letters = np.where(letters < 0, letters, np.arange(len(languages)))
+    texts, answers = [it.text for it in questions], [it.right_answer for it in questions]
+    groups = with_copies(texts, answers, [it.group for it in questions], source)
+    chosen = None
+    if stored.chosen:
+        chosen = np.array([[code in stored.chosen.get(it.id, ()) for code in languages] for it in questions])
+    return Matrix(
         languages=languages,
         ids=np.array([question.id for question in questions]),
         texts=np.array(texts, dtype=object),
         groups=np.array(groups, dtype=object),
         test=np.array([question.split == "test" for question in questions]),
         choices=np.array([len(question.choices) for question in questions]),
-        key=np.array([number_of.get(question.answer, UNANSWERED) for question in questions]),
-        letters=letters,
-        correct=correct,
-        tokens=tokens,
-        vectors=vectors,
-        chosen=_chosen(stored, questions, languages),
+        key=np.array([LETTERS.index(it.answer) if it.answer else UNANSWERED for it in questions]),
+        letters=letters.astype(np.int8),
+        correct=correct.astype(bool),
+        cut_off=cut_off.astype(bool),
+        confidence=np.where(millionths < 0, np.nan, millionths / 1e6),
+        tokens=np.where(tokens < 0, np.nan, tokens),
+        vectors=np.zeros((len(questions), 0), np.float32),
+        chosen=chosen,
         source=source,
     )
-    every = source_first([*run.languages, *(it.language for it in stored.totals)], stored.dataset.language)
-    faults = unsound(ws, run)
+
+
+def _rates(ws: Workspace, run: RunRow, stored: StoredMatrix, matrix: Matrix) -> dict[str, LanguageResult]:
+    """Of the full rows, for each language that has a reply or was meant to have one."""
+    every = source_first([*run.languages, *(it.language for it in stored.totals)], matrix.source)
     full = [question.id for question in stored.questions if question.id not in stored.chosen]
-    meant = coverage_of(ws, run, stored.dataset).counts(full)
-    rates = {
-        code: replace(_rates(run, stored, matrix, code, meant.get(code, 0)), unsound=faults.get(code, {}))
-        for code in every
-        if code in languages or meant.get(code)
-    }
-    return RunMatrix(stored.dataset, questions, matrix, rates)
+    meant, answers = coverage_of(ws, run, stored.dataset).counts(full), by_language(matrix)
+    found = {}
+    for code in every:
+        if code in matrix.languages or meant.get(code):
+            own = [totals for totals in stored.totals if totals.language == code]
+            found[code] = _language(run, own, answers.get(code), meant.get(code, 0))
+    return found
 
 
-def _chosen(stored: StoredMatrix, questions: Sequence[QuestionRow], codes: Sequence[str]) -> Flags | None:
-    if not stored.chosen:
-        return None
-    return np.array([[code in stored.chosen.get(it.id, ()) for code in codes] for it in questions])
-
-
-def _right_answer(question: QuestionRow) -> str:
-    return question.accepted[0] if question.accepted else question.choices[LETTERS.index(question.answer)]
-
-
-def _rates(run: RunRow, stored: StoredMatrix, matrix: Matrix, code: str, meant: int) -> LanguageResult:
-    own = [totals for totals in stored.totals if totals.language == code]
+def _language(run: RunRow, own: Sequence[Totals], answers: Answers | None, meant: int) -> LanguageResult:
     missing = {totals.missing: totals.cells for totals in own if totals.missing}
     if (not_asked := meant - sum(totals.cells for totals in own)) > 0:
         missing[NOT_ASKED] = not_asked
-    replies = next((totals for totals in own if totals.missing is None), None)
-    if replies is None:
+    if answers is None:
         return LanguageResult(asked=0, missing=missing)
-    column = matrix.languages.index(code)
-    rows = matrix.present[:, column] & matrix.full
-    right, answered = matrix.correct[rows, column], int(np.sum(matrix.letters[rows, column] >= 0))
-    imported = run.source == "imported"
+    replies = next(totals for totals in own if totals.missing is None)
+    answered, imported = int(np.sum(answers.given >= 0)), run.source == "imported"
     return LanguageResult(
-        asked=replies.cells,
+        asked=answers.size,
         missing=missing,
-        accuracy=statistics.accuracy(right, matrix.group_numbers[rows]),
-        accuracy_when_answered=_share(int(right.sum()), answered),
-        unanswered=1 - answered / replies.cells,
-        cut_off=None if imported and not replies.truncated else replies.truncated / replies.cells,
+        accuracy=answers.accuracy,
+        accuracy_when_answered=_share(int(answers.correct.sum()), answered),
+        unanswered=1 - answered / answers.size,
+        cut_off=None if imported and not answers.cut_off.any() else float(answers.cut_off.mean()),
         letter_mass=replies.letter_mass,
         disagrees=None if run.readout.startswith("text") else _share(replies.disagreeing, replies.written),
         in_language=_share(replies.in_language, replies.identified),
-        flagged=None if imported else replies.flagged / replies.cells,
+        flagged=None if imported else replies.flagged / answers.size,
         tokens=replies.tokens,
     )
 

@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lsk_tui.analysis.gaps.records import Step
-from lsk_tui.analysis.matrix import Flags
+from lsk_tui.analysis.matrix import Flags, Matrix
 from lsk_tui.analysis.routing import experiments
 from lsk_tui.analysis.routing.clusters import NOISE, clustering_name
 from lsk_tui.analysis.routing.language_map import LanguageMap
@@ -23,15 +23,15 @@ from lsk_tui.analysis.routing.results import (
 from lsk_tui.analysis.routing.router import KINDS
 from lsk_tui.analysis.routing.study import Study
 from lsk_tui.analysis.routing.themes import themes
-from lsk_tui.analysis.routing.verdict import chance, judge
+from lsk_tui.analysis.routing.verdict import judge
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress, relay
 from lsk_tui.languages.countries import find_place, language_for
 from lsk_tui.store import answers, notes, runs
 from lsk_tui.store.tables import RunRow
-from lsk_tui.workflows.results.findings import build_findings
+from lsk_tui.workflows.results.findings import findings_of
 from lsk_tui.workflows.results.maps import load_map, trained_on
-from lsk_tui.workflows.results.matrix import RunMatrix, load_matrix
+from lsk_tui.workflows.results.matrix import RunMatrix, embedded, load_matrix
 from lsk_tui.workflows.results.paper import paper_differences
 from lsk_tui.workflows.results.selection import counterpart
 from lsk_tui.workflows.workspace import Workspace
@@ -39,22 +39,21 @@ from lsk_tui.workflows.workspace import Workspace
 __all__ = ["Report", "ReportOptions", "build_report"]
 
 DEFAULTS = ReportOptions()
-KEPT_STUDIES = 4
+KEPT_RUNS = 4
 TASK = "Comparing methods"
 
 
 @dataclass(eq=False)
-class _Prepared:
+class _Kept:
     """A run's matrix and its fitted routers, cached so that trying another k fits only the clusters."""
 
     loaded: RunMatrix
-    study: Study
     picks: dict[int, str | None]
-    shared: int
-    curves: list[LearningCurve | None] = field(default_factory=list)
+    studies: dict[tuple[int | None, str], Study] = field(default_factory=dict)
+    curves: dict[Study, LearningCurve | None] = field(default_factory=dict)
 
 
-_kept: WeakKeyDictionary[Workspace, dict[object, _Prepared]] = WeakKeyDictionary()
+_kept: WeakKeyDictionary[Workspace, dict[object, _Kept]] = WeakKeyDictionary()
 
 
 def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) -> Job[Report]:
@@ -65,22 +64,24 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     if foreign and (options.clusters or options.embedder or options.clustering != "kmeans"):
         raise LskError("A map brings its own clusters and embedder.", "Leave those options out with --map.")
     embedder = foreign.embedder if foreign else options.embedder or ws.embedder_of(run)
-    findings = build_findings(ws, run, options.by)
-    prepared = yield from _prepare(ws, run, options.folds, embedder, foreign)
-    if prepared.study.folds != options.folds and prepared.study.trials:
-        why = "There are too few groups for more" if options.folds else prepared.study.unfit_split
-        yield Note(f"{why}, so the questions are held out in {prepared.study.folds} folds.")
-    if prepared.study.leaves_out_chosen:
+    kept = _load(ws, run)
+    loaded = kept.loaded
+    findings = findings_of(ws, run, loaded, options.by)
+    prepared = yield from _study(ws, kept, options.folds, embedder, foreign)
+    if prepared.folds != options.folds and prepared.trials:
+        why = "There are too few groups for more" if options.folds else prepared.unfit_split
+        yield Note(f"{why}, so the questions are held out in {prepared.folds} folds.")
+    if prepared.leaves_out_chosen:
         yield Note(
             "This adaptive run chose its cells for its own split and map, so only the questions that it "
             "asked in every language can test this one.",
             warning=True,
         )
     clusters = options.clusters or ws.settings.clusters
-    study = prepared.study.clustered(options.clustering, clusters)
+    study = prepared.clustered(options.clustering, clusters)
     thorough = options.experiments and foreign is None and bool(study.trials)
     sibling = counterpart(ws, run) if thorough else None
-    other = (yield from _prepare(ws, sibling, options.folds, embedder, None)) if sibling else None
+    other = (yield from _study(ws, _load(ws, sibling), options.folds, embedder)) if sibling else None
 
     def compute(tell: Callable[[Event], None]) -> Report:
         left_out = study.left_out()
@@ -94,11 +95,11 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
         for name in names:
             study.outcome(name, tick)
         routable = thorough and len(study.matrix.languages) > 1
-        if routable and not prepared.curves:
-            prepared.curves.append(experiments.learning_curve(study.trials[0], tick))
+        if routable and prepared not in kept.curves:
+            kept.curves[prepared] = experiments.learning_curve(study.trials[0], tick)
         effect = None
         if sibling and other:
-            pair = study, other.study.clustered(options.clustering, clusters)
+            pair = study, other.clustered(options.clustering, clusters)
             effect = experiments.reasoning_effect(*(pair if run.reasoning else pair[::-1]), sibling.id)
         table, noise = _heat_map(study, options, clusters, foreign)
         used = (
@@ -107,8 +108,10 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
             else (options.clustering, clusters)
         )
         clustering = clustering_name(*used)
-        loaded = prepared.loaded
-        verdict = judge(study, loaded.languages)
+        languages = {
+            code: replace(it, unsound=findings.unsound.get(code, {})) for code, it in loaded.languages.items()
+        }
+        verdict = judge(study, languages)
         ask = [Step("ask")] if verdict.finding == "helps" and foreign is None else []
         report = Report(
             run_id=run.id,
@@ -120,21 +123,21 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
             groups=study.held_out.group_count,
             total=len(study.matrix),
             folds=study.folds,
-            chance=chance(study),
+            chance=(study.held_out if study.trials else study.matrix).chance or 0.0,
             verdict=verdict,
             methods={name: study.result(name) for name in names},
             left_out=left_out,
             router=_router(study),
-            languages=loaded.languages,
+            languages=languages,
             clustering=clustering,
             clusters=table,
             noise=noise,
             experts=experiments.expert_counts(table),
-            picks=dict(Counter(pick or "none" for pick in prepared.picks.values()).most_common()),
+            picks=dict(Counter(pick or "none" for pick in kept.picks.values()).most_common()),
             sweep=experiments.sweep(study, tick) if routable else (),
-            curve=prepared.curves[0] if routable else None,
+            curve=kept.curves[prepared] if routable else None,
             reasoning_effect=effect,
-            transfer=_transfer(foreign, prepared) if foreign else None,
+            transfer=_transfer(foreign, study) if foreign else None,
             paper_differences=paper_differences(run, loaded.dataset, study, embedder, clustering),
             findings=replace(findings, steps=(*ask, *findings.steps)),
             scoring=findings.scoring,
@@ -146,28 +149,39 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     return (yield from relay(compute))
 
 
-def _prepare(
-    ws: Workspace, run: RunRow, folds: int | None, embedder: str, foreign: LanguageMap | None
-) -> Job[_Prepared]:
+def kept_matrix(ws: Workspace, run: RunRow) -> Matrix:
+    """The run's matrix, which is read again only if it has changed since its last report."""
+    return _load(ws, run).loaded.matrix
+
+
+def _load(ws: Workspace, run: RunRow) -> _Kept:
     picks = answers.picks(ws.store, run.id)
-    key = run.id, tuple(run.languages), runs.size(ws.store, run.id), frozenset(picks.items()), folds, embedder
-    kept = _kept.setdefault(ws, {}) if foreign is None else {}
+    key = run.id, tuple(run.languages), runs.size(ws.store, run.id), frozenset(picks.items())
+    kept = _kept.setdefault(ws, {})
     if found := kept.get(key):
         return found
-    loaded = yield from load_matrix(ws, run, embedder)
-    named = {"country": _country_languages(loaded), "llm-selected": picks}
-    barred = _seen_in_training(foreign, loaded) if foreign else np.zeros(len(loaded.matrix), dtype=bool)
-    study = Study.of(loaded.matrix, folds, named, foreign, barred)
-    shared = int((barred if study.folds else barred & loaded.matrix.test).sum())
-    if shared and not study.trials:
+    for old in list(kept)[: 1 - KEPT_RUNS]:
+        kept.pop(old, None)
+    kept[key] = found = _Kept(load_matrix(ws, run, rates=True), picks)
+    return found
+
+
+def _study(
+    ws: Workspace, kept: _Kept, folds: int | None, embedder: str, foreign: LanguageMap | None = None
+) -> Job[Study]:
+    studies = kept.studies if foreign is None else {}
+    if found := studies.get((folds, embedder)):
+        return found
+    loaded = yield from embedded(ws, kept.loaded, embedder)
+    named = {"country": _country_languages(loaded), "llm-selected": kept.picks}
+    barred = _seen_in_training(foreign, loaded) if foreign else None
+    studies[folds, embedder] = study = Study.of(loaded.matrix, folds, named, foreign, barred)
+    if study.barred and not study.trials:
         raise LskError(
             "The map was trained on every question that could test it.",
             "Test it on other questions" + ("." if study.folds else ", or try --folds 5."),
         )
-    for old in list(kept)[: 1 - KEPT_STUDIES]:
-        kept.pop(old, None)
-    kept[key] = prepared = _Prepared(loaded, study, picks, shared)
-    return prepared
+    return study
 
 
 def _country_languages(loaded: RunMatrix) -> dict[int, str | None]:
@@ -222,6 +236,6 @@ def _router(study: Study) -> str:
     )
 
 
-def _transfer(foreign: LanguageMap, prepared: _Prepared) -> Transfer:
-    outside = sum(int(np.sum(~trial.covered)) for trial in prepared.study.trials)
-    return Transfer(foreign.name, foreign.origin.dataset, foreign.origin.model, prepared.shared, outside)
+def _transfer(foreign: LanguageMap, study: Study) -> Transfer:
+    outside = sum(int(np.sum(~trial.covered)) for trial in study.trials)
+    return Transfer(foreign.name, foreign.origin.dataset, foreign.origin.model, study.barred, outside)

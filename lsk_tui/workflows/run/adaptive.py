@@ -11,7 +11,7 @@ from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.readiness import Work
-from lsk_tui.workflows.results.matrix import load_matrix
+from lsk_tui.workflows.results.matrix import embedded, load_matrix
 from lsk_tui.workflows.results.savings import describe, savings
 from lsk_tui.workflows.run.design import Design
 from lsk_tui.workflows.run.filling import Filling
@@ -54,7 +54,8 @@ def _choose(ws: Workspace, run: RunRow, work: Work, design: Design) -> Job[list[
     waiting = design.waiting
     if not (waiting or design.chosen) or not has_replies(ws.store, run.id):
         return []
-    matrix = (yield from load_matrix(ws, run, ws.embedder_of(runs.get(ws.store, run.id)), waiting)).matrix
+    embedder = ws.embedder_of(runs.get(ws.store, run.id))
+    matrix = (yield from embedded(ws, load_matrix(ws, run, waiting), embedder)).matrix
     if not testable(matrix).any():
         raise LskError(
             f"--adaptive needs a test split, and that of {work.dataset.name} is empty or has near-copies of "

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsk_tui.analysis.gaps import causes
+from lsk_tui.analysis.gaps.answers import by_language, with_source
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
@@ -17,7 +18,7 @@ from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.data.sampling import sample_ids
 from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.results import selection, soundness
-from lsk_tui.workflows.results.findings import load_outcomes
+from lsk_tui.workflows.results.matrix import load_matrix
 from lsk_tui.workflows.run import cells
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.spec import Control, RunSpec, languages_for, spec_of
@@ -57,7 +58,7 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
     )
     baseline = yield from _run(ws, spec, f"{name_of(source)} and {name_of(language)}")
     ids = sample_ids(ws, dataset, inquiry.limit, worded_in=language)
-    pair = load_outcomes(ws, baseline).pairs.get(language)
+    pair = with_source(load_matrix(ws, baseline).matrix).get(language)
     if pair is None or not (own := pair[0].among(np.array(ids))).size:
         raise LskError(
             f"No question of the sample could be asked in both {name_of(source)} and {name_of(language)}.",
@@ -89,7 +90,7 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
     for kind, wanted in specs.items():
         run = yield from _run(ws, wanted, f"The {kind} control")
         if matrix.has_replies(ws.store, run.id):
-            tried[kind] = run.id, load_outcomes(ws, run).answers[wanted.languages[0]]
+            tried[kind] = run.id, by_language(load_matrix(ws, run).matrix)[wanted.languages[0]]
             cautions += [f"In the {kind} control: {it}" for it in _unsound(ws, run)]
         else:
             cautions.append(f"The {kind} control could ask none of the questions.")
