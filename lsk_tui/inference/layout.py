@@ -5,6 +5,7 @@ scored by their text and not shown at all, and None when they are shown as given
 """
 
 import math
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -20,17 +21,29 @@ FALSE_ALARMS = 0.005
 HARMLESS_EXCESS = 0.05
 
 
-def layout_for(source: Wording, language: str, scoring: Scoring, seed: int | None = None) -> str | None:
-    """The layout for every language, from the question as it was written. A `seed` reorders the choices."""
+def layout_for(
+    source: Wording, language: str, scoring: Scoring, seed: int | None = None, asked: Wording | None = None
+) -> str | None:
+    """The layout for every language, from the question as it was written. A `seed` reorders the choices.
+
+    `asked` is the translation that the model is given. Its choices are listed if their texts coincide.
+    """
     if not source.choices:
         return None
-    if scoring == "text" and not needs_list(source, language):
+    distinct = _texts_differ(source) and _texts_differ(asked or source)
+    if scoring == "text" and distinct and not needs_list(source, language):
         return HIDDEN
     if seed is None or refers_to_choices(source, language):
         return None
     # By the texts alone, so that the place which the file gave the key leaves no trace.
     question = digest(seed, source.question, sorted(source.choices))
     return "".join(sorted(source.letters, key=lambda it: digest(question, source.choices[LETTERS.index(it)])))
+
+
+def _texts_differ(wording: Wording) -> bool:
+    """Whether the choices differ in more than case and spacing. Texts are scored with a capital first."""
+    texts = (unicodedata.normalize("NFC", choice.upper().casefold()) for choice in wording.choices)
+    return len({" ".join(text.split()) for text in texts}) == len(wording.choices)
 
 
 def arranged(wording: Wording, layout: str | None) -> Wording:

@@ -4,6 +4,7 @@ import pytest
 
 from lsk_tui.inference.layout import HIDDEN, keys_are_uneven, layout_for
 from lsk_tui.inference.prompting import read
+from lsk_tui.languages import registry
 from lsk_tui.records import Wording
 
 CITIES = Wording("?", ("Bangui", "Lomé", "Dakar", "Accra"))
@@ -63,7 +64,10 @@ def test_choices_that_refer_to_others_are_listed_as_given(code, choice):
     "choice",
     [
         "a cat and a dog",
-        "I and III",
+        "Henry II",
+        "1,5",
+        "1/2",
+        "1,000",
         "Vitamin C",
         "above the clouds",
         "Washington, D.C.",
@@ -85,6 +89,73 @@ def test_ordinary_choices_need_no_list(choice):
 )
 def test_a_question_that_compares_its_choices_is_listed_but_may_be_reordered(question):
     assert sorted(layout_for(Wording(question, ("x", "y", "z")), "en", "text", seed=0)) == ["A", "B", "C"]
+
+
+@pytest.mark.parametrize(
+    ("code", "choices"),
+    [
+        ("en", "A|B|C|D"),
+        ("en", "(a)|(b)|(c)"),
+        ("en", "[1]|[2]|[3]"),
+        ("en", "I|II|III|IV"),
+        ("en", "AB|AC|BD"),
+        ("en", "A. Rome|B. Oslo|C. Bern"),
+        ("en", "Rome|Oslo|A + B"),
+        ("en", "Rome|Oslo|1 and 2"),
+        ("en", "Rome|Oslo|i & iii"),
+        ("en", "Rome|Oslo|II only"),
+        ("de", "Rom|Oslo|Sowohl A als auch B"),
+        ("de", "Rom|Oslo|Weder 1 noch 2"),
+        ("zh", "Ａ|Ｂ|Ｃ"),
+        ("zh", "①②|①③|②③"),
+        ("zh", "罗马|奥斯陆|甲和乙都对"),
+        ("ko", "ㄱ|ㄴ|ㄱ, ㄴ"),
+        ("ar", "روما|أوسلو|١ و ٢"),
+        ("hi", "रोम|ओस्लो|१ और २ दोनों"),
+    ],
+)
+def test_choices_that_are_labels_are_listed_as_given(code, choices):
+    assert layout_for(Wording("Which?", tuple(choices.split("|"))), code, "text", seed=0) is None
+
+
+@pytest.mark.parametrize("code", registry.codes())
+def test_each_languages_own_labels_and_conjunctions_are_recognised(code):
+    language = registry.get(code)
+    own = {letters: glyph for glyph, letters in reversed(language.letters.items())}
+    for first, second in ((own.get("A", "A"), own.get("B", "B")), ("1", "2"), ("I", "II")):
+        both = f"{first} {language.words['conjunction'][-1]} {second}"
+        for wording in (
+            Wording("?", ("x", "y", both)),
+            Wording("?", (f"({first})", f"({second})")),
+            Wording(f"? {first}) x {second}) y", ("x", "y")),
+        ):
+            assert layout_for(wording, code, "text", seed=0) is None, wording
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Which is a city?\n1. Rome\n2. Mars",
+        "Which is a city?\n1 Rome\n2 Mars",
+        "Which is even? A: 3, B: 4",
+        "哪个是城市？A.罗马B.火星",
+        "哪个是城市？①罗马②火星",
+    ],
+)
+def test_a_question_with_a_list_of_its_own_is_shown_as_given(question):
+    assert layout_for(Wording(question, ("1", "2")), "en", "text", seed=0) is None
+
+
+@pytest.mark.parametrize("question", ["What is 1 + 2?", "If f(1) is 1.5 and f(2) is 2.5, what is f(4)?"])
+@pytest.mark.parametrize("choices", ["3|4|5|6", "1|2|3|4", "1.5|2.5|-1|1/2"])
+def test_plain_numbers_are_scored_by_text(question, choices):
+    assert layout_for(Wording(question, tuple(choices.split("|"))), "en", "text") == HIDDEN
+
+
+@pytest.mark.parametrize("twins", [("polish", "Polish"), ("CO", "Co"), ("ılık", "ilık"), ("Rom", "Rom")])
+def test_choices_that_differ_only_in_case_are_listed_also_in_a_translation(twins):
+    assert layout_for(Wording("?", twins), "en", "text") is None
+    assert layout_for(Wording("?", ("x", "y")), "en", "text", asked=Wording("?", twins)) is None
 
 
 def test_keys_are_uneven_only_beyond_chance_and_in_any_part():
