@@ -20,8 +20,16 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # the library reads it o
 AIR_GAP_REMEDY = "Fetch it with `lsk pull` on a connected machine and carry it over with `lsk bundle`."
 
 
-def fetch(settings: Settings, repo: str, filename: str, folder: Path, repo_type: str = "model") -> Job[Path]:
-    """Download one file of a repository to `folder/filename`."""
+def fetch(
+    settings: Settings,
+    repo: str,
+    filename: str,
+    folder: Path,
+    *,
+    repo_type: str = "model",
+    revision: str | None = None,
+) -> Job[Path]:
+    """Download one file of a repository to `folder/filename`: the newest, or that of a `revision`."""
     target = folder / filename
     if not target.resolve().is_relative_to(folder.resolve()):
         raise LskError(f"The file name {filename} leads outside {folder}.")
@@ -29,7 +37,7 @@ def fetch(settings: Settings, repo: str, filename: str, folder: Path, repo_type:
         from huggingface_hub import get_hf_file_metadata, hf_hub_url
         from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-        url = hf_hub_url(repo, filename, repo_type=repo_type)
+        url = hf_hub_url(repo, filename, repo_type=repo_type, revision=revision)
         etag = get_hf_file_metadata(url, timeout=60).etag or ""
     # The ETag of a large file is its SHA-256. Small files have a Git hash, and are checked by length.
     sha256 = etag if re.fullmatch("[0-9a-f]{64}", etag) else None

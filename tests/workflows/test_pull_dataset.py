@@ -15,6 +15,8 @@ from lsk_tui.workflows.data import pulling
 from lsk_tui.workflows.workspace import Workspace
 from tests.support.question_files import blend_row, global_mmlu_row, social_iqa_row, stored, write
 
+BLEND, GLOBAL_MMLU = (f"site/datasets/{repo}/resolve/{pin}" for repo, pin in pulling.REVISIONS.items())
+
 
 class Files(SimpleHTTPRequestHandler):
     def end_headers(self):
@@ -50,7 +52,7 @@ def offline(workspace):
 
 
 def test_blend_is_fetched_once(workspace):
-    path = "site/datasets/uilab/BLEnD/resolve/main/data/mc_questions_hf/mc_questions_file_v1.1.json"
+    path = f"{BLEND}/data/mc_questions_hf/mc_questions_file_v1.1.json"
     write(path, [blend_row(1), blend_row(2), blend_row(3) | {"answer_idx": "Z"}])
     summary = pull(workspace, "blend")
     assert (summary.added, summary.skipped) == (2, 1)
@@ -60,7 +62,7 @@ def test_blend_is_fetched_once(workspace):
 
 def test_global_mmlu_comes_with_its_translations(workspace):
     for language in pulling.GLOBAL_MMLU_LANGUAGES:
-        folder = f"site/datasets/CohereLabs/Global-MMLU-Lite/resolve/main/{language}"
+        folder = f"{GLOBAL_MMLU}/{language}"
         write(f"{folder}/test-00000-of-00001.parquet", [global_mmlu_row(language)])
     assert len(pull(workspace, "global-mmlu").translations) == 11
     assert stored(workspace, "global-mmlu")["maps/test/1"].translations["ko"].question == "In ko?"
@@ -89,7 +91,7 @@ def test_offline_nothing_is_fetched(workspace, name):
 
 
 def test_blends_short_answers_come_with_their_topics_and_local_wordings(workspace):
-    data = "site/datasets/uilab/BLEnD/resolve/main/data"
+    data = f"{BLEND}/data"
     answers = [{"answers": ["local"], "en_answers": ["fruit"], "count": 3}]
     for region in blend_short.LANGUAGES:
         record = {

@@ -19,10 +19,16 @@ SOCIAL_IQA_FILES = ("train.jsonl", "train-labels.lst", "dev.jsonl", "dev-labels.
 # Those of Global-MMLU-Lite's languages that are among the paper's 16.
 GLOBAL_MMLU_LANGUAGES = ("en", "ar", "bn", "de", "es", "fr", "hi", "it", "ja", "ko", "pt", "zh")
 
+BLEND, GLOBAL_MMLU = "uilab/BLEnD", "CohereLabs/Global-MMLU-Lite"
+# Their publishers go on changing them, and results compare only if everyone gets the same questions.
+REVISIONS = {
+    BLEND: "8fe567c470780a8ffb1254601fb0988d9d898513",
+    GLOBAL_MMLU: "36c2fd756f19ccf13a9a96c8e53ccecc02192b8b",
+}
 ON_THE_HUB = {
-    "blend": ("uilab/BLEnD", ["data/mc_questions_hf/mc_questions_file_v1.1.json"]),
+    "blend": (BLEND, ["data/mc_questions_hf/mc_questions_file_v1.1.json"]),
     "blend-short": (
-        "uilab/BLEnD",
+        BLEND,
         [
             name
             for region in blend_short.LANGUAGES
@@ -30,7 +36,7 @@ ON_THE_HUB = {
         ],
     ),
     "global-mmlu": (
-        "CohereLabs/Global-MMLU-Lite",
+        GLOBAL_MMLU,
         [f"{language}/test-00000-of-00001.parquet" for language in GLOBAL_MMLU_LANGUAGES],
     ),
 }
@@ -51,9 +57,12 @@ def pull_dataset(ws: Workspace, name: str) -> Job[ImportSummary]:
 
 
 def _from_hub(settings: Settings, repo: str, filenames: Sequence[str], folder: Path) -> Job[list[Path]]:
+    """Fetch the files that are missing. Each revision has its own folder, so that two are never mixed."""
+    revision = REVISIONS[repo]
+    folder /= revision[:12]
     for filename in filenames:
         if not (folder / filename).is_file():
-            yield from hub.fetch(settings, repo, filename, folder, repo_type="dataset")
+            yield from hub.fetch(settings, repo, filename, folder, repo_type="dataset", revision=revision)
     return [folder / filename for filename in filenames]
 
 
