@@ -2,8 +2,10 @@
 
 import pytest
 
+from lsk_tui.languages.parsing import answers
 from lsk_tui.languages.parsing.answers import parse_answer
 from lsk_tui.languages.parsing.lines import short_answer
+from lsk_tui.languages.parsing.markup import MOST_READ
 
 COLOURS = ("red", "green", "blue", "white", "black")
 WORKING = "We go through what is known about the trays, one after another, and compare them with care. " * 2
@@ -111,3 +113,24 @@ def test_an_abbreviated_name_is_not_its_first_letter():
 )
 def test_plain_answers(language, text):
     assert parse_answer(text, COLOURS, language) == "C"
+
+
+@pytest.mark.parametrize("repeated", ["Answer: ", "B is right. ", "A. red\n", "答案：", " "])
+def test_only_the_ends_of_a_very_long_reply_are_read(repeated, monkeypatch):
+    read = []
+    monkeypatch.setattr(answers, "find_claims", lambda reply: read.append(len(reply.text)) or [])
+    text = f"So {repeated * 110_000}."
+    parse_answer(text, COLOURS, "en")
+    assert 0 < max(read) <= 2 * MOST_READ + 2
+    assert len(short_answer(text, "Answer:", reasoned=False)[1]) <= 2 * MOST_READ + 2
+
+
+def test_a_very_long_reply_keeps_the_answer_at_either_end():
+    assert parse_answer(f"Answer: C\n{WORKING * 300}", COLOURS, "en") == "C"
+    assert parse_answer(f"{WORKING * 300}\nAnswer: C", COLOURS, "en") == "C"
+    assert short_answer("Answer: " * 110_000 + "Paris", "Answer:", reasoned=False)[1] == "Paris"
+
+
+def test_the_cut_in_a_very_long_reply_makes_no_answer_of_half_a_word():
+    start = "We go on. The answer is B".rjust(MOST_READ, "x")
+    assert parse_answer(f"{start}elgium. {WORKING * 300}", COLOURS, "en") is None

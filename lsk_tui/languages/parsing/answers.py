@@ -8,7 +8,7 @@ from lsk_tui.languages import registry
 from lsk_tui.languages.parsing import vocabulary
 from lsk_tui.languages.parsing.claims import Claim, Rank, find_claims
 from lsk_tui.languages.parsing.further import question_starts
-from lsk_tui.languages.parsing.markup import visible
+from lsk_tui.languages.parsing.markup import abridged, visible
 from lsk_tui.languages.parsing.mentions import ReplyText
 
 _FIELD = re.compile(
@@ -24,7 +24,7 @@ def parse_answer(text: str, choices: Sequence[str], language: str) -> str | None
 
     `choices` are as the model saw them, and `language` is the code that it was asked in.
     """
-    text = visible(text, box=r"\\boxed{\1}")
+    text = abridged(visible(text, box=r"\\boxed{\1}"))
     words = vocabulary.for_reply(text, language)
     text = vocabulary.plain(text).strip()
     # Before any answer, a question is this one, repeated.
@@ -44,7 +44,7 @@ def _claims(text: str, choices: Sequence[str], words: vocabulary.Vocabulary) -> 
 
 def parse_language_pick(text: str, codes: Sequence[str]) -> str | None:
     """The language among `codes` that a reply picks, by its English name, its own name or its code."""
-    text = vocabulary.plain(visible(text))
+    text = vocabulary.plain(abridged(visible(text)))
     fields = [_value(field) for field in _FIELD.finditer(text) if "lang" in field["key"].lower()]
     text = (fields[-1] if fields else text).strip().casefold()
     code = text.strip(".\"' ")

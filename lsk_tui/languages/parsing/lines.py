@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from lsk_tui.languages.parsing.further import question_starts
-from lsk_tui.languages.parsing.markup import visible
+from lsk_tui.languages.parsing.markup import MOST_READ, abridged, visible
 from lsk_tui.languages.parsing.vocabulary import CLOSING, STOPS, for_reply, plain
 from lsk_tui.records import ENGLISH, LETTERS
 
@@ -12,12 +12,12 @@ from lsk_tui.records import ENGLISH, LETTERS
 def split_answer(text: str, cue: str) -> tuple[str, str]:
     """What comes before the last cue, and the paragraph after it. A quoted cue repeats the instruction."""
     word = re.escape(cue.rstrip(" \u00a0\u202f:："))
-    cues = re.finditer(
-        rf"(?<![\"„“«「])(?<!« )(?i:{word})[* \u00a0\u202f]*[:：][*\s]*(?=(.*(?:\n.+)*))", text
-    )
-    found = list(cues)
-    last = next((it for it in reversed(found) if it[1]), found[-1] if found else None)
-    return (text[: last.start()], last[1].strip(" *")) if last else (text, "")
+    cues = list(re.finditer(rf"(?<![\"„“«「])(?<!« )(?i:{word})[* \u00a0\u202f]*[:：][*\s]*", text))
+    if not cues:
+        return text, ""
+    last = cues[-2] if len(cues) > 1 and cues[-1].end() == len(text) else cues[-1]
+    paragraph = text[last.end() :].partition("\n\n")[0].removesuffix("\n")
+    return text[: last.start()], abridged(paragraph).strip(" *")
 
 
 def stated_answer(text: str, cue: str) -> str:
@@ -31,14 +31,13 @@ def short_answer(text: str, cue: str, *, reasoned: bool) -> tuple[str, str]:
     if reasoning != text:
         return reasoning, stated
     reasoning, _, stated = text.strip().rpartition("\n\n") if reasoned else ("", "", text)
-    return reasoning, stated.strip()
+    return reasoning, abridged(stated).strip()
 
 
 def _first_answer(text: str, cue: str) -> str:
     """The reply up to a question that the model invents after answering."""
-    for end in question_starts(
-        text.replace("*", " ").replace("：", ":"), (), for_reply(f"{cue} {text}", ENGLISH)
-    ):
+    start = text[: 2 * MOST_READ].replace("*", " ").replace("：", ":")
+    for end in question_starts(start, (), for_reply(f"{cue} {start}", ENGLISH)):
         head = text[:end].strip()
         if stated_answer(head, cue) or (head and "\n" not in head and not head.endswith((":", "："))):
             return head
