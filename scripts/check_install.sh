@@ -31,7 +31,7 @@ check() {
     cp -Rs "$models" models
     printf '[engine]\nthreads = 1\n' >lsk.toml
     export HOME=$PWD/home LSK_OFFLINE=1
-    env/bin/lsk demo --time 5s
+    env/bin/lsk demo --model smollm2-135m --time 5s
     env/bin/lsk export traces demo --model smollm2-135m >traces.jsonl
     [[ -s traces.jsonl ]]
     rm -rf env
