@@ -15,7 +15,7 @@ from lsk_tui.languages.parsing.vocabulary import SPACED, any_of, plain
 from lsk_tui.records import ENGLISH, Wording
 
 # Series that label statements or options, besides the letters in the languages' data files.
-OTHER_SERIES = ("ㄱㄴㄷㄹㅁ", "あいうえお", "अबसद")
+OTHER_SERIES = ("ㄱㄴㄷㄹㅁ", "अबसद")
 # The first two labels of a list. A language's own letters count as A and B.
 OPENINGS = {("A", "B"), ("a", "b"), ("I", "II"), ("i", "ii"), ("1", "2"), ("一", "二")}
 
