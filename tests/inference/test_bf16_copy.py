@@ -1,6 +1,10 @@
 """The BF16 copy. The processor and the bar for "clearly faster" are set here: no test depends on a clock."""
 
+import os
+import resource
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import gguf
 import pytest
@@ -8,10 +12,13 @@ import pytest
 from benchmarks.gpu import requests
 from benchmarks.tiny_model import Shape, write_shaped_model
 from lsk_tui.events import Note, finish
-from lsk_tui.inference.llamacpp import widening
+from lsk_tui.inference.llamacpp import llama, widening
 from lsk_tui.inference.llamacpp.engine import LocalEngine
+from lsk_tui.inference.llamacpp.messages import UseCopy
+from lsk_tui.inference.llamacpp.process import Worker
 from lsk_tui.inference.llamacpp.widening import Copy
 from lsk_tui.settings import EngineSettings
+from tests.inference import in_process
 from tests.support.engines import completed
 
 
@@ -69,3 +76,70 @@ def test_a_folder_that_cannot_be_written_costs_only_the_copy(study, path):
     notes, _, replies = study(Copy(path))
     assert notes.startswith("No BF16 copy")
     assert len(replies) == 4
+
+
+def test_a_damaged_copy_is_never_used_and_is_made_again(study, path):
+    sound = study(Copy(path))[2]
+    before = path.stat()
+    with path.open("r+b") as file:
+        file.seek(before.st_size // 2)
+        file.write(bytes(before.st_size // 4))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert "weights" not in study(Copy(path, worth_making=False))[1]
+    assert not path.exists()
+    notes, _, replies = study(Copy(path))
+    assert "Writing a BF16 copy" in notes
+    assert [it.probabilities for it in replies] == [it.probabilities for it in sound]
+
+
+def test_a_failed_write_is_not_recorded_as_slower(study, path):
+    soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, hard))  # the worker inherits it
+    try:
+        notes, versions, replies = study(Copy(path))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+    assert ("No BF16 copy" in notes, "weights" in versions, len(replies)) == (True, False, 4)
+    assert {it.name for it in path.parent.iterdir()} <= {"lock"}
+    assert "weights" in study(Copy(path))[1]
+
+
+def test_a_worker_that_dies_loading_the_copy_gives_way_to_the_model(study, path, monkeypatch):
+    send = Worker.send
+
+    def send_or_kill(worker, message):
+        return worker.process.kill() if isinstance(message, UseCopy) else send(worker, message)
+
+    monkeypatch.setattr(Worker, "send", send_or_kill)
+    notes, versions, replies = study(Copy(path))
+    assert ("memory runs out" in notes, "weights" in versions, len(replies)) == (True, False, 4)
+
+
+def test_unfinished_copies_and_those_of_a_model_that_is_gone_are_deleted(study, path, tmp_path):
+    study(Copy(path))
+    for name in ("unfinished", "unsealed.bf16"):
+        path.with_name(name).touch()
+    widening.tidy(path.parent)
+    assert {it.name for it in path.parent.glob("[su]*") if it.suffix != ".speed"} == {
+        "small.bf16",
+        "small.seal",
+    }
+    (tmp_path / "small.gguf").unlink()
+    widening.tidy(path.parent)
+    assert {it.suffix for it in path.parent.glob("small*")} == {".speed"}
+
+
+def test_a_copy_that_leaves_no_room_for_the_cache_gives_way_to_the_model(tiny, tmp_path, monkeypatch):
+    copy = Path(shutil.copy(tiny, tmp_path / "copy.bf16"))
+    loaded, model, context = [], llama.Model, llama.Context
+
+    def no_room_beside_the_copy(*arguments):
+        if loaded[-1] == copy:
+            raise llama.LlamaError
+        return context(*arguments)
+
+    monkeypatch.setattr(llama, "Model", lambda path, place: loaded.append(path) or model(path, place))
+    monkeypatch.setattr(llama, "Context", no_room_beside_the_copy)
+    _, replies, (note,) = in_process.run(tiny, requests(2, reasoning=False), copy=copy)
+    assert (loaded[-2:], len(replies)) == ([copy, tiny], 2)
+    assert "the model's own file is used" in note

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Event, Job, Note, Tick, finish
-from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, ModelInfo, Open, Place, Task
+from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, ModelInfo, Open, Place, Task, UseCopy
 from lsk_tui.inference.llamacpp.ollama import ollama_remedy
 from lsk_tui.inference.llamacpp.placement import (
     Machine,
@@ -24,7 +24,7 @@ from lsk_tui.inference.llamacpp.placement import (
 )
 from lsk_tui.inference.llamacpp.process import Inbox, Worker, expect, receive
 from lsk_tui.inference.llamacpp.templates import ChatTemplate, Prompt
-from lsk_tui.inference.llamacpp.widening import Copy, is_untried, widen
+from lsk_tui.inference.llamacpp.widening import Copy, is_untried, tidy, widen
 from lsk_tui.inference.requests import Completion, Request
 from lsk_tui.settings import EngineSettings
 
@@ -86,14 +86,19 @@ class LocalEngine:
             yield Note(warning, warning=True)
         self.versions = _versions(machine, info, placements)
 
-        widened = None
+        if copy:
+            tidy(copy.path.parent)
         if copy and not placements[0].gpus:
-            widened = yield from widen(copy, machine, info, placements[0], probe, self._inbox)
+            try:
+                if (yield from self._use_copy(copy, probe, opened, machine, info, placements[0], settings)):
+                    return
+            except (LskError, OSError) as error:
+                cause = error.cause if isinstance(error, LskError) else error
+                yield Note(f"No BF16 copy of the model is used, though it might be quicker. {cause}")
+                probe.close()  # it may have died, or hold the copy
+                self._inbox, self._room = queue.SimpleQueue(), {}
+                probe = self._spawn(opened, {"CUDA_VISIBLE_DEVICES": ""})
             self.copy_untried = is_untried(copy, machine, info)
-        if widened:
-            wide = replace(info.footprint, weights=widened.stat().st_size)
-            placements = plan(replace(machine, gpus=()), wide, settings, usable_memory())
-            self.versions["weights"] = "widened to BF16"
 
         environments = [visible_devices(machine, placement) for placement in placements]
         workers = [probe]
@@ -102,8 +107,34 @@ class LocalEngine:
             self._inbox, self._room, workers = queue.SimpleQueue(), {}, []
         workers += [self._spawn(opened, environment) for environment in environments[len(workers) :]]
         for worker, placement in zip(workers, placements, strict=True):
-            worker.send(Place(placement, self._context, insists_on_gpu(settings), widened))
+            worker.send(Place(placement, self._context, insists_on_gpu(settings)))
             self._room[worker] = 2 * placement.max_slots  # a freed slot never waits for us
+
+    def _use_copy(
+        self,
+        copy: Copy,
+        worker: Worker,
+        opened: Open,
+        machine: Machine,
+        info: ModelInfo,
+        host: Placement,
+        settings: EngineSettings,
+    ) -> Job[bool]:
+        """Put the worker on the copy, if that is faster. It loads now, while the model can still stand in."""
+        speed = yield from widen(copy, opened.path, machine, info, host, worker, self._inbox)
+        if speed is None:
+            return False
+        wide = replace(info.footprint, weights=copy.path.stat().st_size)
+        (placement,) = plan(replace(machine, gpus=()), wide, settings, usable_memory())
+        worker.send(Place(host, self._context))
+        worker.send(UseCopy(copy.path, placement))
+        yield from expect(self._inbox, UseCopy)
+        self._room[worker] = 2 * placement.max_slots
+        self.versions["weights"] = "widened to BF16"
+        yield Note(
+            f"Using a BF16 copy, {speed:.1f} times as fast here: {copy.path}. --no-widen turns this off."
+        )
+        return True
 
     def prompt(self, request: Request) -> str:
         return self._render(request).text

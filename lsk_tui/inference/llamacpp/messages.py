@@ -34,12 +34,19 @@ class ModelInfo:
 
 @dataclass(frozen=True)
 class Place:
-    """`widened` is a copy of the model to load in its place."""
+    """Where the model is to run."""
 
     placement: Placement
     context: int
     needs_gpu: bool = False
-    widened: Path | None = None
+
+
+@dataclass(frozen=True)
+class UseCopy:
+    """Load this copy in the model's place, and send the message back. It follows the model's `Place`."""
+
+    copy: Path
+    placement: Placement
 
 
 @dataclass(frozen=True)

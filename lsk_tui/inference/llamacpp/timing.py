@@ -10,7 +10,7 @@ PROMPT, STEPS, MOST_SLOTS, ROUNDS = 128, 2, 32, 3
 
 
 def widened_speed(original: Path, copy: Path, placement: Placement) -> float:
-    """How many times as fast the copy is, which is written if it is missing; 0 if llama.cpp cannot."""
+    """How many times as fast the copy is, which is written if it is missing."""
     slots = min(placement.max_slots, MOST_SLOTS)
     models: list[llama.Model] = []
     contexts: list[llama.Context] = []
@@ -21,8 +21,6 @@ def widened_speed(original: Path, copy: Path, placement: Placement) -> float:
             models.append(llama.Model(path, Placement((), 0, slots, 0, placement.threads)))
             contexts.append(llama.Context(models[-1], PROMPT + STEPS * slots, slots, placement.threads))
         rounds = [[_seconds(context) for context in contexts] for _ in range(ROUNDS)]
-    except llama.LlamaError:
-        return 0.0
     finally:
         for context in contexts:
             context.close()

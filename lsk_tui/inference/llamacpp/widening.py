@@ -2,9 +2,15 @@
 
 A processor with BF16 instructions multiplies such weights faster than it unpacks quantised ones, given
 enough tokens in a call. The copy holds the same numbers, rounded to 16 bits, in two to four times the space.
+
+A finished copy has a seal beside it, which describes the copy's file and the model's as they were then.
+A copy is used only while both still match, which can be checked without reading either.
 """
 
+import json
+import os
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +26,7 @@ from lsk_tui.records import digest
 BF16_INSTRUCTIONS = "AVX512_BF16 = 1"
 CLEARLY_FASTER = 1.15
 QUANTISED_BYTES = 1.5  # for each parameter, at most
+UNFINISHED = "unfinished"
 
 
 @dataclass(frozen=True)
@@ -31,34 +38,50 @@ class Copy:
 
 
 def widen(
-    copy: Copy, machine: Machine, info: ModelInfo, placement: Placement, worker: Worker, inbox: Inbox
-) -> Job[Path | None]:
-    """The copy, if it is to be used. It is made once, and timed once on each kind of processor."""
+    copy: Copy,
+    model: Path,
+    machine: Machine,
+    info: ModelInfo,
+    placement: Placement,
+    worker: Worker,
+    inbox: Inbox,
+) -> Job[float | None]:
+    """How many times as fast the copy is, if it is to be used. It is timed once on each kind of processor.
+
+    A failure to make or time it is raised and not recorded, so that a later run tries again.
+    """
     if not _suits(machine, info):
         return None
     verdict = _verdict(copy, machine)
-    speed = _recorded(verdict) or 0.0
+    speed = _recorded(verdict)
     if is_untried(copy, machine, info):
         if not copy.worth_making:
             return None
-        try:
-            speed = yield from _try(copy.path, 2 * info.parameters, placement, worker, inbox)
-            verdict.write_text(f"{speed:.2f}\n")
-        except OSError as error:
-            yield Note(f"No BF16 copy of the model was made, though it might be quicker. {error}")
-            return None
+        speed = yield from _try(copy.path, model, 2 * info.parameters, placement, worker, inbox)
+        verdict.write_text(f"{speed:.2f}\n")
         if speed < CLEARLY_FASTER:
             yield Note("BF16 is not clearly faster here, so the model's own file is used.")
-    if speed < CLEARLY_FASTER:
-        return None
-    yield Note(f"Using a BF16 copy, {speed:.1f} times as fast here: {copy.path}. --no-widen turns this off.")
-    return copy.path
+    return speed if speed and speed >= CLEARLY_FASTER and _is_intact(copy.path) else None
 
 
 def is_untried(copy: Copy, machine: Machine, info: ModelInfo) -> bool:
     """Whether a large study would begin by making and timing the copy."""
     speed = _recorded(_verdict(copy, machine))
-    return _suits(machine, info) and (speed is None or (speed >= CLEARLY_FASTER and not copy.path.exists()))
+    return _suits(machine, info) and (not speed or (speed >= CLEARLY_FASTER and not _is_intact(copy.path)))
+
+
+def tidy(folder: Path) -> None:
+    """Delete unfinished and damaged copies, and those whose model has changed or is gone.
+
+    Nothing is deleted while another run holds the lock, since it is writing a copy.
+    """
+    if not folder.is_dir():
+        return
+    with suppress(OSError), _lock(folder):
+        (folder / UNFINISHED).unlink(missing_ok=True)
+        for path in {path.with_suffix(".bf16") for path in (*folder.glob("*.bf16"), *folder.glob("*.seal"))}:
+            if not _is_intact(path):
+                _delete(path)
 
 
 def _suits(machine: Machine, info: ModelInfo) -> bool:
@@ -77,12 +100,15 @@ def _recorded(verdict: Path) -> float | None:
         return None
 
 
-def _try(target: Path, size: int, placement: Placement, worker: Worker, inbox: Inbox) -> Job[float]:
+def _try(
+    target: Path, model: Path, size: int, placement: Placement, worker: Worker, inbox: Inbox
+) -> Job[float]:
+    """Write the copy unless it is there, time it, and keep it if it is clearly faster."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.parent / "lock", thread_local=False):
-        unfinished = target.parent / "unfinished"
+    with _lock(target.parent):
+        unfinished = target.with_name(UNFINISHED)
         unfinished.unlink(missing_ok=True)  # what a killed run left
-        path = target if target.exists() else unfinished
+        path = target if _is_intact(target) else unfinished
         if path == unfinished:
             if (free := shutil.disk_usage(target.parent).free) < 2 * size:  # the store needs room too
                 raise OSError(f"It takes {byte_size(size)}, and the disk has only {byte_size(free)} free.")
@@ -90,8 +116,40 @@ def _try(target: Path, size: int, placement: Placement, worker: Worker, inbox: I
         try:
             worker.send(Widen(path, placement))
             speed = yield from expect(inbox, float)
-            if speed >= CLEARLY_FASTER:
-                path.replace(target)
+            if speed < CLEARLY_FASTER:
+                _delete(target)
+            elif path == unfinished:
+                _seal(unfinished.replace(target), model.absolute())
         finally:
             unfinished.unlink(missing_ok=True)
     return speed
+
+
+def _lock(folder: Path) -> FileLock:
+    """The folder's lock. It raises an `OSError` if it is held: no run waits for another's copy."""
+    return FileLock(folder / "lock", timeout=0, thread_local=False)
+
+
+def _seal(copy: Path, model: Path) -> None:
+    with copy.open("r+b") as file:
+        os.fsync(file)  # or a power cut could leave a seal on weights that were never written
+    copy.with_suffix(".seal").write_text(json.dumps({"model": str(model), "stamp": _stamp(copy, model)}))
+
+
+def _is_intact(copy: Path) -> bool:
+    try:
+        seal = json.loads(copy.with_suffix(".seal").read_bytes())
+        return bool(seal["stamp"] == _stamp(copy, Path(seal["model"])))
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
+
+
+def _stamp(copy: Path, model: Path) -> list[int]:
+    """Sizes and times of the two files. Any write moves the copy's ctime, which no program can set back."""
+    wide, narrow = copy.stat(), model.stat()
+    return [wide.st_size, wide.st_mtime_ns, wide.st_ctime_ns, narrow.st_size, narrow.st_mtime_ns]
+
+
+def _delete(copy: Path) -> None:
+    copy.unlink(missing_ok=True)
+    copy.with_suffix(".seal").unlink(missing_ok=True)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import llama
-from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, Open, Place, Task, Widen
+from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, Open, Place, Task, UseCopy, Widen
 from lsk_tui.inference.llamacpp.placement import Machine
 from lsk_tui.inference.llamacpp.runner import Runner
 from lsk_tui.inference.llamacpp.timing import widened_speed
@@ -67,6 +67,9 @@ def _serve(inbox: "queue.SimpleQueue[object]", send: Callable[[object], None], m
                 runner.place(place)
             case Widen(copy, placement):
                 send(widened_speed(opened.path, copy, placement))
+            case UseCopy(copy, placement):
+                runner.use_copy(copy, placement)
+                send(message)
             case Count(texts):
                 send([runner.count(text) for text in texts])
             case Task() as task:
