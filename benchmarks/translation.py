@@ -12,7 +12,7 @@ from pathlib import Path
 
 import ctranslate2
 
-from lsk_tui.assets import argos_install
+from lsk_tui.assets import argos
 from lsk_tui.events import finish
 from lsk_tui.settings import EngineSettings, Settings
 from lsk_tui.store import questions
@@ -55,7 +55,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         engine = EngineSettings(threads=given.threads)
         with Workspace(Settings(db=Path(scratch, "lsk.db"), models=Path(scratch), engine=engine)) as ws:
-            package = finish(argos_install.pull(ws.settings, given.package))
+            package = finish(argos.pull(ws.settings, given.package))
             dataset = finish(import_files(ws, "benchmark", [given.questions])).dataset
             ids = sample_ids(ws, dataset, given.size)
             strings = [text for row in questions.by_ids(ws.store, ids) for text in (row.text, *row.choices)]

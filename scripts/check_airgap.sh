@@ -27,7 +27,7 @@ ln -s "$cache/wheels" models/wheels
 PYTHONPATH=$root "$python" - "$package" <<'PYTHON'
 import sys
 
-from lsk_tui.assets.argos_install import pull
+from lsk_tui.assets.argos import pull
 from lsk_tui.events import finish
 from lsk_tui.settings import load_settings
 from tests.support import argos, assets

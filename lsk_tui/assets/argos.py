@@ -1,4 +1,4 @@
-"""Argos packages on disk: ours, and those that the user's own Argos Translate installed.
+"""Argos packages: finding ours and those of the user's own Argos Translate, and installing one whole.
 
 `argostranslate.package` and `.settings` create folders in the home directory when imported, so the
 package layout is read here instead.
@@ -7,12 +7,22 @@ package layout is read here instead.
 import hashlib
 import os
 import re
-from dataclasses import dataclass
+import tempfile
+import zipfile
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from lsk_tui.assets.download import download
+from lsk_tui.assets.files import Transfer, move_into_place, staging
+from lsk_tui.errors import LskError
+from lsk_tui.events import Job
+from lsk_tui.progress import byte_size
 from lsk_tui.records import digest
 from lsk_tui.settings import Settings
 
@@ -20,6 +30,10 @@ SUFFIX = ".argosmodel"
 TOKENIZERS = ("sentencepiece.model", "bpe.model")
 CODE = "[a-z]{2,3}(?:_[A-Za-z]{2,4})?"
 NAME = re.compile(f"argos-({CODE})-({CODE})")
+DEFAULT_INDEX = "https://raw.githubusercontent.com/argosopentech/argospm-index/main/index.json"
+MAX_UNPACKED_BYTES = 4 * 10**9
+MAX_MEMBERS = 10_000
+BY_HAND = f"Download its {SUFFIX} file elsewhere and install it with `lsk pull FILE{SUFFIX}`."
 
 
 class Metadata(BaseModel):
@@ -127,3 +141,116 @@ def _users_folder() -> Path:
         configured = None
     data = Path(os.environ.get("XDG_DATA_HOME") or home / ".local" / "share")
     return Path(os.environ.get("ARGOS_PACKAGES_DIR") or configured or data / "argos-translate" / "packages")
+
+
+def pull(settings: Settings, name: str | Path) -> Job[Package]:
+    """Install a local `.argosmodel`, or fetch `argos-SOURCE-TARGET` from the index unless it is here."""
+    if str(name).endswith(SUFFIX):
+        return (yield from _from_file(settings, Path(name).expanduser()))
+    if match := NAME.fullmatch(str(name)):
+        return find(settings, *match.groups()) or (yield from _from_index(settings, *match.groups()))
+    raise LskError(f"`{name}` is not an Argos package.", f"Name one like argos-en-de, or a {SUFFIX} file.")
+
+
+def _from_file(settings: Settings, archive: Path, expected: str | None = None) -> Job[Package]:
+    """Install an archive in place of any package of ours for the same direction."""
+    if not archive.is_file():
+        raise LskError(f"There is no file {archive}.")
+    with staging(folder(settings) / ".staging") as scratch:
+        yield from _unpack(archive, scratch / "new")
+        package = _only_package(archive, scratch / "new")
+        if expected not in (None, package.name):
+            raise LskError(f"The index's file for {expected} holds {package.name} instead.", BY_HAND)
+        move_into_place(package.path, target := folder(settings) / package.name)
+    return replace(package, path=target, tokenizer=target / package.tokenizer.name)
+
+
+def _from_index(settings: Settings, source: str, target: str) -> Job[Package]:
+    name = name_for(source, target)
+    index = settings.argos_index or DEFAULT_INDEX
+    if not urlsplit(index).path.endswith(".json"):
+        index = index.rstrip("/") + "/index.json"  # Argos's own setting names the folder
+    _require_allowed(settings, index, name)
+    with tempfile.TemporaryDirectory() as scratch:
+        listing = yield from download(index, Path(scratch) / "index.json", task="Reading the Argos index")
+        links = _links(listing, index, source, target)
+    failure = LskError(
+        f"The Argos index offers no download of {name}.",
+        f"{BY_HAND} Or choose another translator for this language with --translator.",
+    )
+    for link in links:
+        archive = folder(settings) / ".downloads" / f"{name}-{digest(link)[:8]}{SUFFIX}"
+        try:
+            _require_allowed(settings, link, name)
+            yield from download(link, archive, task=f"Downloading {name}")
+            return (yield from _from_file(settings, archive, name))
+        except LskError as error:
+            failure = error
+        finally:
+            archive.unlink(missing_ok=True)
+    raise failure
+
+
+def _require_allowed(settings: Settings, url: str, name: str) -> None:
+    """Offline, only the server that the user named as the index may be reached."""
+    if settings.argos_index is None or urlsplit(url).netloc != urlsplit(settings.argos_index).netloc:
+        settings.require_online(f"Fetching {name}", BY_HAND)
+
+
+def _links(listing: Path, index: str, source: str, target: str) -> list[str]:
+    """The newest release's web addresses. The index also lists other kinds of package and of link."""
+    try:
+        entries = TypeAdapter(list[object]).validate_json(listing.read_bytes())
+    except ValidationError as error:
+        raise LskError(f"{index} is not an Argos index.", "Check `argos_index` in lsk.toml.") from error
+    releases = []
+    for entry in entries:
+        with suppress(ValidationError):
+            releases.append(Metadata.model_validate(entry))
+    newest = max(
+        (entry for entry in releases if (entry.from_code, entry.to_code) == (source, target)),
+        key=lambda entry: version_key(entry.package_version),
+        default=None,
+    )
+    return [link for link in newest.links if link.startswith(("https://", "http://"))] if newest else []
+
+
+def _unpack(archive: Path, into: Path) -> Job[None]:
+    into.mkdir(parents=True)
+    try:
+        with zipfile.ZipFile(archive) as bundle:
+            members = bundle.infolist()
+            transfer = Transfer(f"Unpacking {archive.name}", sum(member.file_size for member in members))
+            if transfer.total > MAX_UNPACKED_BYTES or len(members) > MAX_MEMBERS:
+                limit = f"{byte_size(MAX_UNPACKED_BYTES)} or {MAX_MEMBERS:,} files"
+                raise _refused(archive, f"it unpacks to more than {limit}")
+            for path in (PurePosixPath(member.filename.replace("\\", "/")) for member in members):
+                if path.is_absolute() or ".." in path.parts:
+                    raise _refused(archive, f"`{path}` leads outside its folder")
+            for member in members:
+                bundle.extract(member, into)
+                yield transfer.advance(member.file_size)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise _refused(archive, f"it is damaged or not a zip archive ({error})") from error
+
+
+def _only_package(archive: Path, unpacked: Path) -> Package:
+    """The archive's one package, loaded on trial so that a broken one never replaces one that works."""
+    import ctranslate2
+    import sentencepiece
+
+    packages = [package for path in (unpacked, *unpacked.iterdir()) if (package := read(path))]
+    if len(packages) != 1:
+        raise _refused(archive, "it must hold one folder with metadata.json, model/ and a tokenizer")
+    (package,) = packages
+    try:
+        ctranslate2.Translator(str(package.path / "model"))
+        if package.tokenizer.name == "sentencepiece.model":
+            sentencepiece.SentencePieceProcessor(model_file=str(package.tokenizer))
+    except (RuntimeError, ValueError, OSError) as error:
+        raise _refused(archive, f"its model does not load ({error})") from error
+    return package
+
+
+def _refused(archive: Path, reason: str) -> LskError:
+    return LskError(f"{archive.name} is not a usable Argos package: {reason}.", "Nothing was installed.")

@@ -1,13 +1,16 @@
 """Finding or fetching a model's GGUF, given its name, its path or its place on the hub."""
 
+import json
+import os
 import re
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 from urllib.parse import quote, unquote
 
-from lsk_tui.assets import catalogue, discovery, hub
+from lsk_tui.assets import catalogue, hub
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, relay
 from lsk_tui.settings import Settings
@@ -15,6 +18,7 @@ from lsk_tui.settings import Settings
 HUB_FILE = re.compile(r"(?:hf:)?(?P<repo>\w[\w.-]*/\w[\w.-]*)[/:](?P<file>.+\.gguf)")
 WIDENED = "widened"
 SPLIT = re.compile(r"-\d{5}-of-(?P<count>\d{5})\.gguf$")
+OLLAMA_WEIGHTS = "application/vnd.ollama.image.model"
 
 
 @dataclass(frozen=True)
@@ -52,7 +56,7 @@ def listed(settings: Settings) -> list[Model]:
     taken = {model.path for model in known}
     found = [
         Model(name or _label(path), path, origin)
-        for origin, name, path in discovery.ggufs(settings.models)
+        for origin, name, path in _ggufs(settings.models)
         if path not in taken and path.name == part_names(path.name)[0]
     ]
     return known + found
@@ -137,3 +141,39 @@ def _label(path: Path) -> str:
     """A model's name, from its file's. In the folder `carried`, a bundle has escaped any "/" in it."""
     name = SPLIT.sub("", path.name).removesuffix(".gguf")
     return unquote(name) if path.parent.name == "carried" else name
+
+
+def _ggufs(models: Path) -> Iterator[tuple[str, str | None, Path]]:
+    """Each GGUF on this machine, as (where it was found, Ollama's name for it or None, its path)."""
+    home = Path.home()
+    folders = [
+        ("models folder", models),
+        ("LM Studio", home / ".lmstudio" / "models"),
+        ("LM Studio", home / ".cache" / "lm-studio" / "models"),
+    ]
+    for origin, folder in folders:
+        for path in sorted(folder.rglob("*.gguf")):
+            if "mmproj" not in path.name:  # a vision adapter, not a model
+                yield origin, None, path
+    chosen = os.environ.get("OLLAMA_MODELS")
+    for folder in (
+        [Path(chosen)] if chosen else [home / ".ollama/models", Path("/usr/share/ollama/.ollama/models")]
+    ):
+        yield from _ollama(folder)
+
+
+def _ollama(folder: Path) -> Iterator[tuple[str, str, Path]]:
+    """Ollama keeps manifests/REGISTRY/OWNER/MODEL/TAG, each naming its weights among `blobs`."""
+    if not os.access(folder, os.R_OK | os.X_OK):
+        return
+    for manifest in sorted(folder.glob("manifests/*/*/*/*")):
+        try:
+            layers = json.loads(manifest.read_bytes())["layers"]
+            digests = [layer["digest"] for layer in layers if layer["mediaType"] == OLLAMA_WEIGHTS]
+        except (OSError, ValueError, KeyError, TypeError):
+            continue
+        owner, model, tag = manifest.parts[-3:]
+        name = f"{model}:{tag}" if owner == "library" else f"{owner}/{model}:{tag}"
+        for digest in digests[:1]:
+            if (blob := folder / "blobs" / digest.replace(":", "-")).is_file():
+                yield "Ollama", name, blob

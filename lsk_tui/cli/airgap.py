@@ -16,7 +16,7 @@ from lsk_tui.progress import byte_size
 from lsk_tui.text import one_line
 
 if TYPE_CHECKING:
-    from lsk_tui.workflows.bundle.manifest import Manifest
+    from lsk_tui.workflows.bundle.archive import Manifest
 
 app = typer.Typer()
 bundle = typer.Typer(no_args_is_help=True, help="Carry models, datasets and lsk itself to another machine.")
@@ -59,7 +59,7 @@ def create(
 ) -> None:
     """Write one file with the models, the embedder, Argos packages, datasets and maps of some runs."""
     from lsk_tui.workflows.bundle import creating
-    from lsk_tui.workflows.bundle.llama_wheel import DEFAULT_CUDA, WheelSpec
+    from lsk_tui.workflows.bundle.building import DEFAULT_CUDA, WheelSpec
 
     if llama_wheel and (cuda or cuda_arch):
         raise LskError("--llama-wheel takes the place of a build.", "Leave out either it or --cuda.")

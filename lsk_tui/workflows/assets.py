@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from lsk_tui.assets import argos, argos_install, embedders, models
+from lsk_tui.assets import argos, embedders, models
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Tick
 from lsk_tui.inference.llamacpp.placement import CUDA_INSTALL, usable_cores
@@ -78,7 +78,7 @@ def pull(ws: Workspace, name: str) -> Job[list[str]]:
     if name in pulling.NAMES:
         return (yield from pulling.pull_dataset(ws, name)).lines()
     if argos.is_package(name):
-        package = yield from argos_install.pull(settings, name)
+        package = yield from argos.pull(settings, name)
         return [f"{package.name}: {package.path}"]
     kind, _, other = name.partition(":")
     if kind == EMBEDDER or embedders.full_name(name) == embedders.full_name(settings.embedder):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from lsk_tui.assets import argos, argos_install
+from lsk_tui.assets import argos
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.settings import Settings
@@ -64,9 +64,7 @@ def test_a_file_installs_and_is_listed(settings):
     installed = install(settings)
     assert (installed.name, installed.version) == ("argos-en-de", "1.0")
     assert argos.installed(settings) == [installed]
-    assert (
-        finish(argos_install.pull(settings.model_copy(update={"offline": True}), "argos-en-de")) == installed
-    )
+    assert finish(argos.pull(settings.model_copy(update={"offline": True}), "argos-en-de")) == installed
 
 
 @pytest.mark.parametrize(
@@ -81,7 +79,7 @@ def test_a_file_installs_and_is_listed(settings):
 def test_a_bad_archive_leaves_the_installed_package(settings, changes, reason):
     before = argos.fingerprint(install(settings))
     with pytest.raises(LskError, match=reason):
-        finish(argos_install.pull(settings, altered(changes)))
+        finish(argos.pull(settings, altered(changes)))
     assert [argos.fingerprint(found) for found in argos.installed(settings)] == [before]
     assert not list(Path().rglob("escaped"))
 
@@ -89,14 +87,14 @@ def test_a_bad_archive_leaves_the_installed_package(settings, changes, reason):
 def test_a_truncated_or_oversized_archive_is_refused(settings, monkeypatch):
     Path("half.argosmodel").write_bytes(package().read_bytes()[:5000])
     with pytest.raises(LskError, match="damaged"):
-        finish(argos_install.pull(settings, "half.argosmodel"))
-    monkeypatch.setattr(argos_install, "MAX_UNPACKED_BYTES", 1000)
+        finish(argos.pull(settings, "half.argosmodel"))
+    monkeypatch.setattr(argos, "MAX_UNPACKED_BYTES", 1000)
     with pytest.raises(LskError, match="more than 1 kB"):
         install(settings)
 
 
 def test_a_stopped_installation_installs_nothing(settings):
-    job = argos_install.pull(settings, package())
+    job = argos.pull(settings, package())
     next(job)
     job.close()
     assert argos.installed(settings) == []
@@ -107,7 +105,7 @@ def test_the_fingerprint_follows_the_contents_and_not_the_place(settings):
     assert argos.fingerprint(install(Settings(models=Path("elsewhere")))) == first
     words = (argos.installed(settings)[0].path / "model/target_vocabulary.json").read_text()
     other = altered({"model/target_vocabulary.json": words.replace("blau", "grau")})
-    assert argos.fingerprint(finish(argos_install.pull(settings, other))) != first
+    assert argos.fingerprint(finish(argos.pull(settings, other))) != first
 
 
 @pytest.mark.parametrize("how", ["default", "variable", "settings file"])
@@ -132,24 +130,24 @@ def test_the_newest_release_comes_from_the_first_link_that_works(index):
         entry("1.10", "ipfs://x", "SITE/gone.argosmodel", "SITE/de.argosmodel"),
         offline=True,
     )
-    assert finish(argos_install.pull(settings, "argos-en-de")).path == settings.models / "argos/argos-en-de"
+    assert finish(argos.pull(settings, "argos-en-de")).path == settings.models / "argos/argos-en-de"
     assert not list(settings.models.rglob("*.argosmodel"))
 
 
 def test_an_index_that_lacks_the_package_or_has_another(index):
     settings = index(entry("1.0", "SITE/de.argosmodel", to_code="fr"))
     with pytest.raises(LskError, match="no download of argos-en-vi"):
-        finish(argos_install.pull(settings, "argos-en-vi"))
+        finish(argos.pull(settings, "argos-en-vi"))
     with pytest.raises(LskError, match="holds argos-en-de"):
-        finish(argos_install.pull(settings, "argos-en-fr"))
+        finish(argos.pull(settings, "argos-en-fr"))
     assert argos.installed(settings) == []
 
 
 def test_offline_forbids_an_index_that_the_user_did_not_name(index, monkeypatch):
     named = index(entry("1.0", "SITE/de.argosmodel"), offline=True)
-    monkeypatch.setattr(argos_install, "DEFAULT_INDEX", named.argos_index)
+    monkeypatch.setattr(argos, "DEFAULT_INDEX", named.argos_index)
     with pytest.raises(LskError, match="LSK_OFFLINE"):
-        finish(argos_install.pull(named.model_copy(update={"argos_index": None}), "argos-en-de"))
+        finish(argos.pull(named.model_copy(update={"argos_index": None}), "argos-en-de"))
 
 
 def test_translating_leaves_the_home_folder_alone_and_loads_no_torch(settings):

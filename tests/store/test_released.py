@@ -13,7 +13,7 @@ from lsk_tui.analysis.routing import map_file
 from lsk_tui.assets import argos, embedders, models
 from lsk_tui.store import carried, questions, schema
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.bundle import manifest
+from lsk_tui.workflows.bundle import archive
 from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.workspace import Workspace
 from tests.support.bundles import members, tree
@@ -27,7 +27,7 @@ def released(pattern):
 
 
 def test_the_current_formats_have_their_files():
-    assert {f"{schema.HEAD}.db", f"{map_file.VERSION}.lskmap", f"{manifest.VERSION}.tar"} <= {
+    assert {f"{schema.HEAD}.db", f"{map_file.VERSION}.lskmap", f"{archive.VERSION}.tar"} <= {
         path.name for path in RELEASED.iterdir()
     }
 

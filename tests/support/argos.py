@@ -54,10 +54,10 @@ def package(source="en", target="de"):
 
 
 def install(settings, source="en", target="de"):
-    from lsk_tui.assets import argos_install
+    from lsk_tui.assets import argos
     from lsk_tui.events import finish
 
-    return finish(argos_install.pull(settings, package(source, target)))
+    return finish(argos.pull(settings, package(source, target)))
 
 
 def _dictionary(source, target):

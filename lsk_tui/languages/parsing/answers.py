@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from lsk_tui.languages import registry
 from lsk_tui.languages.parsing import vocabulary
 from lsk_tui.languages.parsing.claims import Claim, Rank, find_claims
-from lsk_tui.languages.parsing.further import question_starts
-from lsk_tui.languages.parsing.markup import abridged, visible
+from lsk_tui.languages.parsing.markup import abridged, question_starts, visible
 from lsk_tui.languages.parsing.mentions import ReplyText
 
 _FIELD = re.compile(

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from lsk_tui.languages.parsing.further import question_starts
-from lsk_tui.languages.parsing.markup import MOST_READ, abridged, visible
+from lsk_tui.languages.parsing.markup import MOST_READ, abridged, question_starts, visible
 from lsk_tui.languages.parsing.vocabulary import CLOSING, STOPS, for_reply, plain
 from lsk_tui.records import ENGLISH, LETTERS
 

@@ -11,8 +11,7 @@ from lsk_tui.assets.models import SPLIT, Model, find
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.settings import Settings
-from lsk_tui.workflows.bundle.archive import ItemSource, Reader
-from lsk_tui.workflows.bundle.manifest import MODELS, File, Item
+from lsk_tui.workflows.bundle.archive import MODELS, File, Item, ItemSource, Reader
 
 CARRIED = "carried"
 _ESCAPES = str.maketrans({"%": "%25", "/": "%2F", "\\": "%5C"})

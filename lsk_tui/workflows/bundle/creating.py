@@ -12,21 +12,20 @@ import httpx2
 
 from lsk_tui.analysis.routing import map_file
 from lsk_tui.analysis.routing.language_map import LanguageMap
-from lsk_tui.assets import argos, argos_install, embedders, models
+from lsk_tui.assets import argos, embedders, models
 from lsk_tui.assets.files import require_space
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
-from lsk_tui.languages import registry
+from lsk_tui.languages import files, registry
 from lsk_tui.records import ENGLISH, LOCAL
 from lsk_tui.settings import Settings
 from lsk_tui.store import questions
 from lsk_tui.store.tables import DatasetRow, now
 from lsk_tui.translation.translator import choice_for
-from lsk_tui.workflows.bundle import archive, asset_files, datasets, language_files, wheels
-from lsk_tui.workflows.bundle.archive import ItemSource
-from lsk_tui.workflows.bundle.llama_wheel import WheelSpec
-from lsk_tui.workflows.bundle.manifest import Manifest, leads_outside
+from lsk_tui.workflows.bundle import archive, asset_files, datasets, wheels
+from lsk_tui.workflows.bundle.archive import ItemSource, Manifest, leads_outside
+from lsk_tui.workflows.bundle.building import WheelSpec
 from lsk_tui.workflows.coverage import coverage
 from lsk_tui.workflows.data import pulling
 from lsk_tui.workflows.grid.grid_file import load_grid
@@ -75,7 +74,7 @@ def create(ws: Workspace, path: Path, spec: BundleSpec) -> Job[Manifest]:
         )
     with output(path) as bundle, tempfile.TemporaryDirectory(prefix=".lsk-", dir=path.parent) as temporary:
         scratch = Path(temporary)
-        sources, program = language_files.sources(registry.own_folder(settings.db)), None
+        sources, program = _language_sources(registry.own_folder(settings.db)), None
         if spec.wheels:
             source, program = yield from wheels.collect(settings, spec.wheels, scratch)
             sources.append(source)
@@ -149,6 +148,14 @@ def _maps(ws: Workspace, spec: BundleSpec, model_names: Sequence[str]) -> list[L
     return list({language_map.name: language_map for language_map in found}.values())
 
 
+def _language_sources(folder: Path) -> list[ItemSource]:
+    """All of the user's language files, since each takes part in reading replies. A faulty one is refused."""
+    return [
+        ItemSource("language", path.stem, {f"languages/{path.name}": path}, files.load(path).name)
+        for path in registry.files_in(folder)
+    ]
+
+
 def _map_source(source: LanguageMap, path: Path) -> ItemSource:
     origin = source.origin
     if Path(embedders.full_name(origin.embedder)).is_absolute():
@@ -170,7 +177,7 @@ def _argos(
             name, package, reason = argos.name_for(*pair), argos.find(settings, *pair), unreachable
             if package is None and not unreachable:
                 try:
-                    package = yield from argos_install.pull(settings, name)
+                    package = yield from argos.pull(settings, name)
                 except LskError as error:
                     reason = error.cause.rstrip(".")
                     if isinstance(error.__cause__, httpx2.RequestError):

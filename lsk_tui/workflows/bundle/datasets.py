@@ -12,8 +12,7 @@ from lsk_tui.store import carried, questions
 from lsk_tui.store.carried import BLOCK, CarriedDataset, CarriedQuestion
 from lsk_tui.store.tables import DatasetRow
 from lsk_tui.text import plural
-from lsk_tui.workflows.bundle.archive import ItemSource, Reader
-from lsk_tui.workflows.bundle.manifest import Item
+from lsk_tui.workflows.bundle.archive import Item, ItemSource, Reader
 from lsk_tui.workflows.workspace import Workspace
 
 

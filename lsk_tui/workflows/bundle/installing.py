@@ -1,21 +1,21 @@
 """Listing a bundle, and installing it: every check comes before the first change."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from pathlib import Path, PurePosixPath
 
 from lsk_tui.analysis.routing import map_file
 from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.assets import embedders, models
 from lsk_tui.assets.files import require_space
+from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
-from lsk_tui.languages import registry
+from lsk_tui.languages import files, registry
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
 from lsk_tui.store import maps as stored_maps
 from lsk_tui.text import plural
-from lsk_tui.workflows.bundle import archive, asset_files, datasets, language_files
-from lsk_tui.workflows.bundle.archive import Reader
-from lsk_tui.workflows.bundle.manifest import Item, Manifest
+from lsk_tui.workflows.bundle import archive, asset_files, datasets
+from lsk_tui.workflows.bundle.archive import Item, Manifest, Reader
 from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.workspace import Workspace
 
@@ -46,7 +46,7 @@ def install(ws: Workspace, path: Path, replace: bool = False) -> Job[dict[Item, 
                 )
         states = {item: _map_state(ws, reader, item) for item in carried_maps}
         folder, languages = registry.own_folder(settings.db), _of_kinds(reader, "language")
-        changed = language_files.changes(folder, reader, languages)
+        changed = _changed_languages(folder, reader, languages)
         placements = yield from asset_files.placements_needed(settings.models, assets)
         different = [str(placement.target) for placement in placements if placement.taken]
         different += map(str, (yield from asset_files.name_clashes(settings, placements)))
@@ -72,7 +72,7 @@ def install(ws: Workspace, path: Path, replace: bool = False) -> Job[dict[Item, 
             states |= {placement.item: "replaced" for placement in placements if placement.taken}
             yield from asset_files.place(reader, settings.models, placements)
         states |= {item: "replaced" if it.exists() else "installed" for item, (it, _) in changed.items()}
-        language_files.write(folder, changed.values())
+        _write_languages(folder, changed.values())
         for item in carried_data:
             states[item] = yield from _store_dataset(ws, reader, item)
         for item in carried_maps:
@@ -85,6 +85,26 @@ def install(ws: Workspace, path: Path, replace: bool = False) -> Job[dict[Item, 
 
 def _of_kinds(reader: Reader, *kinds: str) -> list[Item]:
     return [item for item in reader.manifest.items if item.kind in kinds]
+
+
+def _changed_languages(folder: Path, reader: Reader, items: Iterable[Item]) -> dict[Item, tuple[Path, bytes]]:
+    """The checked contents of each language file that is new or differs here, with its path here."""
+    found = {}
+    for item in items:
+        member = PurePosixPath(item.files[0].path)
+        data, target = reader.open(str(member)).read(files.MAX_BYTES + 1), folder / member.name
+        files.parse(data, member.stem, f"the bundle's {member}")
+        if not target.is_file() or target.read_bytes() != data:
+            found[item] = target, data
+    return found
+
+
+def _write_languages(folder: Path, contents: Iterable[tuple[Path, bytes]]) -> None:
+    for target, data in contents:
+        folder.mkdir(parents=True, exist_ok=True)
+        with output(target) as file:
+            file.write(data)
+    registry.use_folder(folder)
 
 
 def _read_map(reader: Reader, item: Item) -> LanguageMap:

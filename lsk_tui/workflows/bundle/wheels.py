@@ -24,26 +24,25 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
 from lsk_tui.settings import Settings
 from lsk_tui.text import plural
-from lsk_tui.workflows.bundle import llama_wheel
-from lsk_tui.workflows.bundle.archive import ItemSource
-from lsk_tui.workflows.bundle.manifest import Program
-from lsk_tui.workflows.bundle.pip_process import make_wheels
+from lsk_tui.workflows.bundle import building
+from lsk_tui.workflows.bundle.archive import ItemSource, Program
+from lsk_tui.workflows.bundle.building import make_wheels
 
 DISTRIBUTION = "lsk-tui"
 INSTALLATION_RECORDS = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
 OLD_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 
 
-def collect(settings: Settings, build: llama_wheel.WheelSpec, into: Path) -> Job[tuple[ItemSource, Program]]:
+def collect(settings: Settings, build: building.WheelSpec, into: Path) -> Job[tuple[ItemSource, Program]]:
     """The wheels, their install script, and what they run on. pip is among them: many Pythons have none."""
     if not any(metadata.distributions(name="pip")):
         raise LskError("Collecting wheels needs pip.", f"Add it with `{sys.executable} -m ensurepip`.")
-    llama = yield from llama_wheel.obtain(settings, build)
+    llama = yield from building.obtain(settings, build)
     ours = metadata.distribution(DISTRIBUTION)
     own = yield from own_wheel(settings, ours, into)
     (built,) = metadata.distributions(name=DISTRIBUTION, path=[str(own)])
     pins = installed_versions([*(built.requires or []), "pip"])
-    del pins[llama_wheel.NAME]
+    del pins[building.NAME]
     wheels = [own, llama.path, *(yield from fetch(settings, pins))]
     glibc = max(llama.glibc, *map(_least_glibc, wheels))
     program = Program(

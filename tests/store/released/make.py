@@ -15,7 +15,7 @@ from lsk_tui.settings import Settings
 from lsk_tui.store import answers, caches, notes, questions, schema, translations
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.tables import TranslationRow
-from lsk_tui.workflows.bundle import creating, manifest
+from lsk_tui.workflows.bundle import archive, creating
 from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.translate import corrections
@@ -63,5 +63,5 @@ if __name__ == "__main__":
             maps.export_map(row, target)
         with closing(sqlite3.connect(ws.settings.db)) as connection:
             connection.execute("VACUUM INTO ?", [str(HERE / f"{schema.HEAD}.db")])
-        if not (target := HERE / f"{manifest.VERSION}.tar").exists():
+        if not (target := HERE / f"{archive.VERSION}.tar").exists():
             write_bundle(ws, target)

@@ -1,23 +1,30 @@
-"""A llama-cpp-python wheel for another machine. The installed one was compiled for this processor."""
+"""Building wheels with pip, which uses the user's own indexes and certificates.
+
+llama-cpp-python is built anew for the other machine, since the installed one was compiled for this processor.
+"""
 
 import os
 import platform
 import re
+import subprocess
 import sys
 import sysconfig
+import tempfile
 import zipfile
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 
+import psutil
 from packaging.tags import sys_tags
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Note
+from lsk_tui.events import TICK_SECONDS, Job, Note, Tick
 from lsk_tui.records import digest
 from lsk_tui.settings import Settings
-from lsk_tui.workflows.bundle.pip_process import make_wheels
 
 NAME = "llama-cpp-python"
 DEFAULT_CUDA = "86"  # the A40's architecture
@@ -28,6 +35,8 @@ PORTABLE = ("-DGGML_NATIVE=OFF", "-DGGML_OPENMP=OFF", "-DLLAVA_BUILD=OFF")
 X86 = {"SSE42": "sse4_2", "AVX": "avx", "AVX2": "avx2", "BMI2": "bmi2", "FMA": "fma", "F16C": "f16c"}
 LOCAL_TUNING = ("CFLAGS", "CXXFLAGS", "CUDAFLAGS", "SKBUILD_CMAKE_ARGS", "SKBUILD_CMAKE_DEFINE")
 BACKENDS = {"cuda": "CUDA", "hip": "ROCm", "metal": "Metal", "vulkan": "Vulkan", "sycl": "SYCL"}
+SHOWN_LINES, SHOWN_ERRORS = 12, 4
+BUILD_ERROR = re.compile(r"\S: (?:fatal )?error\b|undefined reference|nvcc fatal")
 
 
 @dataclass(frozen=True)
@@ -123,3 +132,49 @@ def _inspect(wheel: Path, cpu_flags: tuple[str, ...] | None, architectures: str)
     gpu += f" for {architectures}" if architectures else ""
     gpu += f"; needs {b', '.join(sorted(runtimes)).decode()}" if runtimes else ""
     return LlamaWheel(wheel, gpu, cpu_flags, max(glibc))
+
+
+def make_wheels(
+    arguments: Sequence[str], into: Path, failure: LskError, environment: Mapping[str, str] | None = None
+) -> Job[list[Path]]:
+    """`pip wheel` for exactly what is named. Each wheel appears in `into` whole or not at all."""
+    into.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=into) as scratch, tempfile.TemporaryFile() as log:
+        options = ["--no-deps", "--no-input", "--disable-pip-version-check", "--wheel-dir", scratch]
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "pip", "wheel", *options, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=environment or os.environ,
+        )
+        try:
+            while process.poll() is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(TICK_SECONDS)
+                yield Tick()
+        finally:
+            _stop(process)
+        if process.returncode:
+            log.seek(0)
+            said = "".join(f"  {line[:300]}\n" for line in _telling(log.read().decode(errors="replace")))
+            raise LskError(f"{failure.cause} pip said:\n{said}", failure.remedy)
+        return [wheel.replace(into / wheel.name) for wheel in sorted(Path(scratch).glob("*.whl"))]
+
+
+def _telling(log: str) -> list[str]:
+    """The compiler's first errors, which other jobs' output buries; without any, the last lines."""
+    lines = log.strip().splitlines()
+    found = [line.strip() for line in lines if BUILD_ERROR.search(line)]
+    # A path into pip's scratch folder would fill the line.
+    return [re.sub(r"^/\S*/", "", line) for line in found[:SHOWN_ERRORS]] or lines[-SHOWN_LINES:]
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """Kill pip with its compilers, which would otherwise run on."""
+    if process.poll() is None:
+        pip = psutil.Process(process.pid)
+        for member in (pip, *pip.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        process.wait()
