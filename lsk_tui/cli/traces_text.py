@@ -26,7 +26,7 @@ def show_list(found: Found, page: Sequence[Row]) -> None:
         listed = list(group)
         question = listed[0][0].question
         key = Text(one_line(question.key), "bold")
-        about = f"  key {words.key(listed[0][0], words.GLANCED)}  {one_line(question.text)}"
+        about = f"  key {words.key(listed[0][0], words.BRIEF)}  {one_line(question.text)}"
         if found.wanted.language_pair:
             _line(key, " " * (keys - len(key)), *_sides(listed[0], found), about[1:])
             continue
@@ -42,12 +42,15 @@ def show_list(found: Found, page: Sequence[Row]) -> None:
 
 def _sides(row: Row, found: Found) -> Iterator[Text]:
     for trace in row:
-        text = words.glance(trace)
+        text = words.summary(trace)
         if found.wanted.language_pair:
             text += f" {''.join(words.signs(trace))}"
         if found.names:
             yield Text(f"  {one_line(found.names[trace.answer.run_id])}", "dim")
-        yield Text(f"  {one_line(text):<{words.GLANCED + 7 if trace.short else 13}}", COLOURS[trace.outcome])
+        yield Text(
+            f"  {one_line(text):<{words.BRIEF + 7 if trace.short else 13}}",
+            COLOURS[trace.outcome],
+        )
 
 
 def _line(*parts: Text | str) -> None:
@@ -123,5 +126,5 @@ def _show_question(of_runs: Sequence[Sequence[Trace]], found: Found) -> None:
     show(f"{'Accepted' if first.short else 'Key'}: {words.key(first, 2000)}", "bold")
     for siblings in of_runs:
         name = [Text(one_line(found.names[siblings[0].answer.run_id]), "dim")] if found.names else []
-        chips = (Text(one_line(words.glance(trace)), COLOURS[trace.outcome]) for trace in siblings)
+        chips = (Text(one_line(words.summary(trace)), COLOURS[trace.outcome]) for trace in siblings)
         out.print(Columns([*name, *chips], padding=(0, 3)))

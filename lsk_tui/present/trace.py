@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from lsk_tui.workflows.traces.reask import Reasked
 
 MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unanswered": "?", "missing": "–"}
-GLANCED = 24  # characters of a short answer or its key in a list
+BRIEF = 24  # characters of a short answer or its key in a list
 WHY_MISSING = {
     "untranslated": "it has no usable translation",
     "too-long": "its prompt is too long for the model's context",
@@ -41,9 +41,9 @@ class Passage:
         return f"{self.kind} ({self.detail})" if self.detail else self.kind
 
 
-def glance(trace: Trace, *, even: bool = False) -> str:
-    """For example "✓ de B 87%". An `even` one leaves out a short answer of uncertain width."""
-    given = said(trace, GLANCED)
+def summary(trace: Trace, *, even: bool = False) -> str:
+    """The trace in brief, as in "✓ de B 87%". An `even` one leaves out a short answer of uncertain width."""
+    given = said(trace, BRIEF)
     shown = "" if even and has_uncertain_width(given) else given
     return f"{MARKS[trace.outcome]} {trace.language} {shown} {confidence(trace)}".rstrip()
 
@@ -72,7 +72,7 @@ def confidence(trace: Trace) -> str:
 
 
 def verdict(trace: Trace) -> str:
-    """For example "✗ wrong: C, 61%"."""
+    """The outcome with its letter and probability, as in "✗ wrong: C, 61%"."""
     mark = f"{MARKS[trace.outcome]} {trace.outcome}"
     ruled = "by your ruling" * (trace.answer.ruled is not None)
     details = ", ".join(part for part in (trace.answer.letter, confidence(trace), ruled) if part)
@@ -85,7 +85,7 @@ def side(trace: Trace, names: Mapping[int, str]) -> str:
 
 
 def reasoning(trace: Trace) -> str:
-    """From the opener on, with loops folded."""
+    """The reasoning from its opener on, with loops folded."""
     return folded(trace.opener + trace.reasoning).strip()
 
 

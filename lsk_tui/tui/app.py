@@ -1,4 +1,7 @@
-"""The terminal UI: its screens, themes, help and global keys."""
+"""The terminal UI: its screens, themes, help and global keys.
+
+Help and the command palette are both built from the bindings, so that neither can go stale.
+"""
 
 import asyncio
 import gc
@@ -8,28 +11,127 @@ from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from textual.app import SystemCommand
+from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.containers import HorizontalGroup
+from textual.dom import DOMNode
 from textual.screen import Screen
+from textual.theme import Theme
+from textual.widgets import Static
 
 from lsk_tui.text import printable
-from lsk_tui.tui import themes
-from lsk_tui.tui.help import Help, documented
+from lsk_tui.tui.safe import plain
 from lsk_tui.tui.shell import Shell
-from lsk_tui.tui.widgets.dialogs import Pick
-from lsk_tui.tui.widgets.tab_bar import SCREENS
+from lsk_tui.tui.widgets.dialogs import Dialog, Pick
+from lsk_tui.tui.widgets.lists import Scroll
+from lsk_tui.tui.widgets.main_screen import SCREENS
 from lsk_tui.workflows.traces.finding import named_runs
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from textual.notifications import SeverityLevel
 
+DARK = Theme(
+    name="lsk-dark",
+    primary="#7aa2f7",
+    secondary="#73c7c0",
+    accent="#e8b06a",
+    success="#8fce84",
+    warning="#e8b06a",
+    error="#f2808f",
+    foreground="#d5daea",
+    background="#14161f",
+    surface="#1b1e2b",
+    panel="#262b3d",
+    variables={
+        "border-blurred": "#3a415a",
+        "block-cursor-background": "#34436e",
+        "block-cursor-foreground": "#ffffff",
+        "block-cursor-blurred-background": "#262b3d",
+        "footer-background": "#1b1e2b",
+        "scrollbar": "#3a415a",
+        "scrollbar-background": "#14161f",
+    },
+)
+
+LIGHT = Theme(
+    name="lsk-light",
+    dark=False,
+    primary="#2b59c3",
+    secondary="#0f766e",
+    accent="#a85400",
+    success="#22763a",
+    warning="#a85400",
+    error="#c0263c",
+    foreground="#22263a",
+    background="#fbfbfd",
+    surface="#eff1f6",
+    panel="#e0e4ee",
+    variables={
+        "border-blurred": "#b9c0d3",
+        "block-cursor-background": "#c9d8fa",
+        "block-cursor-foreground": "#10131f",
+        "block-cursor-blurred-background": "#e0e4ee",
+        "footer-background": "#eff1f6",
+        "scrollbar": "#b9c0d3",
+        "scrollbar-background": "#fbfbfd",
+    },
+)
+
+MOVING = (
+    ("tab", "Go to the next pane or field"),
+    ("↑ ↓ j k", "Move in a list, or scroll"),
+    ("esc", "Leave a text field, so that single keys work again; close a dialog"),
+)
+
 # Long jobs each hold a thread, and asyncio's own pool has only a few on a small machine.
 THREADS = 32
 
 
+def documented(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
+    """The screen's and the app's own bindings that are described, one for each action.
+
+    A focused text field hides the letter keys from `active_bindings`, so those are read from the classes.
+    """
+    found: dict[str, tuple[DOMNode, Binding]] = {}
+    focused = screen.focused.ancestors_with_self if screen.focused else [screen, screen.app]
+    for node in focused:
+        for kind in type(node).__mro__:
+            for binding in vars(kind).get("BINDINGS", ()):
+                ours = kind.__module__.startswith("lsk_tui.")
+                if ours and isinstance(binding, Binding) and (binding.tooltip or binding.description):
+                    found.setdefault(binding.action, (node, binding))
+    return list(found.values())
+
+
+class Help(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1,q", "dismiss", show=False)]
+
+    def __init__(self, about: Screen[Any]) -> None:
+        super().__init__("Help", "↑ ↓ scroll · esc close")
+        self._about = about
+
+    def body(self) -> ComposeResult:
+        bindings = documented(self._about)
+        here = [self._row(binding) for node, binding in bindings if node is not self.app]
+        everywhere = [self._row(binding) for node, binding in bindings if node is self.app]
+        with Scroll():
+            yield Static(plain(self._about.HELP or ""))
+            for title, rows in (("On this screen", here), ("Everywhere", [*MOVING, *everywhere])):
+                if rows:
+                    yield Static(title, classes="heading")
+                for keys, meaning in rows:
+                    yield HorizontalGroup(
+                        Static(plain(keys), classes="keys"), Static(plain(meaning), classes="meaning")
+                    )
+
+    def _row(self, binding: Binding) -> tuple[str, str]:
+        keys = (self.app.get_key_display(Binding(key, "")) for key in binding.key.split(","))
+        return binding.key_display or " ".join(keys), binding.tooltip or binding.description
+
+
 def _load_screen(name: str) -> Screen[None]:
-    """Imported on first use, so that starting pays for one screen only."""
+    """Make a main screen. Its module is imported only now, so that starting pays for one screen only."""
     module = import_module(f"lsk_tui.tui.{name}.screen")
     screen: Screen[None] = getattr(module, f"{name.title()}Screen")()
     return screen
@@ -60,7 +162,7 @@ class LskApp(Shell):
     def __init__(self, workspace: Workspace, first: str = SCREENS[0]) -> None:
         super().__init__(workspace)
         self._first = first
-        for theme in (themes.DARK, themes.LIGHT):
+        for theme in (DARK, LIGHT):
             self.register_theme(theme)
         self.theme = f"lsk-{workspace.settings.theme}"
 
@@ -81,7 +183,7 @@ class LskApp(Shell):
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
-        """Messages quote files and models, so they are never markup."""
+        """Show a message as plain text, never as markup, since messages quote files and models."""
         super().notify(printable(message), title=title, severity=severity, timeout=timeout, markup=False)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -99,18 +201,13 @@ class LskApp(Shell):
         self.push_screen(Help(self.screen))
 
     def action_flip_theme(self) -> None:
-        self.theme = themes.LIGHT.name if self.current_theme.dark else themes.DARK.name
+        self.theme = LIGHT.name if self.current_theme.dark else DARK.name
 
     def action_choose_run(self) -> None:
-        options = [(label, run.id) for run, label in named_runs(self.workspace)]
-        if not options:
+        if options := [(label, run.id) for run, label in named_runs(self.workspace)]:
+            Pick("Choose a run", options, self.run_id).ask(partial(setattr, self, "run_id"))
+        else:
             self.notify("There is no run yet. Start one under 1 Runs.")
-            return
-
-        def choose(run_id: int | None) -> None:
-            self.run_id = run_id or self.run_id
-
-        self.push_screen(Pick("Choose a run", options, self.run_id), choose)
 
 
 def run(workspace: Workspace) -> None:

@@ -1,18 +1,19 @@
 """Running a workflow's job in a thread, so that keys respond while it works."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from textual.dom import DOMNode
 from textual.worker import get_current_worker
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Tick
-from lsk_tui.text import printable
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -118,12 +119,20 @@ class Jobs:
             job.wait()
 
 
-def as_job(work: Callable[[], T]) -> Job[T]:
+def as_job(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Job[T]:
     """A job of one short blocking call, such as a query."""
     yield Tick()
-    return work()
+    return work(*args, **kwargs)
 
 
 def show_error(node: DOMNode, error: LskError) -> None:
-    message = printable(f"{error.cause}\n{error.remedy}".strip())
-    node.app.notify(message, severity="error", timeout=12, markup=False)
+    node.app.notify(f"{error.cause}\n{error.remedy}".strip(), severity="error", timeout=12)
+
+
+@contextmanager
+def errors_shown(node: DOMNode) -> Iterator[None]:
+    """An error that the user can act on ends the block, and is shown as a notification."""
+    try:
+        yield
+    except LskError as error:
+        show_error(node, error)

@@ -7,7 +7,7 @@ from lsk_tui.cli.drawing import print_blocks
 from lsk_tui.present.report import to_json
 from lsk_tui.present.turn import conclusion
 from lsk_tui.present.verdict import verdict
-from lsk_tui.tui.widgets.sections import sentences
+from lsk_tui.tui.widgets.drawing import sentences
 from lsk_tui.workflows.ask import turns
 from tests.support.pages import made_up_report
 from tests.support.screens import save_turn

@@ -8,8 +8,16 @@ from textual.content import Content
 from lsk_tui.languages import registry
 from lsk_tui.text import plural
 from lsk_tui.tui.safe import line
-from lsk_tui.tui.widgets.choices import model_choice, translator_choice
-from lsk_tui.tui.widgets.forms import Choice, Form, field, language_names, tick_field, typed_field
+from lsk_tui.tui.widgets.forms import (
+    Choice,
+    Form,
+    field,
+    language_names,
+    model_choice,
+    tick_field,
+    translator_choice,
+    typed_field,
+)
 from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.inventory import Inventory
 

@@ -22,9 +22,8 @@ from lsk_tui.tui.ask.turn_view import TurnView
 from lsk_tui.tui.jobs import RunningJob, as_job
 from lsk_tui.tui.safe import plain
 from lsk_tui.tui.shell import UseMap
-from lsk_tui.tui.widgets.choices import language_remarks
 from lsk_tui.tui.widgets.dialogs import Confirm
-from lsk_tui.tui.widgets.forms import LanguagePicker
+from lsk_tui.tui.widgets.forms import LanguagePicker, language_remarks
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Scroll
 from lsk_tui.tui.widgets.main_screen import MainScreen
@@ -111,8 +110,8 @@ it routed. While you type, digits and letters go into the field: press esc first
             await asyncio.to_thread(self._job.wait)
         await asyncio.to_thread(self._asker.close)
 
-    def _set(self, usual: Query | None) -> None:
-        self.usual = usual or self.usual
+    def _set(self, usual: Query) -> None:
+        self.usual = usual
         self.query_one("#settings", Static).update(settings_line(self._complete()))
 
     def _complete(self) -> Query:
@@ -239,16 +238,13 @@ it routed. While you type, digits and letters go into the field: press esc first
     def action_options(self) -> None:
         offered, query = inventory(self.workspace), self._complete()
         query = replace(query, model=query.model or offered.models[0].name)
-        self.app.push_screen(AskForm(offered, query), self._set)
+        AskForm(offered, query).ask(self._set)
 
     def action_languages(self) -> None:
-        def chosen(codes: tuple[str, ...] | None) -> None:
-            if codes is not None:
-                self._set(replace(self.usual, languages=codes))
-
         message = "Tick one to force it, several to compare them, or none to let the map choose."
         remarks = language_remarks(inventory(self.workspace), self._complete().translator or "")
-        self.app.push_screen(LanguagePicker(message, self.usual.languages, remarks), chosen)
+        picker = LanguagePicker(message, self.usual.languages, remarks)
+        picker.ask(lambda codes: self._set(replace(self.usual, languages=codes)))
 
     def action_history(self) -> None:
         if self.has_class("-history"):
@@ -276,7 +272,7 @@ it routed. While you type, digits and letters go into the field: press esc first
                 await self.action_new()
             self._went_on(self.last)
 
-        job = as_job(partial(forget_conversation, self.workspace, name))
+        job = as_job(forget_conversation, self.workspace, name)
         question = Confirm("Forget it?", "The conversation is deleted for good.", "Forget")
         question.then(lambda: self.lsk.jobs.start(self, job, on_done=forgotten))
 

@@ -16,9 +16,8 @@ from lsk_tui.present.turn import conclusion, evidence
 from lsk_tui.records import Wording
 from lsk_tui.text import one_line
 from lsk_tui.tui.safe import line, plain, wrapped
-from lsk_tui.tui.widgets.charts import Fitted, lines
+from lsk_tui.tui.widgets.drawing import Fitted, lines, sentences
 from lsk_tui.tui.widgets.forms import problem
-from lsk_tui.tui.widgets.sections import sentences
 from lsk_tui.workflows.ask.asking import Decided
 from lsk_tui.workflows.ask.replies import Replied, Speaking, Words
 from lsk_tui.workflows.ask.turns import Reply, Turn

@@ -16,8 +16,8 @@ from lsk_tui.progress import byte_size
 from lsk_tui.store.tables import RunRow
 from lsk_tui.tui.jobs import RunningJob, show_error
 from lsk_tui.tui.safe import line, plain
-from lsk_tui.tui.widgets.charts import lines
 from lsk_tui.tui.widgets.dialogs import Confirm, Prompt
+from lsk_tui.tui.widgets.drawing import lines
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Options
 from lsk_tui.tui.widgets.main_screen import MainScreen
@@ -177,7 +177,7 @@ download that is stopped goes on from there the next time. What is missing is fo
             question.then(partial(self._enqueue, names))
 
     def action_add(self) -> None:
-        self.app.push_screen(Prompt("Add", ADD), lambda name: self._enqueue([name]) if name else None)
+        Prompt("Add", ADD).ask(lambda name: self._enqueue([name]))
 
     def _enqueue(self, names: list[str]) -> None:
         self._queue += [name for name in names if name not in self._queue]

@@ -11,10 +11,9 @@ from lsk_tui.present import comparison
 from lsk_tui.present.report import tested_on
 from lsk_tui.present.verdict import verdict
 from lsk_tui.tui.safe import line, plain
-from lsk_tui.tui.widgets.charts import Fitted
 from lsk_tui.tui.widgets.dialogs import Dialog
+from lsk_tui.tui.widgets.drawing import Fitted, sections, sentences
 from lsk_tui.tui.widgets.lists import Scroll
-from lsk_tui.tui.widgets.sections import sections, sentences
 
 USE_FOLDS = "by pressing f"
 

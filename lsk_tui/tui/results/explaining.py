@@ -13,11 +13,10 @@ from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.tui.jobs import RunningJob
 from lsk_tui.tui.results import jobs
-from lsk_tui.tui.widgets.charts import Fitted
 from lsk_tui.tui.widgets.dialogs import Confirm, Dialog, Pick
+from lsk_tui.tui.widgets.drawing import Fitted, sections
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Scroll
-from lsk_tui.tui.widgets.sections import sections
 
 if TYPE_CHECKING:
     from lsk_tui.analysis.gaps.causes import Explanation

@@ -9,10 +9,9 @@ from lsk_tui.analysis.gaps.records import Findings
 from lsk_tui.present import breakdown
 from lsk_tui.present.document import Section, Sentence
 from lsk_tui.present.findings import first_screen, headline
-from lsk_tui.tui.widgets.charts import Fitted
 from lsk_tui.tui.widgets.dialogs import Pick
+from lsk_tui.tui.widgets.drawing import Fitted, sections
 from lsk_tui.tui.widgets.lists import Scroll
-from lsk_tui.tui.widgets.sections import sections
 
 
 class FindingsPane(Scroll):

@@ -19,8 +19,7 @@ from lsk_tui.languages.registry import name_of
 from lsk_tui.present.paper import Shading, shading, unclustered
 from lsk_tui.text import has_uncertain_width, one_line
 from lsk_tui.tui.safe import line
-from lsk_tui.tui.widgets.charts import lines, percent
-from lsk_tui.tui.widgets.sections import sentences
+from lsk_tui.tui.widgets.drawing import lines, percent, sentences
 from lsk_tui.workflows.traces.finding import QuestionSet, TraceFilter
 
 THEME_WIDTHS = 16, 48

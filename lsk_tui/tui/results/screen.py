@@ -31,13 +31,11 @@ from lsk_tui.tui.results.findings import FindingsPane
 from lsk_tui.tui.results.heat_map import HeatMap, HeatTable
 from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.shell import UseMap
-from lsk_tui.tui.widgets.charts import Fitted
 from lsk_tui.tui.widgets.dialogs import Pick, ask_where_to_save
+from lsk_tui.tui.widgets.drawing import Fitted, sections, sentences
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Scroll
-from lsk_tui.tui.widgets.main_screen import MainScreen
-from lsk_tui.tui.widgets.sections import sections, sentences
-from lsk_tui.tui.widgets.tab_bar import Tab
+from lsk_tui.tui.widgets.main_screen import MainScreen, Tab
 from lsk_tui.workflows.traces import finding
 
 T = TypeVar("T")

@@ -14,8 +14,8 @@ from lsk_tui.present.readiness import work_lines
 from lsk_tui.progress import byte_size, duration
 from lsk_tui.records import LOCAL
 from lsk_tui.tui.safe import line, plain
-from lsk_tui.tui.widgets.charts import lines
 from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
+from lsk_tui.tui.widgets.drawing import lines
 from lsk_tui.tui.widgets.forms import STYLES, language_names, problem
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Scroll

@@ -12,14 +12,16 @@ from lsk_tui.progress import duration
 from lsk_tui.records import ENGLISH, LOCAL
 from lsk_tui.text import plural
 from lsk_tui.tui.runs.estimate import EstimateDialog
-from lsk_tui.tui.widgets.choices import language_remarks, model_choice, translator_choice
 from lsk_tui.tui.widgets.forms import (
     Choice,
     Form,
     LanguagePicker,
     field,
     language_names,
+    language_remarks,
+    model_choice,
     tick_field,
+    translator_choice,
     typed_field,
 )
 from lsk_tui.workflows.inventory import Inventory

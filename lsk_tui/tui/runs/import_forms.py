@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from textual.app import ComposeResult
-from textual.suggester import Suggester
 from textual.widgets import Input, Static
 
 from lsk_tui.errors import LskError
@@ -17,21 +16,18 @@ from lsk_tui.tui.safe import plain
 from lsk_tui.tui.widgets.dialogs import user_path
 from lsk_tui.tui.widgets.forms import Choice, Form, field, tick_field, typed_field
 from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.lists import Completer
 from lsk_tui.workflows.data.importing import FORMATS, KEY_STYLES, ImportOptions, ImportSummary, import_files
 from lsk_tui.workflows.data.recorded.importing import AnswerOptions, AnswerSummary, import_answers
 
 T = TypeVar("T")
 
 
-class PathSuggester(Suggester):
-    def __init__(self) -> None:
-        super().__init__(use_cache=False, case_sensitive=True)
-
-    async def get_suggestion(self, value: str) -> str | None:
-        start = os.path.expanduser(value)  # noqa: PTH111 - a Path would drop a final slash
-        found = min(glob.iglob(glob.escape(start) + "*"), default="")  # noqa: PTH207
-        rest = found[len(start) :] + (os.sep if found and Path(found).is_dir() else "")
-        return value + rest if rest and rest.isprintable() else None
+def _completed_path(typed: str) -> str | None:
+    start = os.path.expanduser(typed)  # noqa: PTH111 - a Path would drop a final slash
+    found = min(glob.iglob(glob.escape(start) + "*"), default="")  # noqa: PTH207
+    rest = found[len(start) :] + (os.sep if found and Path(found).is_dir() else "")
+    return typed + rest if rest and rest.isprintable() else None
 
 
 def paths_of(typed: str) -> list[Path]:
@@ -52,7 +48,8 @@ class _ImportForm(Form[T]):
 
     def file_field(self) -> ComposeResult:
         hint = "a file, a folder or a pattern; → completes"
-        yield field("File", Input(placeholder=hint, suggester=PathSuggester(), compact=True, id="file"))
+        paths = Completer(_completed_path)
+        yield field("File", Input(placeholder=hint, suggester=paths, compact=True, id="file"))
 
     def last_fields(self) -> ComposeResult:
         yield typed_field("Language", "language", "", "of a file that does not state it")

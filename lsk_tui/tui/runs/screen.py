@@ -4,13 +4,16 @@ It is the first screen, so whatever it needs for doing things is imported only t
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widgets import OptionList
+from textual.containers import Container, VerticalGroup
+from textual.content import Content
+from textual.widgets import OptionList, Static
+from textual.widgets.option_list import Option
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress
@@ -19,9 +22,10 @@ from lsk_tui.tui.jobs import RunningJob, as_job, show_error
 from lsk_tui.tui.runs import jobs as run_jobs
 from lsk_tui.tui.runs.jobs import Overview
 from lsk_tui.tui.runs.view import RunList, RunView
-from lsk_tui.tui.runs.welcome import DEMO, Welcome
+from lsk_tui.tui.safe import line
 from lsk_tui.tui.widgets.dialogs import Confirm
 from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.lists import Options
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.run import managing
@@ -30,8 +34,43 @@ if TYPE_CHECKING:
     from lsk_tui.tui.runs.setup import Setup
     from lsk_tui.workflows.spec import RunSpec
 
+DEMO = "Two minutes on built-in questions. Fetches a small model and the embedder if they are not here."
+STEPS = (
+    ("d", "Run the demo", "Two minutes. Fetches a small model if there is none.", "demo"),
+    ("i", "Import a file of questions", "CSV, Excel, JSON or Parquet.", "setup('import_questions')"),
+    ("g", "Get a public dataset", "BLEnD, Social IQa or Global-MMLU.", "setup('get_dataset')"),
+    ("4", "Ask a question", "In several languages at once; it needs no run.", "app.go('ask')"),
+)
+
 POLL_SECONDS = 1.0
 AT_WORK = ("running", "stopping")
+
+
+class Welcome(Container):
+    """What a store with no run offers. Each option's id is an action of the Runs screen."""
+
+    def compose(self) -> ComposeResult:
+        with VerticalGroup():
+            yield Static("Does your model know more in another language?", classes="heading")
+            yield Static(
+                "lsk asks it the same questions in many languages, maps which one suits which subject, "
+                "and then answers new questions that way.",
+                classes="muted",
+            )
+            yield Options(classes="pane")
+
+    def show(self, datasets: Sequence[str]) -> None:
+        run = ("n", "Start a run", f"On {', '.join(datasets)}.", "setup('new_run')")
+        options = self.query_one(Options)
+        options.border_title = "Start here"
+        options.set_options(
+            Option(
+                Content.assemble((f"{key}  ", "bold $accent"), (title, "bold"), "\n   ", line(about, "dim")),
+                action,
+            )
+            for key, title, about, action in ((run, *STEPS) if datasets else STEPS)
+        )
+        options.highlighted = 0
 
 
 class RunsScreen(MainScreen):
@@ -92,7 +131,7 @@ on in another terminal appear here too."""
             self.poll()
 
     def poll(self) -> None:
-        job = as_job(partial(run_jobs.overview, self.workspace, self.lsk.run_id, self._overview))
+        job = as_job(run_jobs.overview, self.workspace, self.lsk.run_id, self._overview)
         self._polling = self.lsk.jobs.start(self, job, on_done=self._show, replaces="poll")
 
     def _show(self, overview: Overview) -> None:
@@ -175,7 +214,7 @@ on in another terminal appear here too."""
         self.start(run_jobs.answer(self.workspace, spec), done)
 
     def start(self, job: Job[Any], on_done: Callable[[Any], object]) -> None:
-        """One long job at a time: two would share the machine's cores and memory."""
+        """Start a long job, unless one is at work: two would share the machine's cores and memory."""
         if self.working:
             self.notify("Something is at work already. Press p to pause it first.", severity="warning")
             return
@@ -218,8 +257,7 @@ on in another terminal appear here too."""
     def action_pause(self) -> None:
         chosen = self.chosen
         if chosen and chosen.status == "running" and chosen.id != self._working_on:
-            job = as_job(partial(managing.pause, self.workspace, chosen.id))
-            self.lsk.jobs.start(self, job, on_end=self.poll)
+            self.lsk.jobs.start(self, as_job(managing.pause, self.workspace, chosen.id), on_end=self.poll)
         elif self._work and self.working:
             self._work.stop()
             self.query_one(JobStatus).say("Stopping…")

@@ -14,8 +14,7 @@ from lsk_tui.present import trace as words
 from lsk_tui.progress import duration
 from lsk_tui.text import plural
 from lsk_tui.tui.safe import line, plain
-from lsk_tui.tui.themes import OUTCOMES
-from lsk_tui.tui.widgets.charts import Fitted, bar, lines, percent
+from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, bar, lines, percent
 from lsk_tui.tui.widgets.lists import Options, Scroll
 from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.run.managing import RunDetail

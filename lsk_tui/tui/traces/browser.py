@@ -10,19 +10,16 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.message import Message
 
-from lsk_tui.errors import LskError
 from lsk_tui.present import trace as words
 from lsk_tui.text import printable
-from lsk_tui.tui.jobs import show_error
+from lsk_tui.tui.jobs import errors_shown
 from lsk_tui.tui.shell import InShell
-from lsk_tui.tui.traces.keys import in_order
 from lsk_tui.tui.traces.listing import TraceList
-from lsk_tui.tui.traces.note import NoteDialog
-from lsk_tui.tui.traces.pair import Pair, partner
+from lsk_tui.tui.traces.notes import NoteDialog, TagChoice, TagsDialog
 from lsk_tui.tui.traces.probing import Probing
-from lsk_tui.tui.traces.tags import TagChoice, TagsDialog
-from lsk_tui.tui.traces.view import TraceView
+from lsk_tui.tui.traces.reader import Pair, TraceView, partner
 from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.lists import in_order
 from lsk_tui.workflows.traces import finding, grades, probes, tags
 from lsk_tui.workflows.traces.finding import Found, Trace
 from lsk_tui.workflows.traces.rows import Row
@@ -31,7 +28,7 @@ Mode = Literal["list", "reading", "zoomed"]
 
 
 class TraceBrowser(InShell, Container):
-    """Keys act on `trace`, which is worked out from the cursor and never read back from what is drawn."""
+    """The list and the reader. Keys act on `trace`, which follows from the cursor, not from what is drawn."""
 
     BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding(
@@ -207,14 +204,11 @@ class TraceBrowser(InShell, Container):
     def action_overrule(self) -> None:
         if self.trace is None:
             return
-        try:
+        with errors_shown(self):
             ruled = grades.flip(self.workspace, self.trace)
-        except LskError as error:
-            show_error(self, error)
-            return
-        self.list.replace(self.trace.answer.id, ruled.answer.id)
-        self._noted("")
-        self.notify(f"{self._called(ruled)} is now {ruled.outcome}.", timeout=2)
+            self.list.replace(self.trace.answer.id, ruled.answer.id)
+            self._noted("")
+            self.notify(f"{self._called(ruled)} is now {ruled.outcome}.", timeout=2)
 
     def action_copy(self) -> None:
         if self.trace:
@@ -246,14 +240,11 @@ class TraceBrowser(InShell, Container):
         return self._tags
 
     def _toggle(self, trace: Trace, tag: str) -> None:
-        try:
+        with errors_shown(self):
             added = tags.toggle(self.workspace, trace, tag)
-        except LskError as error:
-            show_error(self, error)
-            return
-        self._noted(tag)
-        said = f"Put #{tag} on" if added else f"Took #{tag} off"
-        self.notify(f"{said} {self._called(trace)}.", timeout=2)
+            self._noted(tag)
+            said = f"Put #{tag} on" if added else f"Took #{tag} off"
+            self.notify(f"{said} {self._called(trace)}.", timeout=2)
 
     def _renamed(self, old: str, new: str) -> None:
         self._tags = list(dict.fromkeys(new if tag == old else tag for tag in self._tags))

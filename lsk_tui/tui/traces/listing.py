@@ -17,8 +17,8 @@ from lsk_tui.languages.registry import name_of
 from lsk_tui.present.trace import MARKS, confidence, said, signs
 from lsk_tui.text import has_uncertain_width
 from lsk_tui.tui.safe import line
-from lsk_tui.tui.themes import OUTCOMES
-from lsk_tui.tui.traces.keys import in_order
+from lsk_tui.tui.widgets.drawing import OUTCOMES
+from lsk_tui.tui.widgets.lists import in_order
 from lsk_tui.workflows.traces import rows
 from lsk_tui.workflows.traces.finding import Found, Trace
 from lsk_tui.workflows.traces.rows import Row

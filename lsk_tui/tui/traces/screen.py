@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -20,10 +20,10 @@ from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.shell import ShowTraces
 from lsk_tui.tui.traces.browser import TraceBrowser
 from lsk_tui.tui.traces.filters import FilterDialog
-from lsk_tui.tui.traces.keys import in_order
 from lsk_tui.tui.traces.listing import TraceList
 from lsk_tui.tui.widgets.dialogs import Pick, ask_where_to_save
 from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.lists import in_order
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.traces import comparing, finding, rows
 from lsk_tui.workflows.traces.export import export
@@ -101,11 +101,10 @@ phrase in "double quotes"."""
     def on_screen_resume(self) -> None:
         self._follow_run()
 
-    def show(self, wanted: TraceFilter, origin: str | None = None) -> None:
-        """List the current run's traces that pass a filter. Escape leads back to the screen `origin`."""
+    def show(self, wanted: TraceFilter) -> None:
+        """List the current run's traces that pass a filter."""
         if self.run is None or self.run.id != self.lsk.run_id:
             self.run = self.lsk.current_run()
-        self._origin = origin
         self._wanted = wanted
         with self.prevent(Input.Changed):
             self.query_one(Input).value = wanted.search
@@ -113,7 +112,8 @@ phrase in "double quotes"."""
         self._find("top")
 
     def on_show_traces(self, event: ShowTraces) -> None:
-        self.show(event.wanted, event.origin)
+        self._origin = event.origin
+        self.show(event.wanted)
 
     def _poll(self) -> None:
         if self._finding is None or not self._finding.running:
@@ -179,17 +179,12 @@ phrase in "double quotes"."""
             if self.browser.mode != "list":
                 self.browser.set_mode("list")
 
-    def _change(self, **conditions: Any) -> None:
-        """Another view of the same question."""
-        self._wanted = replace(self._wanted, **conditions)
-        self._find("question")
-
     def on_trace_browser_noted(self) -> None:
         if self._wanted.noted or self._wanted.tag:
             self._find("stay")
 
     def on_trace_browser_tag_chosen(self, event: TraceBrowser.TagChosen) -> None:
-        self.show(TraceFilter(tag=event.tag, against=self._wanted.against), self._origin)
+        self.show(TraceFilter(tag=event.tag, against=self._wanted.against))
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._wanted = replace(self._wanted, search=event.value)
@@ -231,42 +226,36 @@ phrase in "double quotes"."""
             self.show(replace(self._wanted, search=""))
 
     def action_filter(self) -> None:
-        def apply(wanted: TraceFilter | None) -> None:
-            if wanted is not None:
-                self.show(wanted, self._origin)
-
         if self.run:
-            self.app.push_screen(FilterDialog(self.run, self._wanted), apply)
+            FilterDialog(self.run, self._wanted).ask(self.show)
 
     def action_clear(self) -> None:
-        self.show(TraceFilter(against=self._wanted.against), self._origin)
+        self.show(TraceFilter(against=self._wanted.against))
 
     def action_reverse(self) -> None:
         wanted = self._wanted
         if wanted.contrast or wanted.run_contrast:
-            self.show(finding.reverse(wanted), self._origin)
+            self.show(finding.reverse(wanted))
         elif self.run and wanted.against:
-            self.show(replace(wanted, run_contrast=(self.run.id, wanted.against)), self._origin)
+            self.show(replace(wanted, run_contrast=(self.run.id, wanted.against)))
         elif (pair := self.browser.pair) and pair.other:
             left, right = (trace.language for trace in pair.shown)
-            self.show(replace(wanted, contrast=(left, right), languages=()), self._origin)
+            self.show(replace(wanted, contrast=(left, right), languages=()))
 
     def action_beside(self) -> None:
-        def choose(run_id: int | None) -> None:
-            if run_id is not None:
-                self._change(against=run_id or None, run_contrast=None)
+        def choose(run_id: int) -> None:
+            self._wanted = replace(self._wanted, against=run_id or None, run_contrast=None)
+            self._find("question")
 
         named = finding.named_runs(self.workspace)
         others = [(name, it.id) for it, name in named if self.run and comparing.comparable(self.run, it)]
         if others:
-            self.app.push_screen(
-                Pick("Show beside this run", [*others, ("None", 0)], self._wanted.against), choose
-            )
+            Pick("Show beside this run", [*others, ("None", 0)], self._wanted.against).ask(choose)
         else:
             self.notify("This dataset has no other run in any of these languages.")
 
     def action_flagged(self) -> None:
-        from lsk_tui.tui.flagged.screen import FlaggedScreen
+        from lsk_tui.tui.traces.flagged import FlaggedScreen
 
         if self.run:
             self.app.push_screen(FlaggedScreen(self.run))

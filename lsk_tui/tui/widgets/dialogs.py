@@ -37,6 +37,10 @@ class Dialog(InShell, ModalScreen[T | None]):
     def body(self) -> ComposeResult:
         yield from ()
 
+    def ask(self, then: Callable[[T], object]) -> None:
+        """Show the dialog, and pass on its answer unless the user cancels it."""
+        self.app.push_screen(self, lambda answer: None if answer is None else then(answer))
+
 
 class Confirm(Dialog[bool]):
     """Gives True only for a deliberate yes: enter alone means no."""
@@ -64,7 +68,7 @@ class Confirm(Dialog[bool]):
 
     def then(self, action: Callable[[], Any]) -> None:
         """Show the dialog, and act only on a yes."""
-        self.app.push_screen(self, lambda yes: action() if yes else None)
+        self.ask(lambda yes: action() if yes else None)
 
 
 class Prompt(Dialog[str]):

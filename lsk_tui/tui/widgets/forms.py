@@ -1,8 +1,8 @@
-"""Dialogs with fields, which the arrow keys move between."""
+"""Dialogs with fields, which the arrow keys move between, and the fields that several forms share."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -13,16 +13,23 @@ from textual.widgets import Button, Input, Label, Static
 
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
-from lsk_tui.records import LOCAL
+from lsk_tui.progress import byte_size
+from lsk_tui.records import ENGLISH, LOCAL
 from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.widgets.dialogs import Dialog, Pick, Prompt
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Check, Options, Scroll
 
+if TYPE_CHECKING:
+    from lsk_tui.workflows.inventory import Inventory
+
 T = TypeVar("T")
 OTHER = "\0"
 # Absolute, since Textual looks for a relative path beside each subclass.
 STYLES = Path(__file__).with_name("forms.tcss")
+
+OTHER_MODEL = "A GGUF's path, OWNER/REPO/FILE.gguf on the hub, or the model's name on your server."
+OTHER_TRANSLATOR = "One for all, then exceptions, as in argos,th=openai:gpt-4o,bn=local:qwen3-8b."
 
 
 class Form(Dialog[T]):
@@ -126,11 +133,11 @@ class Choice(Static, can_focus=True):
 
     def action_choose(self) -> None:
         options = [*self._options, *([("Another…", OTHER)] if self._other else [])]
-        self.app.push_screen(Pick(self._title, options, self.value), self.take)
+        Pick(self._title, options, self.value).ask(self.take)
 
     def take(self, value: str | None) -> None:
         if value == OTHER:
-            self.app.push_screen(Prompt(self._title, self._other), self.take)
+            Prompt(self._title, self._other).ask(self.take)
         elif value is not None:
             self.value = value
             self.refresh()
@@ -189,3 +196,32 @@ def tick_field(label: str, id: str, text: str, value: bool = False) -> Horizonta
 def language_names(codes: Sequence[str]) -> str:
     names = (code if code == LOCAL else registry.name_of(code) for code in codes)
     return ", ".join(names) if len(codes) <= 4 else f"{len(codes)}: {' '.join(codes)}"
+
+
+def model_choice(inventory: "Inventory", value: str) -> Choice:
+    options = [
+        (f"{it.name} ({'on disk' if it.path else f'to fetch, {byte_size(it.size or 0)}'})", it.name)
+        for it in inventory.models
+    ]
+    return Choice("model", "Model", options, value, OTHER_MODEL)
+
+
+def translator_choice(inventory: "Inventory", value: str) -> Choice:
+    options = [("Argos, offline", "argos"), ("OpenAI (sends the questions there)", "openai")]
+    options += [(f"{it.name}, a local model", f"local:{it.name}") for it in inventory.models if it.path]
+    return Choice("translator", "Translator", options, value, OTHER_TRANSLATOR)
+
+
+def language_remarks(inventory: "Inventory", translator: str, dataset: str = "") -> dict[str, str]:
+    """How questions get into each language, or what is missing for it."""
+    shipped = next((it for it in inventory.datasets if it.name == dataset), None)
+    source = shipped.language if shipped else ENGLISH
+    remarks = {}
+    for code in (code for code in registry.codes() if code != source):
+        if shipped and shipped.translations.get(code):
+            remarks[code] = f"{shipped.translations[code]:,} of {shipped.questions:,} came with the questions"
+        elif translator == "argos":
+            remarks[code] = (
+                f"needs {name}" if (name := inventory.lacking(code, source)) else "Argos is installed"
+            )
+    return remarks

@@ -12,7 +12,7 @@ from lsk_tui.progress import Meter
 from lsk_tui.tui.jobs import RunningJob
 from lsk_tui.tui.safe import line
 from lsk_tui.tui.shell import InShell
-from lsk_tui.tui.widgets.charts import bar
+from lsk_tui.tui.widgets.drawing import bar
 
 T = TypeVar("T")
 BAR_WIDTH = 16

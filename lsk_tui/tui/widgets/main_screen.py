@@ -1,14 +1,47 @@
-"""What the five main screens have in common."""
+"""What the five main screens have in common: the top line of tabs with the current run, and the footer."""
 
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import HorizontalGroup
+from textual.content import Content
 from textual.screen import Screen
-from textual.widgets import Footer, Input, TextArea
+from textual.widgets import Footer, Input, Static, TextArea
 
+from lsk_tui.tui.safe import line
 from lsk_tui.tui.shell import InShell
-from lsk_tui.tui.widgets.tab_bar import TabBar
+
+SCREENS = ("runs", "results", "traces", "ask", "models")
+
+
+class Tab(Static):
+    """A label that runs an action when it is clicked."""
+
+    ALLOW_SELECT = False
+
+    def __init__(self, label: Content, action: str, classes: str) -> None:
+        super().__init__(label, classes=classes)
+        self._action = action
+
+    async def on_click(self) -> None:
+        await self.run_action(self._action)
+
+
+class TabBar(HorizontalGroup):
+    def __init__(self, active: str) -> None:
+        super().__init__()
+        self._active = active
+
+    def compose(self) -> ComposeResult:
+        yield Static("lsk", classes="brand")
+        for digit, name in enumerate(SCREENS, 1):
+            label = Content.assemble((f"{digit} ", "dim"), name.title())
+            yield Tab(label, f"app.go('{name}')", "tab -active" if name == self._active else "tab")
+        yield Tab(Content(), "app.choose_run", "run")
+
+    def show_run(self, label: str) -> None:
+        self.query_one(".run", Tab).update(line(label))
 
 
 class MainScreen(InShell, Screen[None]):

@@ -1,21 +1,71 @@
-"""Drawing sentences, tables and sections as text of a given width."""
+"""Drawing bars, sentences, tables and sections as text of a given width."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Self
 
 from rich.cells import cell_len
 from textual.content import Content
+from textual.geometry import Size
+from textual.widget import Widget
 
 from lsk_tui.analysis.routing.results import Difference, Estimate
 from lsk_tui.present.document import Cell, Section, Sentence, Table
 from lsk_tui.present.figures import cell_text
 from lsk_tui.text import one_line
 from lsk_tui.tui.safe import line, plain, wrapped
-from lsk_tui.tui.widgets.charts import interval_bar, lines
 
 STYLES = {"": "", "strong": "bold", "soft": "dim", "good": "$text-success", "caution": "$text-warning"}
 BARS = {"strong": "$accent", "soft": "$foreground"}
+OUTCOMES = {"right": "$text-success", "wrong": "$text-error", "unanswered": "$text-warning", "missing": "dim"}
 HEADER = "$text-secondary"
 NARROWEST_BAR = 7
+
+
+class Fitted(Widget):
+    """Text that is drawn again for each width."""
+
+    DEFAULT_CSS = "Fitted { height: auto; }"
+
+    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self._draw: Callable[[int], Content] = lambda width: Content()
+
+    def show(self, draw: Callable[[int], Content]) -> Self:
+        self._draw = draw
+        return self.refresh(layout=True)
+
+    def say(self, text: str, style: str = "") -> None:
+        """Someone else's text, in any script."""
+        self.show(lambda width: plain(wrapped(text, width), style))
+
+    def render(self) -> Content:
+        return self._draw(self.size.width)
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._draw(width).get_height(self.styles.get_rules(), width) if width else 0
+
+
+def lines(parts: Iterable[Content]) -> Content:
+    return Content("\n").join(parts)
+
+
+def bar(share: float, width: int, style: str = "$primary") -> Content:
+    filled = int(width * min(1, share))
+    return Content.assemble(("━" * filled, style), ("─" * (width - filled), "$foreground 25%"))
+
+
+def interval_bar(estimate: Estimate, width: int, style: str = "$primary") -> Content:
+    """From 0 to 100%: a bar up to the dot, and a whisker at each end of the interval."""
+    low, value, high = (
+        round((width - 1) * min(1, max(0, share))) for share in (estimate.low, estimate.value, estimate.high)
+    )
+    marks = ["━" if at < value else "─" if at < high else " " for at in range(width)]
+    marks[low], marks[high], marks[value] = "┝", "┤", "●"
+    return Content.assemble(("".join(marks[:low]), f"{style} 55%"), ("".join(marks[low:]), style))
+
+
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
 
 
 def sentences(found: Iterable[Sentence], width: int = 0) -> Content:
@@ -62,12 +112,12 @@ def _table(table: Table, width: int) -> Content:
 
     def joined(texts: Iterable[str], bars: Iterable[Content]) -> Content:
         parts = []
-        for column, room, text, bar in zip(table.columns, widths, texts, bars, strict=True):
+        for column, room, text, plot in zip(table.columns, widths, texts, bars, strict=True):
             gap = " " * (room - cell_len(text))
-            parts += [bar] * (column.plot and barred) + [Content(text + gap if column.words else gap + text)]
+            parts += [plot] * (column.plot and barred) + [Content(text + gap if column.words else gap + text)]
         return Content(" ").join(parts)
 
-    def bar(cell: Cell, style: str) -> Content:
+    def cell_bar(cell: Cell, style: str) -> Content:
         return (
             interval_bar(cell, size, style) if barred and isinstance(cell, Estimate) else Content(" " * size)
         )
@@ -78,6 +128,6 @@ def _table(table: Table, width: int) -> Content:
         for head, axis in zip(heads, axes, strict=True)
     ]
     for row, texts in zip(table.rows, body, strict=True):
-        bars = (bar(cell, BARS.get(row.tone, "$primary")) for cell in row.cells)
+        bars = (cell_bar(cell, BARS.get(row.tone, "$primary")) for cell in row.cells)
         drawn.append(joined(texts, bars).stylize_before("bold" if row.tone == "strong" else ""))
     return lines(it.truncate(width, ellipsis=True) for it in drawn)

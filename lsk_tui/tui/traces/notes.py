@@ -1,4 +1,4 @@
-"""The tags in use, with their counts by language: a digit puts one on the trace."""
+"""The dialogs for writing a note on a trace, and for tagging it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,20 +7,69 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Static
+from textual.widgets import Input, Label, Static
 
-from lsk_tui.errors import LskError
 from lsk_tui.present.tags import by_language
-from lsk_tui.tui.jobs import show_error
+from lsk_tui.text import one_line
+from lsk_tui.tui.jobs import errors_shown
 from lsk_tui.tui.safe import line
-from lsk_tui.tui.traces.keys import in_order
 from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
-from lsk_tui.tui.widgets.lists import Options
+from lsk_tui.tui.widgets.lists import Completer, Options, in_order
 from lsk_tui.workflows.traces import finding, tags
 from lsk_tui.workflows.traces.finding import Trace
 
 DIGITS = "123456789"
 WIDEST_TAG = 24
+
+
+class NoteDialog(Dialog[None]):
+    """Edits a trace's note, and stays open if that is refused. `saved` gets the last tag added, or ""."""
+
+    BINDINGS: ClassVar[list[BindingType]] = in_order(Binding("tab", "tab", show=False))
+
+    def __init__(self, trace: Trace, name: str, known: Sequence[str], saved: Callable[[str], object]) -> None:
+        super().__init__(f"Note on {name}", "tab complete or next · enter save · esc cancel")
+        self._trace, self._known, self._saved = trace, known, saved
+        text, self._before = (trace.note.text, trace.note.tags) if trace.note else ("", [])
+        self._note = Input(one_line(text), select_on_focus=False, id="note")
+        self._tags = Input(
+            "".join(f"{one_line(tag)} " for tag in self._before),
+            placeholder="mistranslated lucky",
+            suggester=Completer(lambda typed: tags.completed(typed, known)),
+            select_on_focus=False,
+            id="tags",
+        )
+
+    def body(self) -> ComposeResult:
+        yield Label("Note")
+        yield self._note
+        yield Label("Tags, with spaces between them")
+        yield self._tags
+        if self._known:
+            yield Static(line(f"In use: {' '.join(self._known)}"), id="known", classes="muted")
+
+    def on_mount(self) -> None:
+        self.set_focus(self._note)  # at once, for keys that were typed ahead
+
+    def action_tab(self) -> None:
+        if self.focused is self._tags:
+            self._tags.call_later(self._complete)  # behind the letters that the field has yet to take
+        else:
+            self.set_focus(self._tags)
+
+    def _complete(self) -> None:
+        if whole := tags.completed(self._tags.value, self._known):
+            self._tags.value = f"{whole} "
+            self._tags.action_end()
+        else:
+            self.set_focus(self._note)
+
+    def on_input_submitted(self) -> None:
+        with errors_shown(self):
+            tags.save_note(self.workspace, self._trace, self._note.value, self._tags.value)
+            added = [tag for tag in tags.parsed(self._tags.value) if tag not in self._before]
+            self.dismiss()
+            self._saved(added[-1] if added else "")
 
 
 @dataclass(frozen=True)
@@ -33,7 +82,7 @@ class TagChoice:
 
 
 class TagsDialog(Dialog[None]):
-    """It offers every run's tags, and counts and renames them in the trace's run."""
+    """Lists every run's tags, of which a digit puts one on the trace. It counts and renames in one run."""
 
     BINDINGS: ClassVar[list[BindingType]] = in_order(
         *(Binding(digit, f"tag({row})") for row, digit in enumerate(DIGITS)),
@@ -94,18 +143,13 @@ class TagsDialog(Dialog[None]):
             self._on.list(self._tags[row])
 
     def action_rename(self) -> None:
-        def rename(typed: str | None) -> None:
-            if typed is None:
-                return
-            try:
+        def rename(typed: str) -> None:
+            with errors_shown(self):
                 tags.rename(self.workspace, self._trace.answer.run_id, old, typed)
-            except LskError as error:
-                show_error(self, error)
-                return
-            self._on.renamed(old, tags.parsed(typed)[0])
-            self._fill()
+                self._on.renamed(old, tags.parsed(typed)[0])
+                self._fill()
 
         if (row := self._options.highlighted) is not None:
             old = self._tags[row]
             message = "The new name, throughout this run. If it is in use, the two tags are merged."
-            self.app.push_screen(Prompt(f"Rename #{old}", message, old), rename)
+            Prompt(f"Rename #{old}", message, old).ask(rename)

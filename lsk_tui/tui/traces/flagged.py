@@ -3,35 +3,66 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import Footer, OptionList, Static, TextArea
 
 from lsk_tui.events import Event, Job, Note, Progress
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.translation import review
 from lsk_tui.records import Wording
 from lsk_tui.store.tables import RunRow
-from lsk_tui.text import plural
-from lsk_tui.tui.flagged.correction import CorrectionDialog
+from lsk_tui.text import plural, printable
 from lsk_tui.tui.jobs import as_job
-from lsk_tui.tui.safe import line
+from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.shell import InShell
-from lsk_tui.tui.widgets.dialogs import Pick, Prompt, ask_where_to_save, user_path
+from lsk_tui.tui.widgets.dialogs import Dialog, Pick, Prompt, ask_where_to_save, user_path
+from lsk_tui.tui.widgets.drawing import sentences
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Options, Scroll
-from lsk_tui.tui.widgets.sections import sentences
 from lsk_tui.workflows.traces import finding
-from lsk_tui.workflows.translate import correction_files, corrections
-from lsk_tui.workflows.translate.corrections import Rates, ReviewItem, TranslationFilter
+from lsk_tui.workflows.translate import corrections
+from lsk_tui.workflows.translate.correction_files import export_translations, import_corrections
+from lsk_tui.workflows.translate.corrections import Rates, ReviewItem, TranslationFilter, fault, from_texts
 
 PAGE = 200
 REDO = "Resume the run to redo the answers that this affects."
+
+
+class CorrectionDialog(Dialog[Wording]):
+    """Edits a translation. It stays open until the wording can be used, so that a slip loses no typing."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("ctrl+s", "save", "Save")]
+
+    def __init__(self, entry: ReviewItem) -> None:
+        title = f"Correct {entry.question.key} in {name_of(entry.wording.language)}"
+        super().__init__(title, "tab next field · ctrl+s save · esc cancel")
+        self._entry = entry
+
+    def body(self) -> ComposeResult:
+        with Scroll(can_focus=False):
+            for label, original, text, _ in self._entry.parts():
+                yield Static(plain(f"{label}  {original}"), classes="muted")
+                yield TextArea(printable(text), compact=True, highlight_cursor_line=False)
+        yield JobStatus()
+
+    def action_save(self) -> None:
+        old = self._entry.wording
+        edited = [
+            # A field shows stand-ins for control characters; left alone, it keeps the real ones.
+            before if field.text == printable(before) else field.text.strip()
+            for field, (_, _, before, _) in zip(self.query(TextArea), self._entry.parts(), strict=True)
+        ]
+        wording = from_texts(edited, bool(self._entry.question.accepted))
+        if problem := fault(self._entry.question, self._entry.source, old.language, wording):
+            self.query_one(JobStatus).say(f"Cannot use this: {problem}.", "$text-error")
+        else:
+            self.dismiss(wording)
 
 
 class FlaggedScreen(InShell, ModalScreen[None]):
@@ -124,23 +155,19 @@ A correction outranks every translator. Saving one unchanged accepts the transla
         self._load()
 
     def action_unusable(self) -> None:
-        self._narrow(replace(self._which, unusable=not self._which.unusable))
+        self._narrow(unusable=not self._which.unusable)
 
     def action_filter(self) -> None:
-        def chosen(languages: tuple[str, ...] | None) -> None:
-            if languages is not None:
-                self._narrow(replace(self._which, languages=languages))
-
         def offer(rates: list[Rates]) -> None:
             options: list[tuple[str, tuple[str, ...]]] = [("All languages", ())]
             options += [(_rate(rate), (rate.language,)) for rate in rates]
-            self.app.push_screen(Pick("Language", options, self._which.languages), chosen)
+            Pick("Language", options, self._which.languages).ask(lambda codes: self._narrow(languages=codes))
 
-        rates = partial(corrections.rates, self.workspace, self._dataset, replace(self._which, languages=()))
-        self.lsk.jobs.start(self, as_job(rates), on_done=offer, replaces="rates")
+        job = as_job(corrections.rates, self.workspace, self._dataset, replace(self._which, languages=()))
+        self.lsk.jobs.start(self, job, on_done=offer, replaces="rates")
 
-    def _narrow(self, which: TranslationFilter) -> None:
-        self._which, self._offset = which, 0
+    def _narrow(self, **conditions: Any) -> None:
+        self._which, self._offset = replace(self._which, **conditions), 0
         self._load()
 
     def action_correct(self) -> None:
@@ -152,23 +179,18 @@ A correction outranks every translator. Saving one unchanged accepts the transla
             self.notify(f"Saved. {REDO}")
             self._load(row)
 
-        def save(wording: Wording | None) -> None:
-            if wording is not None:
-                work = partial(
-                    corrections.correct, self.workspace, entry.question, entry.wording.language, wording
-                )
-                self.lsk.jobs.start(self, as_job(work), on_done=saved)
+        def save(wording: Wording) -> None:
+            job = as_job(corrections.correct, self.workspace, entry.question, entry.wording.language, wording)
+            self.lsk.jobs.start(self, job, on_done=saved)
 
-        self.app.push_screen(CorrectionDialog(entry), save)
+        CorrectionDialog(entry).ask(save)
 
     def action_export(self) -> None:
         def write(path: Path) -> None:
-            work = partial(
-                correction_files.export_translations, self.workspace, self._dataset, self._which, None, path
-            )
+            job = as_job(export_translations, self.workspace, self._dataset, self._which, None, path)
             self.lsk.jobs.start(
                 self,
-                as_job(work),
+                job,
                 on_done=lambda count: self.notify(f"Wrote {plural(count, 'translation')} to {path}."),
             )
 
@@ -182,10 +204,9 @@ A correction outranks every translator. Saving one unchanged accepts the transla
             self.notify(f"Stored {plural(counts[0], 'correction')}. {REDO if counts[0] else ''}".strip())
             self._load()
 
-        def read(typed: str | None) -> None:
-            if typed is not None:
-                job = correction_files.import_corrections(self.workspace, self._dataset, [user_path(typed)])
-                self.lsk.jobs.start(self, job, on_event=heard, on_done=imported, on_end=status.clear)
+        def read(typed: str) -> None:
+            job = import_corrections(self.workspace, self._dataset, [user_path(typed)])
+            self.lsk.jobs.start(self, job, on_event=heard, on_done=imported, on_end=status.clear)
 
         def heard(event: Event) -> None:
             if isinstance(event, Note):
@@ -193,7 +214,7 @@ A correction outranks every translator. Saving one unchanged accepts the transla
             else:
                 status.show(event)
 
-        self.app.push_screen(Prompt("Import corrections", "The edited file:", "translations.csv"), read)
+        Prompt("Import corrections", "The edited file:", "translations.csv").ask(read)
 
 
 def _row(entry: ReviewItem) -> Content:

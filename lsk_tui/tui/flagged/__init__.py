@@ -1,1 +1,0 @@
-"""The screen for reviewing flagged translations."""
