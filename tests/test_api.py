@@ -13,7 +13,7 @@ import lsk_tui
 from benchmarks.simulation import store_run
 from lsk_tui import LskError
 from lsk_tui.store import traces
-from lsk_tui.workflows.traces import tags
+from lsk_tui.workflows.traces import annotating
 from tests.support import study
 from tests.support.engines import workers
 from tests.support.matrices import written
@@ -90,7 +90,7 @@ def test_a_real_study_from_import_to_route(shared_data, with_assets):
 def test_two_runs_traces_and_tags(workspace):
     made = study.fill(workspace.store, 14)
     study.add_run(workspace.store, made.dataset, made.question_ids, model="other", seed=2)
-    tags.save_note(workspace, traces.of_question(workspace.store, made.run.id, 1)[0], "", "odd")
+    annotating.save_note(workspace, traces.of_question(workspace.store, made.run.id, 1)[0], "", "odd")
     with lsk_tui.open() as ws:
         first, second = (ws.find_run("customs", model=name) for name in ("toy-model", "other"))
         records = first.traces(against=second, right_in=second, wrong_in=first, limit=2)

@@ -21,7 +21,7 @@ from lsk_tui.workflows.results.findings import build_findings
 from lsk_tui.workflows.results.matrix import embedded, load_matrix
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.run import managing
-from lsk_tui.workflows.traces import export, finding, grades, rows, tags
+from lsk_tui.workflows.traces import annotating, export, finding, rows
 from lsk_tui.workflows.workspace import Workspace
 
 T = TypeVar("T")
@@ -136,16 +136,16 @@ class Run:
 
     def tags(self) -> dict[str, dict[str, int]]:
         """How many traces have each tag, by language."""
-        return tags.counts(self._ws, self.id)
+        return annotating.tag_counts(self._ws, self.id)
 
     def rename_tag(self, old: str, new: str) -> int:
         """As `lsk tags --rename`. Returns the number of traces."""
-        return tags.rename(self._ws, self.id, old, new)
+        return annotating.rename_tag(self._ws, self.id, old, new)
 
     def overrule(self, question: str, language: str | None = None, *, correct: bool | None) -> dict[str, Any]:
         """Grade a short answer yourself, or with None take that back. Returns its trace record."""
-        trace = grades.trace_of(self._ws, runs.get(self._ws.store, self.id), question, language)
-        return export.record(grades.overrule(self._ws, trace, correct))
+        trace = annotating.trace_of(self._ws, runs.get(self._ws.store, self.id), question, language)
+        return export.record(annotating.overrule(self._ws, trace, correct))
 
     def regrade(self) -> None:
         """Grade short answers again if another version of the grader graded them. Rulings stay."""

@@ -16,11 +16,9 @@ from lsk_tui.cli import (
     data,
     explain,
     export,
-    grades,
     recorded,
     reports,
     runs,
-    tags,
     traces,
     translations,
 )
@@ -45,8 +43,6 @@ for group in (
     explain,
     compare,
     traces,
-    tags,
-    grades,
     assets,
     airgap,
 ):

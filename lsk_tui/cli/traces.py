@@ -1,4 +1,4 @@
-"""Finding, reading and exporting traces."""
+"""Finding, reading and exporting traces, and their tags and grades."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Option, Typer
 
 from lsk_tui.cli import export
-from lsk_tui.cli.options import Dataset, Db, Json, grouped_options, workspace
-from lsk_tui.cli.output import drive, say, write_json
+from lsk_tui.cli.options import Dataset, Db, Json, Model, Run, grouped_options, workspace
+from lsk_tui.cli.output import drive, say, show, write_json
 from lsk_tui.cli.reports import Clustering, Clusters
 from lsk_tui.errors import LskError
-from lsk_tui.text import plural
+from lsk_tui.text import one_line, plural
 
 if TYPE_CHECKING:
     from lsk_tui.store.tables import RunRow
@@ -157,3 +157,70 @@ def _find(ws: "Workspace", given: TraceOptions) -> "Found":
             raise LskError(f"There is no cluster {number}.", f"This run has {len(clusters)}.")
         wanted = replace(wanted, within=clusters[number - 1])
     return workflow.find(ws, run, wanted)
+
+
+@app.command()
+def tags(
+    dataset: Dataset,
+    model: Model = None,
+    run: Run = None,
+    rename: Annotated[
+        tuple[str, str] | None,
+        Option(metavar="OLD NEW", help="Rename a tag in this run. If NEW is in use, the two are merged."),
+    ] = None,
+    as_json: Json = False,
+    db: Db = None,
+) -> None:
+    """Count a run's tagged traces by language, or rename a tag."""
+    from lsk_tui.cli.drawing import print_sections
+    from lsk_tui.present.tags import sections
+    from lsk_tui.workflows.results.selection import choose_run
+    from lsk_tui.workflows.traces import annotating
+
+    with workspace(db) as ws:
+        chosen = drive(choose_run(ws, dataset, model, run))
+        if rename:
+            say(f"Renamed it on {plural(annotating.rename_tag(ws, chosen.id, *rename), 'trace')}.")
+        counts = annotating.tag_counts(ws, chosen.id)
+    if as_json:
+        write_json(counts, 2)
+    elif counts:
+        print_sections(sections(counts))
+    else:
+        say("No trace has a tag yet. Press n on one in the TUI's Traces screen.")
+
+
+@app.command()
+def grade(
+    dataset: Dataset,
+    model: Model = None,
+    run: Run = None,
+    question: Annotated[
+        str | None, Option("--question", "-q", metavar="ID", help="The question whose grade is overruled.")
+    ] = None,
+    language: Annotated[
+        str | None, Option("--language", "-l", help="Its language, if it was asked in several.")
+    ] = None,
+    verdict: Annotated[
+        Literal["right", "wrong", "graded"] | None,
+        Option("--as", help="Your grade. `graded` takes it back."),
+    ] = None,
+    db: Db = None,
+) -> None:
+    """Overrule the grade of a short answer, or grade a run again with this version's grader."""
+    from lsk_tui.present import trace as words
+    from lsk_tui.workflows.grading import short_answers
+    from lsk_tui.workflows.results.selection import choose_run
+    from lsk_tui.workflows.traces import annotating
+
+    if (question is None) != (verdict is None) or (language and not question):
+        raise LskError("--question and --as go together.", "Write --question ID --as right, or neither.")
+    with workspace(db) as ws:
+        chosen = drive(choose_run(ws, dataset, model, run))
+        annotating.require_short(chosen)
+        if question is None:
+            show(drive(short_answers.regrade(ws, chosen)))
+            return
+        correct = None if verdict == "graded" else verdict == "right"
+        trace = annotating.overrule(ws, annotating.trace_of(ws, chosen, question, language), correct)
+    show(one_line(f"{trace.question.key} in {trace.language}, {words.said(trace)}: {words.verdict(trace)}"))

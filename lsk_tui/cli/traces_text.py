@@ -8,7 +8,7 @@ from rich.columns import Columns
 from rich.table import Column, Table
 from rich.text import Text
 
-from lsk_tui.cli.output import drive, out, say, show
+from lsk_tui.cli.output import drive, next_page, out, say, show
 from lsk_tui.present import trace as words
 from lsk_tui.text import has_uncertain_width, one_line, printable
 from lsk_tui.workflows.traces import finding, probes
@@ -114,9 +114,8 @@ def show_summary(found: Found, offset: int, shown: int) -> None:
         show(found.luck(), "bold")
     if shown == len(found.rows):
         say(f"{found.summary()}.", "dim")
-        return
-    more = f" --offset {offset + shown} shows the next." if offset + shown < len(found.rows) else ""
-    say(f"Showed {shown:,} of {found.summary()}.{more}", "dim")
+    else:
+        say(f"Showed {shown:,} of {found.summary()}.{next_page(offset, shown, len(found.rows))}", "dim")
 
 
 def _show_question(of_runs: Sequence[Sequence[Trace]], found: Found) -> None:

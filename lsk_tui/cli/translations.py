@@ -1,37 +1,58 @@
 """Translating, and reviewing translations."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Option, Typer
 
 from lsk_tui.cli import export
-from lsk_tui.cli.options import Dataset, Db, Encoding, Json, Languages, Limit, workspace
-from lsk_tui.cli.output import drive, say, show, write_json
+from lsk_tui.cli.options import Dataset, Db, Encoding, Json, Languages, Limit, grouped_options, workspace
+from lsk_tui.cli.output import drive, next_page, say, show, write_json
 from lsk_tui.text import plural
 
 if TYPE_CHECKING:
+    from lsk_tui.store.tables import DatasetRow
     from lsk_tui.workflows.translate.corrections import Rates, TranslationFilter
+    from lsk_tui.workflows.workspace import Workspace
 
-app = typer.Typer()
+app = Typer()
 
 Translator = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--translator",
         "-t",
         help="argos (default), openai[:MODEL], local:MODEL or stored, with exceptions: argos,th=openai.",
     ),
 ]
-Flagged = Annotated[bool, typer.Option("--flagged", help="Only translations with a flag.")]
-Unusable = Annotated[bool, typer.Option("--unusable", help="Only those that are not asked.")]
-Flag = Annotated[str | None, typer.Option("--flag", help="Only those with this flag, such as digits.")]
-MadeBy = Annotated[
-    str | None,
-    typer.Option(
-        "--translator", "-t", help="argos, openai[:MODEL] or local[:MODEL]. Default: the latest used."
-    ),
-]
+
+
+@dataclass(frozen=True)
+class TranslationOptions:
+    """Which translations are meant."""
+
+    name: Dataset
+    languages: Languages = None
+    flagged: Annotated[bool, Option("--flagged", help="Only translations with a flag.")] = False
+    unusable: Annotated[bool, Option("--unusable", help="Only those that are not asked.")] = False
+    flag: Annotated[str | None, Option("--flag", help="Only those with this flag, such as digits.")] = None
+    translator: Annotated[
+        str | None,
+        Option(
+            "--translator", "-t", help="argos, openai[:MODEL] or local[:MODEL]. Default: the latest used."
+        ),
+    ] = None
+
+    def checked(self, ws: "Workspace") -> "tuple[DatasetRow, TranslationFilter]":
+        """The dataset and the filter, once the translations that came with the dataset have their flags."""
+        from lsk_tui.languages.codes import parse_list
+        from lsk_tui.workflows.translate.corrections import TranslationFilter, check_ready_made
+
+        codes = parse_list(self.languages) if self.languages else ()
+        dataset = ws.dataset(self.name)
+        drive(check_ready_made(ws, dataset, codes))
+        return dataset, TranslationFilter(codes, self.flagged, self.unusable, self.flag, self.translator)
 
 
 @app.command()
@@ -40,7 +61,7 @@ def translate(
     languages: Languages = None,
     limit: Limit = None,
     translator: Translator = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the work and what is missing.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Show the work and what is missing.")] = False,
     db: Db = None,
 ) -> None:
     """Translate a dataset's questions and check the translations. Running it again resumes."""
@@ -75,15 +96,11 @@ def translate(
 
 
 @app.command()
+@grouped_options
 def translations(
-    name: Dataset,
-    languages: Languages = None,
-    flagged: Flagged = False,
-    unusable: Unusable = False,
-    flag: Flag = None,
-    translator: MadeBy = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="How many to show.")] = 10,
-    offset: Annotated[int, typer.Option(min=0, help="How many to skip.")] = 0,
+    given: TranslationOptions,
+    limit: Annotated[int, Option("--limit", "-n", min=0, help="How many to show.")] = 10,
+    offset: Annotated[int, Option(min=0, help="How many to skip.")] = 0,
     as_json: Json = False,
     db: Db = None,
 ) -> None:
@@ -93,64 +110,53 @@ def translations(
     from lsk_tui.workflows.translate import corrections
     from lsk_tui.workflows.translate.correction_files import record
 
-    which = _filter(languages, flagged, unusable, flag, translator)
     with workspace(db) as ws:
-        dataset = ws.dataset(name)
-        drive(corrections.check_ready_made(ws, dataset, which.languages))
+        dataset, which = given.checked(ws)
         entries = corrections.page(ws, dataset, which, offset, limit)
         total, rates = corrections.count(ws, dataset, which), corrections.rates(ws, dataset, which)
     if as_json:
         listed = [record(entry) for entry in entries]
         write_json({"rates": [vars(rate) for rate in rates], "matching": total, "translations": listed}, 2)
     elif not rates:
-        say(f"{name} has no such translations. Make them with `lsk translate {name}`.")
+        say(f"{given.name} has no such translations. Make them with `lsk translate {given.name}`.")
     else:
         for entry in entries:
             print_blocks(review(entry))
             show("")
         _show_rates(rates)
-        more = (
-            f" --offset {offset + len(entries)} shows the next." if entries and offset + limit < total else ""
-        )
-        say(f"Showed {len(entries):,} of {total:,}.{more}")
+        say(f"Showed {len(entries):,} of {total:,}.{next_page(offset, len(entries), total)}")
 
 
 @export.app.command("translations")
+@grouped_options
 def export_translations(
-    name: Dataset,
-    languages: Languages = None,
-    flagged: Flagged = False,
-    unusable: Unusable = False,
-    flag: Flag = None,
-    translator: MadeBy = None,
+    given: TranslationOptions,
     format: Annotated[
-        str | None, typer.Option(help="jsonl, csv or parquet. Default: by the file's name, or jsonl.")
+        str | None, Option(help="jsonl, csv or parquet. Default: by the file's name, or jsonl.")
     ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: stdout.")] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a file even if edited.")] = False,
+    output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace a file even if edited.")] = False,
     db: Db = None,
 ) -> None:
     """Write translations beside their originals, to be edited and read by `lsk import-corrections`."""
-    from lsk_tui.workflows.translate import correction_files, corrections
+    from lsk_tui.workflows.translate import correction_files
 
-    which = _filter(languages, flagged, unusable, flag, translator)
     with workspace(db) as ws:
-        dataset = ws.dataset(name)
-        drive(corrections.check_ready_made(ws, dataset, which.languages))
+        dataset, which = given.checked(ws)
         count = correction_files.export_translations(ws, dataset, which, format, output, overwrite=overwrite)
     if output is not None:
         say(
             f"Wrote {plural(count, 'translation')} to {output}. Edit `question` and `accepted` or the "
-            f"`choice_` columns, then run `lsk import-corrections {output} --dataset {name}`."
+            f"`choice_` columns, then run `lsk import-corrections {output} --dataset {given.name}`."
         )
 
 
 @app.command("import-corrections")
 def import_corrections(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Edited files from `lsk export translations`.")
+        list[Path], Argument(metavar="FILE...", help="Edited files from `lsk export translations`.")
     ],
-    name: Annotated[str, typer.Option("--dataset", help="The dataset that they belong to.")],
+    name: Annotated[str, Option("--dataset", help="The dataset that they belong to.")],
     encoding: Encoding = None,
     db: Db = None,
 ) -> None:
@@ -163,16 +169,6 @@ def import_corrections(
     show(f"Stored {plural(stored, 'correction')}; {plural(unchanged, 'row')} changed nothing.")
     if stored:
         say(corrections.REDO)
-
-
-def _filter(
-    languages: str | None, flagged: bool, unusable: bool, flag: str | None, translator: str | None
-) -> "TranslationFilter":
-    from lsk_tui.languages.codes import parse_list
-    from lsk_tui.workflows.translate.corrections import TranslationFilter
-
-    codes = parse_list(languages) if languages else ()
-    return TranslationFilter(codes, flagged, unusable, flag, translator)
 
 
 def _show_rates(rates: "list[Rates]") -> None:

@@ -166,7 +166,7 @@ def global_mmlu(row: Row, source: SourceFile) -> RawQuestion:
 
 
 def mmmlu(row: Row, source: SourceFile) -> RawQuestion:
-    """A translation, which `pairing` gives its id, or the English MMLU with its list of choices."""
+    """A translation, which `pair_mmmlu` gives its id, or the English MMLU with its list of choices."""
     layout = source.layout(row)
     subject, key = row.text("subject"), row.text("answer")
     place = source.next_in(subject)

@@ -17,7 +17,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event
 from lsk_tui.records import digest
 from lsk_tui.translation import checks, segments
-from lsk_tui.translation.translator import Draft, Drafted, Unit
+from lsk_tui.translation.translator import Draft, Drafted, Translator, Unit
 
 BATCH_TOKENS = 192
 MAX_OUTPUT_TOKENS = 512
@@ -53,32 +53,20 @@ class _Layout:
         return {piece for piece, _ in self.pieces if not segments.is_verbatim(piece)}
 
 
-@dataclass(frozen=True)
-class ArgosTranslator:
+@dataclass
+class ArgosTranslator(Translator):
     package: Package
     threads: int = 1
     together = False
-    earlier = ()
     attempts = len(DECODINGS)
 
-    @property
-    def source(self) -> str:
-        return self.package.source
-
-    @property
-    def target(self) -> str:
-        return self.package.target
+    def __post_init__(self) -> None:
+        self.source, self.target = self.package.source, self.package.target
 
     @cached_property
     def version(self) -> str:
         identity = digest(fingerprint(self.package), repr(DECODINGS), MAX_OUTPUT_TOKENS, checks.VERSION)
         return f"{self.package.name}@{identity[:12]}"
-
-    def require(self) -> None:
-        """An installed package needs nothing else."""
-
-    def close(self) -> None:
-        """Nothing to free: the last two models are cached for the next question."""
 
     def draft(self, units: Sequence[Unit], attempt: int) -> Generator[Event, None, None]:
         decoding = DECODINGS[attempt]

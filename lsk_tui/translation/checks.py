@@ -7,8 +7,8 @@ from itertools import pairwise, permutations
 
 import regex
 
-from lsk_tui.records import ENGLISH
-from lsk_tui.translation import labels, numbers, repetition, segments
+from lsk_tui.records import ENGLISH, Wording
+from lsk_tui.translation import repetition, segments, symbols
 
 # Part of every translator's version: raise it with any change to the checks, `segments` or `pipeline`.
 VERSION = 2
@@ -70,13 +70,23 @@ def check(original: str, text: str, source: str, target: str) -> tuple[str, ...]
         "repetition": _length(text) > 4 * _length(original) + 40
         or repetition.repeats(original, text, target),
         "garbled": any(mark in text and mark not in original for mark in _UNWRITABLE),
-        "sign": numbers.sign_changed(original, text),
-        "labels": labels.changed(original, text),
+        "sign": symbols.sign_changed(original, text),
+        "labels": symbols.labels_changed(original, text),
         "blank": len(segments.BLANK.findall(original)) > len(segments.BLANK.findall(text)),
         "formula": any(formula not in text for formula in segments.FORMULA.findall(original)),
     }
     flags = [flag for flag, present in found.items() if present]
-    return in_order([*flags, _language(original, text, source, target), numbers.flag(original, text, source)])
+    flags += [_language(original, text, source, target), symbols.number_flag(original, text, source)]
+    return in_order(flags)
+
+
+def check_wording(original: Wording, translated: Wording, source: str, target: str) -> tuple[str, ...]:
+    """The flags that the translation of a question and its choices earns."""
+    pairs = zip(
+        (original.question, *original.choices), (translated.question, *translated.choices), strict=True
+    )
+    found = [flag for before, after in pairs for flag in check(before, after, source, target)]
+    return in_order(found + ["same-choices"] * bool(merged(original.choices, translated.choices)))
 
 
 def merged(originals: Sequence[str], choices: Sequence[str]) -> set[int]:

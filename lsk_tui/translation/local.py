@@ -10,7 +10,7 @@ from lsk_tui.inference.requests import Completion, Engine, Message, Request
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import digest
 from lsk_tui.translation import chat, checks, segments
-from lsk_tui.translation.translator import Draft, Drafted, Unit
+from lsk_tui.translation.translator import Draft, Drafted, Translator, Unit
 
 OPENER = '{"question": "'
 WHOLE = chat.INSTRUCTION + "\n\n{text}"
@@ -32,8 +32,8 @@ class _Ask:
 
 
 @dataclass
-class LocalTranslator:
-    """A model with `prompts` of its own gets one string at a time, and any other a whole question as JSON.
+class LocalTranslator(Translator):
+    """Translates with a local model: string by string if it has `prompts` of its own, or else as JSON.
 
     As decoding is greedy, a retry asks in other words, sentence by sentence.
     """
@@ -45,17 +45,12 @@ class LocalTranslator:
     open_engine: Callable[[], Job[Engine]]
     prompts: Prompts | None = None
     _engine: Engine | None = field(default=None, init=False)
-    together = True
     attempts = 2
-    earlier = ()
 
     @property
     def version(self) -> str:
         first = self.prompts.model_dump() if self.prompts else (WHOLE, OPENER)
         return f"local:{self.name}@{digest(self.model_id, first, ALONE, BUDGET, checks.VERSION)[:12]}"
-
-    def require(self) -> None:
-        """Nothing to check: the model was found on disk when its `model_id` was computed."""
 
     def draft(self, units: Sequence[Unit], attempt: int) -> Generator[Event, None, None]:
         engine = self._engine = self._engine or (yield from self.open_engine())

@@ -14,7 +14,7 @@ from lsk_tui.records import digest
 from lsk_tui.settings import Settings
 from lsk_tui.text import one_line
 from lsk_tui.translation import chat, checks
-from lsk_tui.translation.translator import Draft, Drafted, Unit
+from lsk_tui.translation.translator import Draft, Drafted, Translator, Unit
 
 if TYPE_CHECKING:
     from openai import APIError, AsyncOpenAI
@@ -40,8 +40,8 @@ RESUME = "What was translated is stored: run the same command to resume."
 
 
 @dataclass
-class OpenAITranslator:
-    """The key is read from the environment when it is needed, and kept nowhere."""
+class OpenAITranslator(Translator):
+    """Translates on a server. The key is read from the environment when it is needed, and kept nowhere."""
 
     settings: Settings
     model: str
@@ -49,7 +49,6 @@ class OpenAITranslator:
     target: str
     _takes_temperature: bool = field(default=True, init=False)
     _thinks: bool = field(default=False, init=False)
-    together = True
     attempts = len(DECODINGS)
 
     @property
@@ -109,9 +108,6 @@ class OpenAITranslator:
                 runner.run(_shut_down(client, list(running)))
         if failure:
             raise failure
-
-    def close(self) -> None:
-        """Nothing stays open between drafts."""
 
     async def _insist(self, client: "AsyncOpenAI", unit: Unit, attempt: int) -> Draft:
         draft = await self._ask(client, unit, attempt)

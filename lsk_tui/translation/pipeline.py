@@ -218,7 +218,7 @@ class Route:
         self._outputs.update({number: recalled(store, leg) for number, leg in enumerate(self.legs)})
 
     def translate(
-        self, store: Store, wordings: Sequence[Wording], progress: Callable[[float], Event] = lambda _: Tick()
+        self, store: Store, wordings: Sequence[Wording], progress: Callable[[float], Event] = _tick
     ) -> Job[list[Translated]]:
         """An accepted answer whose translation fails the checks is dropped; the original stays accepted."""
         given = pieces(wordings)

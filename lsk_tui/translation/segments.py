@@ -2,7 +2,7 @@
 
 import regex
 
-from lsk_tui.translation import labels
+from lsk_tui.translation import symbols
 
 BLANK = regex.compile(r"_{2,}|(?<![\w\\}])_(?![\w{])")
 # A pair of dollar signs is TeX only by Pandoc's rule, which leaves "$5 and $10" alone.
@@ -58,7 +58,7 @@ def is_short(text: str) -> bool:
 def around_kept(text: str) -> tuple[list[str], list[str]]:
     """The stretches of words, and between each two a blank, formula or label that must not change."""
     words, kept, position = [], [], 0
-    for start, end in sorted([*(match.span() for match in KEPT.finditer(text)), *labels.spans(text)]):
+    for start, end in sorted([*(match.span() for match in KEPT.finditer(text)), *symbols.label_spans(text)]):
         if start >= position:
             words.append(text[position:start])
             kept.append(text[start:end])

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import ClassVar, TypeAlias
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event
@@ -32,36 +32,30 @@ class Drafted(Event):
     drafts: Mapping[Unit, Draft]
 
 
-class Translator(Protocol):
-    """One translator for one direction."""
+class Translator:
+    """The base of the translators, each of which serves one direction."""
 
-    @property
-    def source(self) -> str: ...
-
-    @property
-    def target(self) -> str: ...
+    source: str
+    target: str
+    attempts: ClassVar[int]  # how many ways of decoding it has
+    together: ClassVar[bool] = True  # whether a question and its choices are one unit
 
     @property
     def version(self) -> str:
-        """Changes whenever the model, its decoding or the checks do."""
+        """A name that changes whenever the model, its decoding or the checks do."""
+        raise NotImplementedError
 
     @property
     def earlier(self) -> tuple[str, ...]:
         """Former versions whose finished drafts still hold, and need only be checked again."""
-
-    @property
-    def together(self) -> bool:
-        """Whether a question and its choices are one unit."""
-
-    @property
-    def attempts(self) -> int:
-        """How many ways of decoding it has."""
+        return ()
 
     def require(self) -> None:
         """Raise if it is known, without trying, that it cannot work."""
 
     def draft(self, units: Sequence[Unit], attempt: int) -> Generator[Event, None, None]:
         """Yield every unit's draft once, in any order, in `Drafted` events."""
+        raise NotImplementedError
 
     def close(self) -> None:
         """Free what `draft` loaded; a later call loads it again."""

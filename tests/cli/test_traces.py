@@ -9,7 +9,7 @@ import pyarrow.parquet
 import pytest
 
 from lsk_tui.text import plural
-from lsk_tui.workflows.traces import finding, tags
+from lsk_tui.workflows.traces import annotating, finding
 from tests.support import study
 
 
@@ -19,7 +19,7 @@ def made(workspace):
     (arabic,) = finding.read(
         workspace, finding.find(workspace, made.run, finding.TraceFilter(("ar",), question="q0")).ids
     )
-    tags.save_note(workspace, arabic, "=<b>odd</b>", "check")
+    annotating.save_note(workspace, arabic, "=<b>odd</b>", "check")
     return made
 
 
@@ -100,7 +100,7 @@ def test_tags_are_counted_by_language_and_merged_by_renaming(lsk, workspace, mad
     for trace in finding.read(
         workspace, finding.find(workspace, made.run, finding.TraceFilter(("de",))).ids[:2]
     ):
-        tags.save_note(workspace, trace, "", "chek" if trace.question.key == "q0" else "chek check")
+        annotating.save_note(workspace, trace, "", "chek" if trace.question.key == "q0" else "chek check")
     assert json.loads(lsk("tags", "customs", "--json").out) == {
         "check": {"ar": 1, "de": 1},
         "chek": {"de": 2},

@@ -3,7 +3,7 @@
 import pytest
 from textual import events
 
-from lsk_tui.workflows.traces import finding, tags
+from lsk_tui.workflows.traces import annotating, finding
 from lsk_tui.workflows.traces.finding import TraceFilter
 from tests.support import study
 from tests.support.tui import opened, paste, press, settle, shown, until
@@ -52,7 +52,7 @@ async def test_a_note_lands_on_the_highlighted_trace(workspace, made):
 
 async def test_tags_are_completed_put_on_by_keys_counted_and_renamed(workspace, made):
     (first,) = finding.read(workspace, finding.find(workspace, made.run, TraceFilter()).ids[:1])
-    tags.save_note(workspace, first, "", "lucky mistranslated")
+    annotating.save_note(workspace, first, "", "lucky mistranslated")
     async with opened(workspace, "traces") as pilot:
         await burst(pilot, "j", "n", "tab", "m", "tab", "enter")
         await burst(pilot, "down", "full_stop", "m", "1", "down", "full_stop", "full_stop")

@@ -11,8 +11,8 @@ from lsk_tui.records import Wording
 from lsk_tui.store import answers
 from lsk_tui.store import traces as stored
 from lsk_tui.store.answers import Cell
+from lsk_tui.workflows.traces import annotating, probes, reask
 from lsk_tui.workflows.traces import finding as traces
-from lsk_tui.workflows.traces import probes, reask, tags
 from lsk_tui.workflows.traces.finding import QuestionSet, TraceFilter
 from tests.support import argos, study
 
@@ -95,13 +95,13 @@ def test_a_large_run_gives_its_first_rows_before_the_whole_list(workspace, made,
 
 def test_notes_are_filterable_and_outlive_their_answer(workspace, made):
     first, second = listed(workspace, made.run, languages=("de",))[:2]
-    tags.save_note(workspace, first, " odd ", "#Lucky, lucky  check")
-    tags.save_note(workspace, second, "", "luck")
+    annotating.save_note(workspace, first, " odd ", "#Lucky, lucky  check")
+    annotating.save_note(workspace, second, "", "luck")
     assert traces.facets(workspace, made.run).tags == ["check", "luck", "lucky"]
     assert cells(workspace, made.run, tag="luck") == {(1, "de")}
 
     answers.add(workspace.store, [(Cell(run_id=made.run.id, question_id=1, language="de"), None)])
-    tags.save_note(workspace, second, " ", "")
+    annotating.save_note(workspace, second, " ", "")
     assert [trace.note_line(t) for t in listed(workspace, made.run, noted=True)] == ["odd #lucky #check"]
 
 

@@ -33,14 +33,15 @@ _TEXT_COLUMNS = [(f"english{ending}", f"source{ending}", column) for ending, col
 CORRECTION_COLUMNS = ("id", "language", "stamp", *(column for part in _TEXT_COLUMNS for column in part))
 
 
-def format_for(format: str | None, path: Path | None) -> str:
+def format_for(format: str | None, path: Path | None, offered: Sequence[str] = FORMATS) -> str:
     """The format asked for; otherwise the one that the file's name implies, or JSON Lines."""
     implied = path.suffix.lower().lstrip(".") if path else ""
+    implied = "html" if implied == "htm" else implied
     if format is None and implied in ("xlsx", "xls", "tsv"):
         format = implied
-    chosen = format.lower() if format else implied if implied in FORMATS else "jsonl"
-    if chosen not in FORMATS:
-        raise LskError(f"Cannot write the format `{chosen}`.", f"Choose from {', '.join(FORMATS)}.")
+    chosen = format.lower() if format else implied if implied in offered else "jsonl"
+    if chosen not in offered:
+        raise LskError(f"Cannot write the format `{chosen}`.", f"Choose from {', '.join(offered)}.")
     return chosen
 
 

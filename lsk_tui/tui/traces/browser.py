@@ -20,7 +20,7 @@ from lsk_tui.tui.traces.probing import Probing
 from lsk_tui.tui.traces.reader import Pair, TraceView, partner
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import in_order
-from lsk_tui.workflows.traces import finding, grades, probes, tags
+from lsk_tui.workflows.traces import annotating, finding, probes
 from lsk_tui.workflows.traces.finding import Found, Trace
 from lsk_tui.workflows.traces.rows import Row
 
@@ -205,7 +205,7 @@ class TraceBrowser(InShell, Container):
         if self.trace is None:
             return
         with errors_shown(self):
-            ruled = grades.flip(self.workspace, self.trace)
+            ruled = annotating.flip_grade(self.workspace, self.trace)
             self.list.replace(self.trace.answer.id, ruled.answer.id)
             self._noted("")
             self.notify(f"{self._called(ruled)} is now {ruled.outcome}.", timeout=2)
@@ -236,12 +236,12 @@ class TraceBrowser(InShell, Container):
 
     def _known_tags(self) -> list[str]:
         """New tags go last, so that a tag keeps its digit while the screen lives."""
-        self._tags = list(dict.fromkeys([*self._tags, *tags.known(self.workspace)]))
+        self._tags = list(dict.fromkeys([*self._tags, *annotating.known_tags(self.workspace)]))
         return self._tags
 
     def _toggle(self, trace: Trace, tag: str) -> None:
         with errors_shown(self):
-            added = tags.toggle(self.workspace, trace, tag)
+            added = annotating.toggle_tag(self.workspace, trace, tag)
             self._noted(tag)
             said = f"Put #{tag} on" if added else f"Took #{tag} off"
             self.notify(f"{said} {self._called(trace)}.", timeout=2)

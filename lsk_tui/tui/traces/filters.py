@@ -15,7 +15,7 @@ from lsk_tui.tui.safe import line
 from lsk_tui.tui.widgets.dialogs import Dialog
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Check
-from lsk_tui.workflows.traces import comparing, finding, probes
+from lsk_tui.workflows.traces import finding, probes
 from lsk_tui.workflows.traces.finding import Outcome, QuestionSet, TraceFilter
 
 SWITCHES = {
@@ -42,7 +42,7 @@ class FilterDialog(Dialog[TraceFilter]):
     def body(self) -> ComposeResult:
         wanted, known = self._wanted, finding.facets(self.workspace, self._run, self._wanted.against)
         languages = [(name_of(code), code) for code in self._run.languages]
-        names = comparing.names(self.workspace, self._run, wanted.against)
+        names = finding.run_names(self.workspace, self._run, wanted.against)
         sides = [*((name, run_id) for run_id, name in names.items()), *languages]
         right, wrong = wanted.contrast or wanted.run_contrast or (None, None)
         first, second, *_ = *wanted.languages, None, None

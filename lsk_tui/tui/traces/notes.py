@@ -15,7 +15,7 @@ from lsk_tui.tui.jobs import errors_shown
 from lsk_tui.tui.safe import line
 from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
 from lsk_tui.tui.widgets.lists import Completer, Options, in_order
-from lsk_tui.workflows.traces import finding, tags
+from lsk_tui.workflows.traces import annotating, finding
 from lsk_tui.workflows.traces.finding import Trace
 
 DIGITS = "123456789"
@@ -35,7 +35,7 @@ class NoteDialog(Dialog[None]):
         self._tags = Input(
             "".join(f"{one_line(tag)} " for tag in self._before),
             placeholder="mistranslated lucky",
-            suggester=Completer(lambda typed: tags.completed(typed, known)),
+            suggester=Completer(lambda typed: annotating.complete_tag(typed, known)),
             select_on_focus=False,
             id="tags",
         )
@@ -58,7 +58,7 @@ class NoteDialog(Dialog[None]):
             self.set_focus(self._tags)
 
     def _complete(self) -> None:
-        if whole := tags.completed(self._tags.value, self._known):
+        if whole := annotating.complete_tag(self._tags.value, self._known):
             self._tags.value = f"{whole} "
             self._tags.action_end()
         else:
@@ -66,8 +66,8 @@ class NoteDialog(Dialog[None]):
 
     def on_input_submitted(self) -> None:
         with errors_shown(self):
-            tags.save_note(self.workspace, self._trace, self._note.value, self._tags.value)
-            added = [tag for tag in tags.parsed(self._tags.value) if tag not in self._before]
+            annotating.save_note(self.workspace, self._trace, self._note.value, self._tags.value)
+            added = [tag for tag in annotating.parse_tags(self._tags.value) if tag not in self._before]
             self.dismiss()
             self._saved(added[-1] if added else "")
 
@@ -109,7 +109,7 @@ class TagsDialog(Dialog[None]):
 
     def _fill(self) -> None:
         self._tags, at = self._known(), self._options.highlighted or 0
-        counts = tags.counts(self.workspace, self._trace.answer.run_id)
+        counts = annotating.tag_counts(self.workspace, self._trace.answer.run_id)
         now = finding.read(self.workspace, [self._trace.answer.id])
         on = [tag for trace in now if trace.note for tag in trace.note.tags]
         width = min(WIDEST_TAG, max((line(tag).cell_length for tag in self._tags), default=0))
@@ -145,8 +145,8 @@ class TagsDialog(Dialog[None]):
     def action_rename(self) -> None:
         def rename(typed: str) -> None:
             with errors_shown(self):
-                tags.rename(self.workspace, self._trace.answer.run_id, old, typed)
-                self._on.renamed(old, tags.parsed(typed)[0])
+                annotating.rename_tag(self.workspace, self._trace.answer.run_id, old, typed)
+                self._on.renamed(old, annotating.parse_tags(typed)[0])
                 self._fill()
 
         if (row := self._options.highlighted) is not None:

@@ -25,7 +25,7 @@ from lsk_tui.tui.widgets.dialogs import Pick, ask_where_to_save
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import in_order
 from lsk_tui.tui.widgets.main_screen import MainScreen
-from lsk_tui.workflows.traces import comparing, finding, rows
+from lsk_tui.workflows.traces import finding, rows
 from lsk_tui.workflows.traces.export import export
 from lsk_tui.workflows.traces.finding import FirstFound, Found, Trace, TraceFilter
 
@@ -127,7 +127,7 @@ phrase in "double quotes"."""
         revision = finding.revision(self.workspace, run) if run else (0, 0)
         before, stale, self.run, self._revision = self.run, revision != self._revision, run, revision
         if run and before:
-            wanted = comparing.carried(self.workspace, self._wanted, before, run)
+            wanted = finding.carried(self.workspace, self._wanted, before, run)
             stale |= wanted != self._wanted
             self._wanted = wanted
         if not (run and before):
@@ -248,7 +248,7 @@ phrase in "double quotes"."""
             self._find("question")
 
         named = finding.named_runs(self.workspace)
-        others = [(name, it.id) for it, name in named if self.run and comparing.comparable(self.run, it)]
+        others = [(name, it.id) for it, name in named if self.run and finding.comparable(self.run, it)]
         if others:
             Pick("Show beside this run", [*others, ("None", 0)], self._wanted.against).ask(choose)
         else:

@@ -74,7 +74,7 @@ def export(
     ws: Workspace, found: Found, format: str | None, path: Path | None, write_page: PageWriter
 ) -> Job[int]:
     """Write to a file, whose name implies the format, or to stdout. Returns the number of traces."""
-    format = _format(format, path)
+    format = writing.format_for(format, path, FORMATS)
 
     def work(report: Callable[[Event], None]) -> int:
         count, total = 0, len(found.ids) * (len(found.names) or 1)
@@ -99,11 +99,3 @@ def export(
     if path is None:  # in this thread: one that is cut off while it holds stdout aborts the interpreter
         return work(lambda event: None)
     return (yield from relay(work))
-
-
-def _format(format: str | None, path: Path | None) -> str:
-    if format is None and path is not None and path.suffix.lower() in (".html", ".htm"):
-        return "html"
-    if format is not None and format.lower() not in FORMATS:
-        raise LskError(f"Cannot write the format `{format}`.", f"Choose from {', '.join(FORMATS)}.")
-    return "html" if format and format.lower() == "html" else writing.format_for(format, path)

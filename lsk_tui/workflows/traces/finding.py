@@ -1,4 +1,4 @@
-"""Finding traces."""
+"""Finding the traces of one run, or of two runs that are compared."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,6 @@ from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.store.trace_filter import Outcome, QuestionSet, TraceFilter
 from lsk_tui.store.traces import Trace
 from lsk_tui.text import plural
-from lsk_tui.workflows.traces import comparing
 from lsk_tui.workflows.workspace import Workspace
 
 __all__ = ["Outcome", "QuestionSet", "Trace", "TraceFilter", "search_patterns"]
@@ -121,8 +120,8 @@ def as_stored(ws: Workspace, run: RunRow, typed: TraceFilter) -> TraceFilter:
     if typed.question is not None and not traces.has_question(ws.store, run.dataset_id, typed.question):
         raise LskError(f"There is no question {typed.question!r}.", "Each id starts a line of `lsk traces`.")
     if typed.against is not None:
-        comparing.require_comparable(run, other := runs.get(ws.store, typed.against))
-        meant = [comparing.run_meant(side, run, other) for side in typed.contrast or ()]
+        require_comparable(run, other := runs.get(ws.store, typed.against))
+        meant = [run_meant(side, run, other) for side in typed.contrast or ()]
         if any(meant) or not all(find_code(side) for side in typed.contrast or ()):
             right, wrong = meant
             if not (right and wrong) or right == wrong:
@@ -170,7 +169,7 @@ def find(ws: Workspace, run: RunRow, wanted: TraceFilter) -> Found:
 
 def _found(ws: Workspace, run: RunRow, wanted: TraceFilter, ids: list[int]) -> Found:
     rows = traces.one_for_each_question(ws.store, ids) if wanted.language_pair else ids
-    return Found(run, wanted, ids, rows, comparing.names(ws, run, wanted.against))
+    return Found(run, wanted, ids, rows, run_names(ws, run, wanted.against))
 
 
 def browse(ws: Workspace, run: RunRow, wanted: TraceFilter, near: Trace | None = None) -> Job[Found]:
@@ -235,3 +234,62 @@ def _one_of(kind: str, spelling: str, known: list[str]) -> str:
             f"Choose from {listed}." if known else f"It has no {kind} at all.",
         )
     return found[0]
+
+
+def run_names(ws: Workspace, run: RunRow, against: int | None) -> dict[int, str]:
+    """By id, names that tell the two runs apart, with `run` first. Empty when there is no other."""
+    if against is None:
+        return {}
+    pair = run, runs.get(ws.store, against)
+    alike = pair[0].model == pair[1].model
+    return {it.id: f"#{it.id} {it.model}" if alike else it.model for it in pair}
+
+
+def comparable(run: RunRow, other: RunRow) -> bool:
+    shared = set(run.languages) & set(other.languages)
+    return other.id != run.id and other.dataset_id == run.dataset_id and bool(shared)
+
+
+def require_comparable(run: RunRow, other: RunRow) -> None:
+    if other.id == run.id:
+        raise LskError(f"Run {run.id} is named twice.", "Name two different ones; `lsk runs` lists them.")
+    if not comparable(run, other):
+        raise LskError(
+            f"Runs {run.id} and {other.id} have no question in the same language.",
+            "Name two runs of one dataset that share a language.",
+        )
+
+
+def run_meant(spelling: str, *pair: RunRow) -> int | None:
+    """The one of two runs that has this id, or this model as it is listed or was typed."""
+    word = spelling.strip().lstrip("#").casefold()
+    meant = [it.id for it in pair if word == str(it.id)] or [
+        it.id for it in pair if word in (it.model.casefold(), str(it.settings.get("model")).casefold())
+    ]
+    if len(meant) > 1:
+        raise LskError(f"Both runs are of {spelling}.", f"Give their ids, {meant[0]} and {meant[1]}.")
+    return next(iter(meant), None)
+
+
+def carried(ws: Workspace, wanted: TraceFilter, before: RunRow, after: RunRow) -> TraceFilter:
+    """The filter of one run for another, less the conditions that can mean nothing there.
+
+    Going over to the run that stands beside it makes the two change sides.
+    """
+    against, run_contrast = wanted.against, wanted.run_contrast
+    if against == after.id:
+        against = before.id
+    elif run_contrast:
+        right, wrong = (after.id if it == before.id else it for it in run_contrast)
+        run_contrast = right, wrong
+    if not any(it.id == against and comparable(after, it) for it in runs.listed(ws.store)):
+        against = run_contrast = None
+    if after.dataset_id != before.dataset_id:
+        wanted = replace(wanted, within=None, question=None, country=None, topic=None)
+    return replace(
+        wanted,
+        against=against,
+        run_contrast=run_contrast,
+        languages=tuple(code for code in wanted.languages if code in after.languages),
+        contrast=wanted.contrast if set(wanted.contrast or ()) <= set(after.languages) else None,
+    )

@@ -157,8 +157,7 @@ def _lost_letters(text: str, original: str) -> bool:
 
 
 def _doubts(row: Row, question: QuestionRow, source: str, language: str, wording: Wording) -> list[str]:
-    pairs = zip((question.text, *question.choices), (wording.question, *wording.choices), strict=True)
-    flags = checks.in_order(flag for pair in pairs for flag in checks.check(*pair, source, language))
+    flags = checks.check_wording(question.wording, wording, source, language)
     return [f"{row.where}: {checks.UNUSABLE[flag]}." for flag in flags if flag in checks.UNUSABLE]
 
 

@@ -16,7 +16,7 @@ from lsk_tui.translation import checks
 from lsk_tui.translation.checks import FLAGS
 from lsk_tui.workflows.workspace import Workspace
 
-__all__ = ["FLAGS", "REDO", "Rates", "ReviewItem", "TranslationFilter", "correct", "count", "page", "rates"]
+__all__ = ["FLAGS", "TranslationFilter"]
 
 REDO = "Run the same `lsk run` or `lsk answer` again: it redoes only the answers that this affects."
 
@@ -130,19 +130,9 @@ def check_ready_made(
     for number, block in enumerate(chunks(ids, BLOCK)):
         yield Progress(TASK, number * BLOCK, len(ids), "translations")
         flags = {
-            row.id: _flags(question.wording, row.wording, dataset.language, row.language)
+            row.id: checks.check_wording(question.wording, row.wording, dataset.language, row.language)
             for question, row in translations.with_questions(ws.store, block)
         }
         translations.set_checked(ws.store, flags)
     if ids:
         yield Progress(TASK, len(ids), len(ids), "translations")
-
-
-def _flags(original: Wording, translated: Wording, source: str, target: str) -> tuple[str, ...]:
-    pairs = zip(
-        (original.question, *original.choices), (translated.question, *translated.choices), strict=True
-    )
-    found = [flag for before, after in pairs for flag in checks.check(before, after, source, target)]
-    return checks.in_order(
-        found + ["same-choices"] * bool(checks.merged(original.choices, translated.choices))
-    )

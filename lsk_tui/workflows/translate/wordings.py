@@ -27,7 +27,7 @@ BLOCK = 500
 
 @dataclass(frozen=True)
 class TranslationPlan:
-    """`versions` has every language but the source and those whose translator is `missing`."""
+    """What translating will take. `versions` leaves out the source, and any language that is `lacking`."""
 
     dataset: str
     coverage: Coverage
@@ -67,17 +67,17 @@ class TranslationPlan:
         return found
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     """What a language has for the questions asked for. `flagged` includes the unusable."""
 
     language: str
     version: str
     questions: int
-    made: int
-    usable: int
-    flagged: int
-    unusable: int
+    made: int = 0
+    usable: int = 0
+    flagged: int = 0
+    unusable: int = 0
 
 
 def plan_translation(
@@ -149,32 +149,24 @@ def translate(ws: Workspace, plan: TranslationPlan, sample: Sequence[int]) -> Jo
     if plan.versions:
         yield from corrections.check_ready_made(ws, ws.dataset(plan.dataset), list(plan.versions), sample)
     for language, version in plan.versions.items():
-        made, question_ids = 0, plan.coverage.asked_in(language, sample)
+        question_ids = plan.coverage.asked_in(language, sample)
+        outcome = Outcome(language, version, len(question_ids))
         if translator := plan.translators.get(language):
             with closing(translator):
-                made = yield from _fill(ws, language, translator, question_ids)
-        counts: Counter[str] = Counter()
+                outcome.made = yield from _fill(ws, language, translator, question_ids)
         for block in chunks(question_ids):
             for row in translations.in_use(ws.store, {language: version}, block).values():
-                counts.update(usable=row.usable, flagged=bool(row.flags), unusable=not row.usable)
+                outcome.usable += row.usable
+                outcome.unusable += not row.usable
+                outcome.flagged += bool(row.flags)
             yield Tick()
-        if made and counts["unusable"]:
+        if outcome.made and outcome.unusable:
             yield Note(
-                f"{name_of(language)}: {plural(counts['unusable'], 'translation')} of {len(question_ids):,} "
+                f"{name_of(language)}: {plural(outcome.unusable, 'translation')} of {len(question_ids):,} "
                 f"failed the checks and will not be asked. See `lsk translations {plan.dataset} --unusable`.",
                 warning=True,
             )
-        outcomes.append(
-            Outcome(
-                language,
-                version,
-                len(question_ids),
-                made,
-                counts["usable"],
-                counts["flagged"],
-                counts["unusable"],
-            )
-        )
+        outcomes.append(outcome)
     return outcomes
 
 
