@@ -237,7 +237,7 @@ class Unwrapped:
 
     @property
     def text(self) -> str:
-        """Thinking goes in the markup that the parser knows, so that a guess in it is no answer."""
+        """The reply, with its thinking in the markup that the parser knows, so that a guess is no answer."""
         thought = "\n".join(self.thought)
         return (f"<think>{thought}</think>\n" if thought else "") + "".join(self.said)
 
@@ -256,7 +256,7 @@ def unwrapped(row: Row, column: str) -> Unwrapped:
 
 
 def _descend(value: object, found: Unwrapped, depth: int) -> bool:
-    """Whether it has the form of a reply."""
+    """Add what the value holds to `found`, and say whether it has the form of a reply."""
     if isinstance(value, str):
         found.said.append(value)
         return True

@@ -41,7 +41,7 @@ _LETTER = re.compile(r"\(?([A-J])[.)]?")
 
 
 class TaskName(NamedTuple):
-    """`task` is without the language, and so the same for all of its translations."""
+    """What a log's name says. `task` is without the language, so all of its translations share it."""
 
     task: str
     languages: frozenset[Tag | None]
@@ -73,7 +73,7 @@ def _joined(words: list[str]) -> list[str]:
 
 
 def _is_tag(pair: str) -> bool:
-    """A region must be one where the language is spoken: `arc_challenge_mt_de` is not in Maltese."""
+    """Whether it is a language with its script, or with a region that speaks it, unlike `mt_de`."""
     from babel.core import get_global
 
     if re.fullmatch(r"[a-z]{3}_[a-z]{4}", pair):

@@ -27,7 +27,7 @@ _IN_A_LINE = re.compile(r"(?<![^\s,;|])(?:[(\[]([A-Ja-j])[)\]]|([A-Ja-j]) ?\)|([
 
 
 class Choices(NamedTuple):
-    """`key` is as written, or a letter. `marked` says that the row marks its right choice itself."""
+    """A row's choices, and its key as written or as a letter. If `marked`, the choices gave the key."""
 
     texts: tuple[str, ...]
     key: str
@@ -152,7 +152,7 @@ def unlabelled(choices: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def without_labels(every: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
-    """For one file. Where few rows have labels, `A. Lincoln` and `B. Franklin` are names and stay whole."""
+    """A file's choices without labels. Where few rows have any, `A. Lincoln` is a name and stays whole."""
     bare = [unlabelled(choices) for choices in every]
     if 2 * sum(new != old for new, old in zip(bare, every, strict=True)) > len(every):
         return bare

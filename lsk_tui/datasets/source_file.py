@@ -62,7 +62,7 @@ class SourceFile:
     _subjects: Counter[str] = field(default_factory=Counter)
 
     def layout(self, row: Row) -> Layout:
-        """Records of one JSON file may differ in their fields."""
+        """What the row's columns hold. The records of one JSON file may differ in their fields."""
         keys = tuple(row.cells)
         if keys not in self._layouts:
             mapping = {"context": (self.passage,), **self.mapping} if self.passage else self.mapping
@@ -90,7 +90,7 @@ class SourceFile:
 
     @cached_property
     def language_in_path(self) -> str:
-        """From a name such as `mmlu_JA-JP.csv` or `de.jsonl`, or from a folder such as `de/`."""
+        """The language in a name such as `mmlu_JA-JP.csv` or `de.jsonl`, or in a folder such as `de/`."""
         stem = re.sub("[-_](train|dev|val|test)$", "", self.path.stem)
         for name in (stem, stem.partition("_")[2], self.path.absolute().parent.name):
             if _LANGUAGE_CODE.fullmatch(name) and (code := find_code(name)):
@@ -120,7 +120,7 @@ class SourceFile:
 
 
 def source_of(of_rows: Iterable[str], given: str | None) -> str:
-    """English if any row is, or else the language given, or else the first row's."""
+    """A new dataset's language: English if any row is, or else the one given, or else the first row's."""
     languages = list(dict.fromkeys(of_rows))
     return next((code for code in (ENGLISH, given, *languages) if code and code in languages), ENGLISH)
 

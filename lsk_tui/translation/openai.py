@@ -82,7 +82,7 @@ class OpenAITranslator(Translator):
         return (text + overhead * len(units)) // 4, text * 3 // 8
 
     def draft(self, units: Sequence[Unit], attempt: int) -> Generator[Event, None, None]:
-        """After a failure nothing new is sent, but the replies under way are kept: they are paid for."""
+        """Send several units at once. After a failure, the replies under way are paid for, and so kept."""
         self.require()
         client, waiting = self.endpoint.client(RETRIES, TIMEOUT_SECONDS), iter(units)
         running: dict[asyncio.Task[Draft], Unit] = {}

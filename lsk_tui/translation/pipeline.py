@@ -21,7 +21,7 @@ from lsk_tui.translation.translator import Draft, Drafted, Translator, Unit
 
 @dataclass(frozen=True)
 class Translated:
-    """`unanswered` says that a server's passing fault left it unusable or incomplete: ask again later."""
+    """A checked translation. It is `unanswered` if a server's passing fault spoiled it: ask again later."""
 
     wording: Wording
     flags: tuple[str, ...] = ()
@@ -114,7 +114,7 @@ def _key(translator: Translator, version: str, unit: Unit, attempt: int) -> str:
 
 
 def _cached(store: Store, translator: Translator, units: list[Unit], attempt: int) -> dict[Unit, Draft]:
-    """An earlier version's failures do not count, since it stored a server's passing faults among them."""
+    """The stored drafts, less an earlier version's failures, which may be a server's passing faults."""
     drafts = {}
     for version in (*translator.earlier, translator.version):
         keys = {_key(translator, version, unit, attempt): unit for unit in units}
@@ -197,6 +197,8 @@ def _assembled(strings: Unit, parts: list[_Part], unanswered: bool) -> Translate
 
 @dataclass(frozen=True)
 class Route:
+    """The translators that lead from one language to another, in order."""
+
     legs: tuple[Translator, ...]
     _outputs: dict[int, Outputs] = field(default_factory=dict, init=False, compare=False)
 
@@ -220,7 +222,7 @@ class Route:
     def translate(
         self, store: Store, wordings: Sequence[Wording], progress: Callable[[float], Event] = _tick
     ) -> Job[list[Translated]]:
-        """An accepted answer whose translation fails the checks is dropped; the original stays accepted."""
+        """Translate the wordings. An accepted answer whose translation fails the checks is left out."""
         given = pieces(wordings)
         results = [Translated(piece) for piece in given]
 

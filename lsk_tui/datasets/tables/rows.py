@@ -112,7 +112,7 @@ def only(value: object) -> object:
 
 
 def _python(text: str) -> object:
-    """NumPy leaves the commas out of a list, and writes one inside a mapping as `array([...])`."""
+    """Read a value as Python prints it. NumPy leaves out a list's commas, or wraps it in `array(...)`."""
     try:
         with warnings.catch_warnings(action="ignore"):  # of unknown escapes, as in LaTeX
             if _LIST.fullmatch(text):

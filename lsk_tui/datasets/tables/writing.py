@@ -154,7 +154,7 @@ def belongs_to_store(path: Path) -> bool:
 
 
 def _is_database(path: Path) -> bool:
-    """Asks SQLite, since closing the file by any other means would drop this process's locks on it."""
+    """Whether SQLite can read it. Closing the file by other means would drop this process's locks on it."""
     if not path.is_file():
         return False
     try:

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 from typing import Any, ClassVar
 
+from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalGroup
@@ -68,6 +69,7 @@ it routed. While you type, digits and letters go into the field: press esc first
         Binding("pageup", "page(-1)", show=False, priority=True),
         Binding("pagedown", "page(1)", show=False, priority=True),
     ]
+    composer = getters.query_one(Composer)
 
     def __init__(self) -> None:
         super().__init__()
@@ -87,10 +89,6 @@ it routed. While you type, digits and letters go into the field: press esc first
                     yield Static(plain(WELCOME), classes="empty")
                 yield JobStatus()
                 yield Composer()
-
-    @property
-    def composer(self) -> Composer:
-        return self.query_one(Composer)
 
     @property
     def working(self) -> bool:

@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -21,10 +21,8 @@ from lsk_tui.tui.widgets.drawing import lines
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Options
 from lsk_tui.tui.widgets.main_screen import MainScreen
+from lsk_tui.workflows.assets import Asset, Hardware, hardware, pull
 from lsk_tui.workflows.workspace import Workspace
-
-if TYPE_CHECKING:
-    from lsk_tui.workflows.assets import Asset, Hardware
 
 ASK_ABOVE = 2e9  # bytes
 ADD = (
@@ -68,18 +66,18 @@ download that is stopped goes on from there the next time. What is missing is fo
         yield JobStatus()
 
     @property
-    def chosen(self) -> "Asset | None":
+    def chosen(self) -> Asset | None:
         index = self.query_one(Options).highlighted
         return self._assets[index] if self._assets and index is not None else None
 
     def on_mount(self) -> None:
         self.watch(self.app, "run_id", self.action_reload, init=False)
-        hardware = self.query_one("#hardware", Static)
+        status = self.query_one("#hardware", Static)
         self.lsk.jobs.start(
             self,
-            _hardware(self.workspace),
+            hardware(self.workspace),
             on_done=self._show_hardware,
-            on_error=lambda error: hardware.update(plain(f"✗ {error}", "$text-error")),
+            on_error=lambda error: status.update(plain(f"✗ {error}", "$text-error")),
         )
 
     def on_screen_resume(self) -> None:
@@ -92,7 +90,7 @@ download that is stopped goes on from there the next time. What is missing is fo
                 self, _survey(self.workspace, run), on_done=partial(self._show, run), replaces="survey"
             )
 
-    def _show_hardware(self, hardware: "Hardware") -> None:
+    def _show_hardware(self, hardware: Hardware) -> None:
         mark = (
             ("✓ GPU in use. ", "bold $text-success") if hardware.uses_gpu else ("– No GPU in use. ", "bold")
         )
@@ -100,7 +98,7 @@ download that is stopped goes on from there the next time. What is missing is fo
         self._cuda_install = hardware.cuda_install
         self.refresh_bindings()
 
-    def _show(self, run: RunRow | None, found: "tuple[list[Asset], list[str]]") -> None:
+    def _show(self, run: RunRow | None, found: tuple[list[Asset], list[str]]) -> None:
         chosen = self.chosen
         assets, self._missing = found
         self._assets = sorted(assets, key=lambda asset: asset.name not in self._missing)
@@ -121,7 +119,7 @@ download that is stopped goes on from there the next time. What is missing is fo
         options.highlighted = next((i for i, it in enumerate(self._assets) if it.name == highlight), 0)
         self.refresh_bindings()
 
-    def _row(self, asset: "Asset") -> Content:
+    def _row(self, asset: Asset) -> Content:
         """One line of the list. The name comes late, since its script may be of uncertain width."""
         state, colour = (
             ("✓ on disk", "$text-success")
@@ -189,7 +187,7 @@ download that is stopped goes on from there the next time. What is missing is fo
             status.say(f"Fetching {name}…")
             self._download = self.lsk.jobs.start(
                 self,
-                _pull(self.workspace, name),
+                pull(self.workspace, name),
                 on_event=status.show,
                 on_done=lambda said: self.notify("\n".join(said), title="Fetched"),
                 on_error=self._failed,
@@ -198,7 +196,7 @@ download that is stopped goes on from there the next time. What is missing is fo
         self._list(self.chosen.name if self.chosen else None)
 
     def _failed(self, error: LskError) -> None:
-        """Drop the queue too, since the other downloads would most likely fail alike."""
+        """Show the error and drop the queue, since the other downloads would most likely fail alike."""
         self._queue.clear()
         show_error(self, error)
 
@@ -223,7 +221,7 @@ download that is stopped goes on from there the next time. What is missing is fo
         self.notify(self._cuda_install, title="Copied, for an NVIDIA GPU", timeout=30)
 
 
-def _origin(asset: "Asset") -> str:
+def _origin(asset: Asset) -> str:
     if asset.kind != "translator":
         return asset.origin
     return " to ".join(map(name_of, asset.name.split("-")[1:]))
@@ -233,22 +231,8 @@ def _short(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
 
 
-# These import their workflows when they start, which is off the UI thread.
-
-
-def _survey(ws: Workspace, run: RunRow | None) -> "Job[tuple[list[Asset], list[str]]]":
+def _survey(ws: Workspace, run: RunRow | None) -> Job[tuple[list[Asset], list[str]]]:
+    """The assets, and the names of those that the run lacks. The slow import happens off the UI thread."""
     from lsk_tui.workflows.inventory import inventory, missing_for
 
     return inventory(ws).assets, list((yield from missing_for(ws, run)))
-
-
-def _hardware(ws: Workspace) -> "Job[Hardware]":
-    from lsk_tui.workflows.assets import hardware
-
-    return (yield from hardware(ws))
-
-
-def _pull(ws: Workspace, name: str) -> Job[list[str]]:
-    from lsk_tui.workflows.assets import pull
-
-    return (yield from pull(ws, name))

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar, Literal
 
+from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, HorizontalGroup
@@ -66,6 +67,7 @@ phrase in "double quotes"."""
         Binding("x", "export", "Export", show=False, tooltip="Export the listed traces with their notes"),
         Binding("t", "flagged", "Flagged translations", show=False, tooltip="Review flagged translations"),
     )
+    browser = getters.query_one(TraceBrowser)
 
     def __init__(self) -> None:
         super().__init__()
@@ -88,10 +90,6 @@ phrase in "double quotes"."""
             yield TraceBrowser()
             yield Static(id="nothing", classes="empty")
         yield JobStatus()
-
-    @property
-    def browser(self) -> TraceBrowser:
-        return self.query_one(TraceBrowser)
 
     def on_mount(self) -> None:
         self.watch(self.app, "run_id", self._follow_run, init=False)

@@ -35,7 +35,7 @@ class Fitted(Widget):
         return self.refresh(layout=True)
 
     def say(self, text: str, style: str = "") -> None:
-        """Someone else's text, in any script."""
+        """Show someone else's text, in any script."""
         self.show(lambda width: plain(wrapped(text, width), style))
 
     def render(self) -> Content:
@@ -49,13 +49,13 @@ def lines(parts: Iterable[Content]) -> Content:
     return Content("\n").join(parts)
 
 
-def bar(share: float, width: int, style: str = "$primary") -> Content:
+def bar(share: float, width: int) -> Content:
     filled = int(width * min(1, share))
-    return Content.assemble(("━" * filled, style), ("─" * (width - filled), "$foreground 25%"))
+    return Content.assemble(("━" * filled, "$primary"), ("─" * (width - filled), "$foreground 25%"))
 
 
 def interval_bar(estimate: Estimate, width: int, style: str = "$primary") -> Content:
-    """From 0 to 100%: a bar up to the dot, and a whisker at each end of the interval."""
+    """A bar from 0 to 100%, with a dot at the estimate and a whisker at each end of its interval."""
     low, value, high = (
         round((width - 1) * min(1, max(0, share))) for share in (estimate.low, estimate.value, estimate.high)
     )
@@ -79,7 +79,7 @@ def sentences(found: Iterable[Sentence], width: int = 0) -> Content:
 
 
 def sections(found: Iterable[Section], width: int, *, titled: bool = False) -> Content:
-    """Unless `titled`, the pane gives the title."""
+    """The sections, one below the other. Unless they are `titled`, the pane gives the title."""
     parts: list[Content] = []
     for section in found:
         if titled and section.title:
@@ -96,7 +96,7 @@ def sections(found: Iterable[Section], width: int, *, titled: bool = False) -> C
 
 
 def _table(table: Table, width: int) -> Content:
-    """Bars of accuracies share the room that the figures leave, if that is enough."""
+    """A table in which bars of accuracies share the room that the figures leave, if that is enough."""
     titles = [(it.short or it.title).split("\n") for it in table.columns]
     height = max(map(len, titles))
     heads = list(zip(*([""] * (height - len(title)) + title for title in titles), strict=True))

@@ -61,7 +61,7 @@ def record(trace: Trace) -> dict[str, object]:
 
 
 def records(found: Found, traces: Iterable[Trace]) -> Iterator[dict[str, object]]:
-    """Where two runs are compared, each record says whose it is."""
+    """The traces' records. Where two runs are compared, each record says whose it is."""
     for trace in traces:
         run_id = trace.answer.run_id
         whose = (

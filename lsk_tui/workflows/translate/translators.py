@@ -21,7 +21,7 @@ MAX_THREADS = 16
 
 
 def legs(source: str, target: str, spec: str) -> list[tuple[str, str]]:
-    """Argos translates only into English and out of it; a chat model goes directly."""
+    """The steps between two languages. Argos goes through English, and a chat model goes directly."""
     if source == target:
         return []
     if ENGLISH in (source, target) or choice_for(spec, target).kind in ("openai", "local"):

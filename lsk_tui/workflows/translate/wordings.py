@@ -83,7 +83,7 @@ class Outcome:
 def plan_translation(
     ws: Workspace, dataset: DatasetRow, sample: Sequence[int], languages: Sequence[str], translator: str
 ) -> Job[TranslationPlan]:
-    """A language's version depends on the whole dataset, so that a larger sample extends the same run."""
+    """Plan the work. Each version follows from the whole dataset, so a larger sample extends a run."""
     meant = coverage(ws, dataset, languages)
     plan = TranslationPlan(dataset.name, meant)
     yield from _without_local_language(meant, sample)
