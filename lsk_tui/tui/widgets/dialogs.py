@@ -37,7 +37,7 @@ class Dialog(InShell, ModalScreen[T | None]):
     def body(self) -> ComposeResult:
         yield from ()
 
-    def ask(self, then: Callable[[T], object]) -> None:
+    def ask(self, then: Callable[[T], Any]) -> None:
         """Show the dialog, and pass on its answer unless the user cancels it."""
         self.app.push_screen(self, lambda answer: None if answer is None else then(answer))
 
