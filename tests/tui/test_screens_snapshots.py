@@ -44,7 +44,7 @@ def prepare(ws, view):
 def test_view(snap_compare, monkeypatch, view):
     size, theme, keys = VIEWS[view]
     gpu = assets.Hardware(True, "llama.cpp runs on a made-up GPU.")
-    monkeypatch.setattr(assets, "hardware", lambda ws: as_job(lambda: gpu))
+    monkeypatch.setattr("lsk_tui.tui.models.screen.hardware", lambda ws: as_job(lambda: gpu))
     monkeypatch.setenv("OLLAMA_MODELS", "none")
 
     async def arrive(pilot):
