@@ -7,6 +7,7 @@ Each store has two runs in 16 languages. A figure is of one whole process, start
 
 import argparse
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -75,7 +76,9 @@ def fill(path: Path, questions: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--questions", type=int, nargs="+", default=[100, 10_000])
-    sizes = parser.parse_args().questions
+    parser.add_argument("--only", default="", help="a regular expression for the commands to run")
+    options = parser.parse_args()
+    sizes = options.questions
     with tempfile.TemporaryDirectory() as scratch:
         folders = [Path(scratch, str(size)) for size in sizes]
         with ProcessPoolExecutor(1, get_context("spawn")) as child:
@@ -83,7 +86,7 @@ def main() -> None:
                 folder.mkdir()
                 child.submit(fill, folder / "lsk.db", size).result()
         print(f"{'questions':56}" + "".join(f"{size:>17,}" for size in sizes))
-        for command in COMMANDS:
+        for command in filter(re.compile(options.only).search, COMMANDS):
             figures = (measure(shlex.split(command), folder) for folder in folders)
             print(f"{command:56}" + "".join(f"{it[0]:7.1f} s{it[1]:5.0f} MB" for it in figures), flush=True)
 

@@ -49,6 +49,12 @@ def filters(questions: int, run: int, other: int) -> dict[str, TraceFilter]:
         "search: 首都": TraceFilter(search="首都"),
         "search: two common letters": TraceFilter(search="in"),
         "search and filter": TraceFilter(search="capital", outcome="wrong", split="train"),
+        "search: Cyrillic, two spellings": TraceFilter(search="ПОВСЕДНЕВНОЙ"),
+        "search: Greek, absent": TraceFilter(search="θάλασσα"),
+        "search: five words": TraceFilter(search="which sport stadium football capital"),
+        "search, right in, wrong in": TraceFilter(search="capital", contrast=("zh", "en")),
+        "search, two runs": TraceFilter(search="столице", against=other),
+        "search, two runs, right in": TraceFilter(search="capital", against=other, run_contrast=(run, other)),
     }
 
 
@@ -96,12 +102,12 @@ async def measure(ws: Workspace, questions: int, repeats: int) -> None:
         steps["change runs"] = lambda: setattr(app, "run_id", other.id if app.run_id == run.id else run.id)
         steps["read, zoom and back"] = screen.browser.action_zoom
         print(f"{finding.revision(ws, run)[0]:,} cells. Milliseconds; the limit for drawing is {LIMIT_MS}.")
-        print(f"{'':<30}{'drawn':>7}{'at worst':>10}{'counted':>9}{'matches':>9}")
+        print(f"{'':<32}{'drawn':>7}{'at worst':>10}{'counted':>9}{'matches':>9}")
         for name, act in steps.items():
             first, whole = zip(*[await timed(screen, act) for _ in range(repeats)], strict=True)
             matches = len(screen.found.ids) if screen.found else 0
             figures = f"{median(first):7.0f}{max(first):10.0f}{median(whole):9.0f}{matches:9,}"
-            print(f"{name:<30}{figures}{'  OVER' if median(first) > LIMIT_MS else ''}")
+            print(f"{name:<32}{figures}{'  OVER' if median(first) > LIMIT_MS else ''}")
 
 
 def main() -> None:

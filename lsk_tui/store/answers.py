@@ -4,7 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, func
@@ -13,8 +12,7 @@ from sqlmodel import col, select
 from lsk_tui.store.database import Store, chunks, deleted_meanwhile
 from lsk_tui.store.tables import AnswerRow, PickRow, ReplyRow, RulingRow
 
-# The search index is flushed once for each statement, so each one inserts many rows.
-ROWS_PER_STATEMENT = 1200
+BATCH = 1200
 # A condition on `answer`, for figures that compare languages. It takes the parameter `run`.
 IN_FULL_ROW = "question_id NOT IN (SELECT question_id FROM chosen WHERE run_id = :run)"
 
@@ -97,13 +95,13 @@ def add(store: Store, cells: Sequence[tuple[Cell, Reply | None]]) -> None:
 
 def put(connection: Connection, cells: Iterable[tuple[Cell, Reply | None]]) -> None:
     """`add`, inside the caller's transaction."""
-    for chunk in chunks(cells, ROWS_PER_STATEMENT):
+    for chunk in chunks(cells, BATCH):
         ids = _add_replies(connection, [reply for _, reply in chunk if reply])
         put_stored(connection, [(cell, ids[reply.key] if reply else None) for cell, reply in chunk])
 
 
 def put_stored(connection: Connection, cells: Sequence[tuple[Cell, int | None]]) -> None:
-    """Up to ROWS_PER_STATEMENT cells, each with the id of its stored reply."""
+    """Store cells, each with the id of its stored reply."""
     if not cells:
         return
     connection.exec_driver_sql(
@@ -133,7 +131,7 @@ def replies(store: Store, keys: Iterable[str]) -> dict[str, Reply]:
 def add_replies(store: Store, new: Sequence[Reply]) -> None:
     """Keep replies that no cell uses yet."""
     with store.write() as session:
-        for chunk in chunks(new, ROWS_PER_STATEMENT):
+        for chunk in chunks(new, BATCH):
             _add_replies(session.connection(), chunk)
 
 
@@ -208,8 +206,8 @@ def _insert(
     connection: Connection, start: str, columns: Sequence[str], rows: Sequence[Iterable[object]]
 ) -> None:
     names = ", ".join(f'"{column}"' for column in columns)
-    values = ", ".join([f"({', '.join('?' * len(columns))})"] * len(rows))
-    connection.exec_driver_sql(f"{start} ({names}) VALUES {values}", tuple(chain(*rows)))
+    values = ", ".join("?" * len(columns))
+    connection.exec_driver_sql(f"{start} ({names}) VALUES ({values})", list(map(tuple, rows)))
 
 
 def rule(store: Store, run_id: int, question_id: int, language: str, correct: bool | None) -> None:
@@ -234,7 +232,7 @@ def outdated_grades(store: Store, run_id: int, grader: str, limit: int | None = 
 
 def replace_grades(store: Store, cells: Sequence[tuple[AnswerRow, Cell]]) -> None:
     """Put each cell in its row's place, with the same reply, unless the row was replaced meanwhile."""
-    with store.write() as session:
+    with store.write(derived=True) as session:
         ids = select(AnswerRow.id).where(col(AnswerRow.id).in_([row.id for row, _ in cells]))
         still = set(session.exec(ids))
         put_stored(session.connection(), [(cell, row.reply_id) for row, cell in cells if row.id in still])

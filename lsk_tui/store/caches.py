@@ -1,4 +1,4 @@
-"""Embeddings and file hashes: costly to compute, safe to lose."""
+"""Embeddings and file hashes: costly to compute, safe to lose. A read-only store does without new ones."""
 
 from collections.abc import Iterable, Mapping
 
@@ -14,6 +14,8 @@ def embeddings(store: Store, keys: Iterable[str]) -> dict[str, bytes]:
 
 
 def add_embeddings(store: Store, vectors: Mapping[str, bytes]) -> None:
+    if store.read_only:
+        return
     rows = [{"key": key, "vector": vector} for key, vector in vectors.items()]
     with store.write() as session:
         session.connection().execute(insert(EmbeddingRow).on_conflict_do_nothing(), rows)
@@ -24,5 +26,7 @@ def file_hash(store: Store, path: str, stamp: str) -> str | None:
 
 
 def add_file_hash(store: Store, path: str, stamp: str, sha256: str) -> None:
+    if store.read_only:
+        return
     with store.write() as session:
         session.merge(FileHashRow(path=path, stamp=stamp, sha256=sha256))

@@ -9,22 +9,22 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar, TypeVarTuple, overload
 
 import psutil
-from sqlalchemy import URL, Connection, UpdateBase, event
+from sqlalchemy import Connection, NullPool, QueuePool, UpdateBase, event
 from sqlalchemy.exc import DBAPIError, NoResultFound
 from sqlmodel import Session, col, create_engine, select
 from sqlmodel.sql.expression import Select, SelectOfScalar
 
 from lsk_tui.errors import LskError
-from lsk_tui.store import schema
+from lsk_tui.store import files, schema
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
 Among = tuple[Any, Iterable[Any]] | None
 
-BUSY_SECONDS = 120
 CHECKPOINT_SECONDS = 1.0
 NETWORK_FILE_SYSTEMS = (
     *("nfs", "cifs", "smb", "afs", "afpfs", "9p", "ceph", "lustre", "gpfs", "beegfs"),
@@ -33,27 +33,33 @@ NETWORK_FILE_SYSTEMS = (
 
 
 class Store:
-    """One store. Threads may share it; each transaction takes its own connection."""
+    """One store. Threads may share it; each transaction takes its own connection.
+
+    A read-only store is read in place, until an upgrade or a derived write needs a temporary copy.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.read_only = files.is_read_only(path)
         self._wal = not on_network_file_system(path)
+        self._copy: TemporaryDirectory[str] | None = None
+        self._copying = threading.Lock()
         with self.explained():
             self._prepare()
-        url = URL.create("sqlite", database=str(path))
         self._engine = create_engine(
-            url,
-            connect_args={"timeout": BUSY_SECONDS},
-            max_overflow=-1,
+            "sqlite://",
+            creator=self._connect,
             json_serializer=partial(json.dumps, ensure_ascii=False),  # so that choices can be searched
+            # A connection to a read-only store does not notice what its owner writes later, so none is kept.
+            **({"poolclass": NullPool} if self.read_only else {"poolclass": QueuePool, "max_overflow": -1}),
         )
-        event.listen(self._engine, "connect", self._configure)
         event.listen(self._engine, "begin", _begin)
         self._writer = self._engine.execution_options(lsk_write=True)
         closed = threading.Event()
         self._stop = weakref.finalize(self, closed.set)
         self._checkpointer = threading.Thread(target=_checkpoint, args=(path.absolute(), closed), daemon=True)
-        self._checkpointer.start()
+        if not self.read_only:
+            self._checkpointer.start()
 
     @contextmanager
     def read(self) -> Iterator[Session]:
@@ -62,8 +68,15 @@ class Store:
             yield session
 
     @contextmanager
-    def write(self) -> Iterator[Session]:
-        """A transaction that holds the write lock until it ends: keep it short and never yield in it."""
+    def write(self, *, derived: bool = False) -> Iterator[Session]:
+        """A transaction that holds the write lock until it ends: keep it short and never yield in it.
+
+        What is `derived` can be worked out again, so a read-only store takes it, and keeps it until closed.
+        """
+        if derived and self.read_only:
+            self._use_copy()
+        else:
+            self.require_writable()
         with self.explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
@@ -84,36 +97,65 @@ class Store:
         with self.write() as session:
             session.exec(statement)
 
+    def require_writable(self) -> None:
+        if self.read_only:
+            raise _read_only(self.path)
+
     def close(self) -> None:
         self._stop()
-        self._checkpointer.join()
+        if not self.read_only:
+            self._checkpointer.join()
         self._engine.dispose()
+        if self._copy:
+            self._copy.cleanup()
 
     def _prepare(self) -> None:
+        if self.read_only:
+            if schema.revision_of(self.path) != schema.HEAD:
+                self._use_copy()
+            return
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        schema.bring_up_to_date(self.path, BUSY_SECONDS)
-        mode = "wal" if self._wal else "delete"
-        with closing(sqlite3.connect(self.path, timeout=BUSY_SECONDS)) as connection:
+        schema.bring_up_to_date(self.path)
+        self._set_journal_mode(self.path)
+
+    def _set_journal_mode(self, path: Path) -> None:
+        mode = "delete" if on_network_file_system(path) else "wal"
+        with closing(files.connect(path)) as connection:
             if connection.execute("PRAGMA journal_mode").fetchone()[0] != mode:
-                with schema.opening_lock(self.path):  # this pragma does not wait for a busy store
+                with files.lock(path, "open"):  # this pragma does not wait for a busy store
                     connection.execute(f"PRAGMA journal_mode = {mode}")
 
-    def _configure(self, connection: sqlite3.Connection, _record: Any) -> None:
-        connection.isolation_level = None  # `_begin` opens transactions instead
+    def _use_copy(self) -> None:
+        """From now on, work on a private and up-to-date copy of the read-only store."""
+        with self._copying:
+            if self._copy is None:
+                folder = TemporaryDirectory(prefix="lsk-")
+                with self.explained(copy := Path(folder.name, "lsk.db")):
+                    files.copy(self.path, copy)
+                    schema.migrate(copy)
+                    self._set_journal_mode(copy)
+                self._copy = folder
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = files.connect(Path(self._copy.name, "lsk.db") if self._copy else self.path)
         connection.execute("PRAGMA foreign_keys = ON")
         if self._wal:
             connection.execute("PRAGMA synchronous = NORMAL")
+        return connection
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
-        """Turn the failures that a user can act on into LskError."""
+    def explained(self, path: Path | None = None) -> Iterator[None]:
+        """Turn the failures that a user can act on into LskError. They concern the store, or this file."""
         try:
             yield
         except NoResultFound as error:
             raise deleted_meanwhile() from error
         except (DBAPIError, sqlite3.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            explained = _explain(self.path, getattr(cause, "sqlite_errorcode", 0))
+            code = getattr(cause, "sqlite_errorcode", 0)
+            if code == sqlite3.SQLITE_INTERRUPT:  # sqlite3 has swallowed the signal's own exception
+                raise KeyboardInterrupt from None
+            explained = _explain(path or self.path, code)
             if explained is None:
                 raise
             raise explained from error
@@ -158,11 +200,18 @@ def _explain(path: Path, code: int) -> LskError | None:
         return LskError(f"{path} is damaged.", "Restore it from a backup, or try `sqlite3`'s `.recover`.")
     if code == sqlite3.SQLITE_BUSY:
         return LskError(f"Another program keeps {path} locked.", "Close it and try again.")
-    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PERM):
-        return LskError(
-            f"Cannot open {path} for writing.", "Check its permissions, or name another with --db."
-        )
+    if code == sqlite3.SQLITE_READONLY:
+        return _read_only(path)
+    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
+        return LskError(f"Cannot open {path}.", "Check its permissions, or name another with --db.")
     return None
+
+
+def _read_only(path: Path) -> LskError:
+    return LskError(
+        f"Cannot write to {path}: it or its folder is read-only.",
+        "Change the permissions, or copy it and name the copy with --db.",
+    )
 
 
 def get_or_add(session: Session, new: T, **key: str) -> T:

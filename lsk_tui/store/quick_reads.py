@@ -5,6 +5,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from lsk_tui.store import files
+
 _LAST_MODEL = """
     SELECT coalesce(json_extract(result, '$.model_source'), model) FROM turn
     WHERE created_at >= (SELECT coalesce(max(created_at), '') FROM run) ORDER BY id DESC LIMIT 1
@@ -30,6 +32,6 @@ def last_model(path: Path) -> str | None:
 def _value(path: Path, query: str) -> Any:
     if not path.exists():
         return None
-    with closing(sqlite3.connect(path)) as connection:
+    with closing(files.connect(path)) as connection:
         row = connection.execute(query).fetchone()
     return row and row[0]

@@ -9,7 +9,7 @@ from sqlmodel import col, select
 from lsk_tui.errors import LskError
 from lsk_tui.records import source_first
 from lsk_tui.store import answers
-from lsk_tui.store.answers import ROWS_PER_STATEMENT, Cell, Reply, put
+from lsk_tui.store.answers import BATCH, Cell, Reply, put
 from lsk_tui.store.database import Store, get_or_add
 from lsk_tui.store.questions import ids_in
 from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, ReplyRow, RunRow, WordingRow, now
@@ -39,7 +39,7 @@ def stored_cells(store: Store, run_id: int) -> Iterator[tuple[str, str, Said]]:
     answer = func.coalesce(AnswerRow.letter, AnswerRow.stated)
     columns: list[Any] = [QuestionRow.key, AnswerRow.language, answer, AnswerRow.given, ReplyRow.key]
     query = select(*columns).select_from(AnswerRow).join(QuestionRow).outerjoin(ReplyRow)
-    query = query.where(AnswerRow.run_id == run_id).execution_options(yield_per=ROWS_PER_STATEMENT)
+    query = query.where(AnswerRow.run_id == run_id).execution_options(yield_per=BATCH)
     with store.read() as session:
         for key, code, *said in session.exec(query):
             yield key, code, Said(*said)
@@ -67,7 +67,7 @@ def add(
         def placed() -> Iterator[tuple[Cell, Reply | None]]:
             done = 0
             for key, own, cell, reply, full_row in cells:
-                if done % ROWS_PER_STATEMENT == 0:
+                if done % BATCH == 0:
                     on_progress(done)
                 done += 1
                 if not full_row:

@@ -1,17 +1,17 @@
 """Runs: finding, updating and deleting them, and knowing whether one is at work."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from filelock import FileLock, Timeout
-from sqlalchemy import delete, exists, func, update
-from sqlmodel import Session, col, select
+from filelock import Timeout
+from sqlalchemy import func, update
+from sqlmodel import col, select
 
 from lsk_tui.errors import LskError
+from lsk_tui.store import erasing, files
 from lsk_tui.store.database import Store, get_or_add
-from lsk_tui.store.schema import lock_file
-from lsk_tui.store.tables import AnswerRow, DatasetRow, PickRow, ReplyRow, RunRow, now
+from lsk_tui.store.tables import AnswerRow, RunRow, now
 
 
 def get_or_create(store: Store, run: RunRow) -> RunRow:
@@ -66,32 +66,16 @@ def size(store: Store, run_id: int) -> tuple[int, int]:
 
 
 def remove(store: Store, run_id: int) -> None:
-    """Delete a run with its maps and notes, and the replies that no other run uses."""
-    with claim(store, run_id), store.write() as session:
-        _remove(session, [run_id])
-
-
-def remove_dataset(store: Store, dataset_id: int) -> None:
-    """Delete a dataset with its questions, wordings and runs, unless one of the runs is at work."""
-    with ExitStack() as claims, store.write() as session:
-        run_ids = session.exec(select(RunRow.id).where(RunRow.dataset_id == dataset_id)).all()
-        for run_id in run_ids:
-            claims.enter_context(claim(store, run_id))
-        _remove(session, run_ids)  # first, since the search index needs the questions to drop their traces
-        session.exec(delete(DatasetRow).where(col(DatasetRow.id) == dataset_id))
-
-
-def _remove(session: Session, run_ids: Sequence[int]) -> None:
-    session.exec(delete(RunRow).where(col(RunRow.id).in_(run_ids)))
-    answered = exists().where(col(AnswerRow.reply_id) == ReplyRow.id)
-    picked = exists().where(col(PickRow.reply_id) == ReplyRow.id)
-    session.exec(delete(ReplyRow).where(~answered, ~picked))
+    """Erase a run, unless it is at work."""
+    with claim(store, run_id):
+        erasing.erase_run(store, get(store, run_id))
 
 
 @contextmanager
 def claim(store: Store, run_id: int) -> Iterator[None]:
     """Lock a run, so that no other process works on it. The lock ends with the process."""
-    lock = _lock(store, run_id)
+    store.require_writable()
+    lock = files.lock(store.path, f"run-{run_id}")
     try:
         lock.acquire(timeout=1)  # long enough to outwait an `is_claimed`
     except Timeout:
@@ -105,12 +89,10 @@ def claim(store: Store, run_id: int) -> Iterator[None]:
 
 
 def is_claimed(store: Store, run_id: int) -> bool:
+    if store.read_only:  # its locks cannot be tried
+        return files.is_in_use(store.path)
     try:
-        with _lock(store, run_id).acquire(timeout=0):
+        with files.lock(store.path, f"run-{run_id}").acquire(timeout=0):
             return False
     except Timeout:
         return True
-
-
-def _lock(store: Store, run_id: int) -> FileLock:
-    return FileLock(lock_file(store.path, f"run-{run_id}"), thread_local=False)

@@ -83,8 +83,8 @@ class TranslationRow(SQLModel, table=True):
 class WordingRow(SQLModel, table=True):
     """A whole question in another language, from the dataset, a translator or a correction.
 
-    `question` and `choices` never change, since answers and the search index refer to them. `checked` says
-    that a dataset's own wording has had its `flags` worked out.
+    `question` and `choices` never change, since answers refer to them. `checked` says that a
+    dataset's own wording has had its `flags` worked out.
     """
 
     __tablename__ = "wording"

@@ -137,7 +137,7 @@ def find(store: Store, run: RunRow, wanted: TraceFilter) -> list[int]:
     They come as one JSON array, which costs a fraction of as many rows; any page is then a slice.
     """
     with store.read() as session:
-        found = _in_order(run, wanted).where(search.by_index(session, wanted.search)).subquery()
+        found = _in_order(run, wanted).subquery()
         ids: list[int] = json.loads(session.execute(select(func.json_group_array(found.c.id))).scalar_one())
     return ids
 
@@ -154,16 +154,15 @@ def find_first(store: Store, run: RunRow, wanted: TraceFilter, start: int = 0) -
             return []
         last = session.scalar(beyond.where(question_id >= start))
         near = question_id >= start if last is None else question_id.between(start, last - 1)
-        query = _in_order(run, wanted).where(near, search.by_reading(wanted.search))
+        query = _in_order(run, wanted).where(near)
         return list(session.scalars(query.limit(FIRST_ROWS)))
 
 
 def count(store: Store, run: RunRow, wanted: TraceFilter) -> int:
     """The number of questions on which two languages are contrasted, or else of traces."""
     counted = col(AnswerRow.question_id).distinct() if wanted.contrast else col(AnswerRow.id)
-    query = select(func.count(counted)).where(*conditions_of(run, wanted))
     with store.read() as session:
-        return int(session.execute(query.where(search.by_index(session, wanted.search))).scalar_one())
+        return int(session.execute(_matching(func.count(counted), run, wanted)).scalar_one())
 
 
 def one_for_each_question(store: Store, ids: Sequence[int]) -> list[int]:
@@ -232,7 +231,11 @@ def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
         return [Trace(*row) for row in session.execute(query)]
 
 
+def _matching(column: Any, run: RunRow, wanted: TraceFilter) -> Select[Any]:
+    return search.narrowed(select(column).where(*conditions_of(run, wanted)), run.dataset_id, wanted.search)
+
+
 def _in_order(run: RunRow, wanted: TraceFilter) -> Select[Any]:
     language = col(AnswerRow.language)
-    query = select(col(AnswerRow.id)).where(*conditions_of(run, wanted))
+    query = _matching(col(AnswerRow.id), run, wanted)
     return query.order_by(col(AnswerRow.question_id), language != run.source_language, language)

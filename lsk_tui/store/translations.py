@@ -32,7 +32,7 @@ def made_by(store: Store, version: str, source: str, target: str) -> list[tuple[
 def add(store: Store, rows: Sequence[TranslationRow] | Sequence[WordingRow]) -> None:
     """Store translations or wordings, leaving alone any that another process stored first."""
     if rows:
-        with store.write() as session:
+        with store.write(derived=isinstance(rows[0], TranslationRow)) as session:
             values = [row.model_dump(exclude={"id"}) for row in rows]
             session.connection().execute(insert(type(rows[0])).on_conflict_do_nothing(), values)
 
@@ -124,7 +124,7 @@ def with_questions(store: Store, ids: Sequence[int]) -> list[tuple[QuestionRow, 
 
 def set_checked(store: Store, flags: Mapping[int, Sequence[str]]) -> None:
     if flags:
-        with store.write() as session:
+        with store.write(derived=True) as session:
             session.connection().exec_driver_sql(
                 "UPDATE wording SET flags = ?, checked = 1 WHERE id = ?",
                 [(json.dumps(found), wording_id) for wording_id, found in flags.items()],

@@ -7,7 +7,8 @@ from lsk_tui.store.tables import TurnRow
 
 
 def add(store: Store, turn: TurnRow) -> None:
-    with store.write() as session:
+    """Store a turn. A read-only store can still be asked, and keeps the turn only until it is closed."""
+    with store.write(derived=True) as session:
         session.add(turn)
 
 

@@ -38,11 +38,7 @@ def with_another_migration(monkeypatch, more=""):
 def test_the_migrations_make_the_tables_that_the_code_expects(workspace):
     assert ScriptDirectory.from_config(schema.alembic_config()).get_current_head() == schema.HEAD
     with workspace.store.read() as session:
-        ours = {"include_name": lambda name, kind, _: kind != "table" or not name.startswith("trace_")}
-        assert (
-            compare_metadata(MigrationContext.configure(session.connection(), opts=ours), SQLModel.metadata)
-            == []
-        )
+        assert compare_metadata(MigrationContext.configure(session.connection()), SQLModel.metadata) == []
 
 
 def test_a_migration_backs_up_first_and_keeps_child_rows(workspace, monkeypatch):

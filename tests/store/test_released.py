@@ -53,6 +53,43 @@ def test_a_store_keeps_every_row_and_still_works(path, lsk):
                 assert set() < set(rows) <= set(sql(f'SELECT {columns} FROM "{table}"')), table
 
 
+def test_an_upgrade_drops_the_index_and_names_a_private_backup(lsk, caplog):
+    store = Path(shutil.copy(RELEASED / "0003.db", "lsk.db"))
+    store.chmod(0o600)
+    size = store.stat().st_size
+    lsk("runs")
+    assert str(Path("lsk.db.0003.bak").resolve()) in caplog.text
+    assert [path for path in Path().glob("lsk.db*") if path.stat().st_mode & 0o077] == []
+    assert b"trace_search" not in store.read_bytes()
+    assert store.stat().st_size < size
+    assert sql("PRAGMA freelist_count") == [(0,)]
+
+
+@released("*.db")
+@pytest.mark.parametrize(
+    ("command", "gone"),
+    [
+        (("runs", "--delete", 1), ["daily life", "Lucky, I think", "Which language?"]),
+        (("datasets", "--delete", "customs"), ["daily life", "breakfast", "Hauptstadt", "首都"]),
+    ],
+)
+def test_what_is_deleted_leaves_the_store_and_its_backup(path, lsk, command, gone):
+    shutil.copy(path, "lsk.db")
+    lsk("runs")
+    for name in Path().glob("lsk.db*"):
+        if name.suffix in (".db", ".bak"):  # the released cache entry is not in the form that lsk writes
+            with closing(sqlite3.connect(name)) as connection, connection:
+                connection.execute("UPDATE translation SET source = json_array('breakfast')")
+                connection.execute("DELETE FROM turn")  # its replies have the study's words
+    lsk(*command, "--yes")
+    data = b"".join(it.read_bytes() for it in Path().glob("lsk.db*") if it.is_file())
+    assert [text for text in gone if text.encode() in data] == []
+    for backup in Path().glob("*.bak"):
+        with closing(sqlite3.connect(backup)) as connection:
+            assert connection.execute("SELECT * FROM trace_terms").fetchall() == []
+        assert ("customs" in lsk("datasets", "--db", backup).out) == (command[0] == "runs")
+
+
 @released("*.lskmap")
 def test_a_map_file_still_routes(path, lsk, workspace):
     lsk("import-map", path)

@@ -217,7 +217,7 @@ def test_a_run_has_one_worker_and_deleting_it_keeps_shared_replies(ask, lsk, wor
     job.close()
     lsk("runs", "--delete", 2, "--yes")
     assert (replies(), len(traces(lsk))) == (6, 6)
-    assert sql("SELECT count(*) FROM trace_search WHERE trace_search MATCH 'Apfel'") == [(0,)]
+    assert sql("SELECT count(*) FROM reply WHERE prompt LIKE '%Apfel%'") == [(0,)]
 
 
 def test_asking_again_moves_every_choice_and_stores_nothing(ask, workspace):

@@ -1,15 +1,18 @@
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sqlalchemy import insert, update
 
 from lsk_tui.assets import embedders
 from lsk_tui.events import finish
 from lsk_tui.records import digest
-from lsk_tui.store import caches, maps, questions, runs, traces
+from lsk_tui.store import answers, caches, maps, questions, runs, traces, translations
 from lsk_tui.store import matrix as stored_matrix
+from lsk_tui.store.tables import QuestionRow, TranslationRow, TurnRow
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.data.deleting import confirmation, forget_conversation
+from lsk_tui.workflows.data.deleting import confirmation, delete_dataset, forget_conversation
 from lsk_tui.workflows.results.embed import embed
 from tests.support.engines import add_questions, sql
 from tests.support.openai_server import serve
@@ -40,8 +43,8 @@ def test_a_dataset_goes_with_its_runs_and_nothing_else(lsk, workspace, answered,
         assert "at work" in lsk("datasets", "--delete", "quiz", "--yes", code=1).err
     assert sql("SELECT count(*) FROM answer") == [(120,)]
     lsk("datasets", "--delete", "quiz", "--yes")
-    tables = ("dataset", "question", "wording", "run", "answer", "map", "trace_search('Because')")
-    assert [sql(f"SELECT count(*) FROM {table}")[0][0] for table in tables] == [1, 30, 30, 1, 60, 0, 60]
+    tables = ("dataset", "question", "wording", "run", "answer", "map", "reply")
+    assert [sql(f"SELECT count(*) FROM {table}")[0][0] for table in tables] == [1, 30, 30, 1, 60, 0, 1]
     assert "no dataset named" in lsk("datasets", "--delete", "quiz", code=1).err
 
 
@@ -71,7 +74,9 @@ def test_a_run_deleted_meanwhile_is_an_error_and_no_file(
 def test_a_dataset_deleted_during_its_export_is_an_error(lsk, workspace, monkeypatch):
     add_questions(workspace, 2)
     real = questions.everything
-    monkeypatch.setattr(questions, "everything", lambda *args: runs.remove_dataset(*args) or real(*args))
+    monkeypatch.setattr(
+        questions, "everything", lambda *args: delete_dataset(workspace, "quiz") or real(*args)
+    )
     assert "was deleted" in lsk("export", "questions", "quiz", "-o", "out", code=1).err
     assert not list(Path().glob("*out*"))
 
@@ -100,3 +105,29 @@ def test_a_forgotten_conversation_is_in_no_file(lsk, workspace, tiny, monkeypatc
     assert traces_left() == [False] * 3
     assert [turn.question for turn in turns.history(workspace)] == ["What is the capital of France ?"]
     assert (sql("SELECT * FROM translation"), sql("SELECT * FROM embedding")) == kept
+
+
+def test_a_deleted_dataset_leaves_the_caches_maps_and_history(lsk, workspace, answered):
+    secret = "Is my zanzibar diagnosis serious ?"
+    workspace.store.execute(update(QuestionRow).filter_by(id=1).values(text=secret))
+    shared = questions.by_ids(workspace.store, [2])[0].text  # `other` asks it too
+    entry = {"translator": "t", "source_language": "en", "language": "de", "text": "[]"}
+    rows = [TranslationRow(key=it, source=json.dumps([it]), **entry) for it in (secret, shared)]
+    translations.add(workspace.store, rows)
+    caches.add_embeddings(workspace.store, {digest(workspace.settings.embedder, secret): VECTOR.tobytes()})
+    answers.add_replies(workspace.store, [answers.Reply("pilot", "end", "", secret)])
+    routed = {"decision": {"neighbours": [{"question": secret}]}}
+    turn = TurnRow(conversation="c", model="m", question="Why?", result=routed)
+    workspace.store.execute(insert(TurnRow).values(turn.model_dump()))
+    lsk("export", "map", "quiz", "-o", "quiz.lskmap")
+    lsk("import-map", "quiz.lskmap", "--name", "imported")
+    assert "go too: imported" in confirmation(workspace, "quiz")
+    sql("VACUUM INTO 'lsk.db.0004.bak'")
+    assert b"zanzibar" in Path("lsk.db.0004.bak").read_bytes()
+
+    delete_dataset(workspace, "quiz")
+    data = b"".join(path.read_bytes() for path in Path().glob("lsk.db*") if path.is_file())
+    assert (b"zanzibar" in data, VECTOR.tobytes() in data) == (False, False)
+    assert sql("SELECT key FROM translation") == [(shared,)]
+    counts = [sql(f"SELECT count(*) FROM {table}")[0][0] for table in ("map", "turn", "embedding")]
+    assert counts == [0, 1, 30]

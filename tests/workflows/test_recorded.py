@@ -10,6 +10,8 @@ from lsk_tui.store import questions, recorded, runs
 from lsk_tui.store.tables import AnswerRow, QuestionRow, ReplyRow
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.data.recorded.importing import import_answers
+from tests.support import study
+from tests.support.engines import sql
 
 GERMAN = "Die meisten Familien in diesem Land trinken am Morgen lieber Tee als Kaffee."
 
@@ -252,3 +254,11 @@ def test_the_recorded_logs(workspace, lsk, shared_data):
     assert runs.get(workspace.store, 1).languages == ["en", "ja", "zh"]
     assert len(found) == 90
     assert sum(cell.correct for cell in found.values()) > 55
+
+
+def test_an_exported_trace_keeps_what_was_read_from_its_reply(lsk, workspace):
+    study.fill(workspace.store, 6, ("en", "zh"))
+    lsk("export", "traces", "customs", "-o", "traces.csv")
+    lsk("import-answers", "traces.csv", "--dataset", "customs", "-m", "copy")
+    query = "SELECT letter, written, written_in FROM answer WHERE run_id = ? ORDER BY question_id, language"
+    assert sql(query, 2) == sql(query, 1)

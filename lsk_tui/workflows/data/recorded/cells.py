@@ -19,7 +19,7 @@ from lsk_tui.languages.parsing.answers import parse_answer
 from lsk_tui.records import LETTERS, Question, Wording, digest, own_letter, shown_letter, split_accepted
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.recorded import RecordedCell
-from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching
+from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, ExportedAnswer, Matching
 from lsk_tui.workflows.grading.replies import graded
 from lsk_tui.workflows.grading.short_answers import matched
 
@@ -46,13 +46,15 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
     stated = record.asked.answer if record.asked and code == matching.source else record.key
     if stated in tuple(LETTERS) and stated != key and stated not in seen.choices:
         raise _another_question(record)
-    reading = read(record.reasoning, {}, seen, code)
+    if isinstance(record, ExportedAnswer) and record.answer is not None:
+        reading = Reading(None, record.written, None)
+    else:
+        reading = read(record.reasoning, {}, seen, code)
     letter = reading.letter if record.answer is None else _letter(record, seen.choices, key, code)
     reading = replace(reading, letter=own_letter(letter, layout), written=own_letter(reading.written, layout))
     cell, reply = Cell(0, 0, code, missing=record.missing, layout=layout), _reply(record, label)
     if not record.missing:
-        cell = graded(cell, question.answer, reading, reply)
-        cell = cell._replace(tokens=record.tokens, truncated=record.truncated)
+        cell = _filled(cell, question.answer, reading, reply, record)
     own = bool(
         ready_made and ready_made.question == seen.question and order_of(seen.choices, ready_made.choices)
     )
@@ -118,10 +120,19 @@ def _short_cell(record: RawAnswer, code: str, question: Question, label: str) ->
         _refuse_error_value(record, question.accepted)
         if stated is None:
             stated = stated_in(record.reasoning, code, reasoned=True, whole=not record.truncated)
-        cell = graded(cell, "", Reading(None, None, None), reply)
+        cell = _filled(cell, "", Reading(None, None, None), reply, record)
         cell = matched(cell, stated, question.translations.get(code, question.wording), question.wording)
-        cell = cell._replace(given=given_grade(record), tokens=record.tokens, truncated=record.truncated)
+        cell = cell._replace(given=given_grade(record))
     return RecordedCell(record.id, code in question.translations, cell, reply, record.full_row)
+
+
+def _filled(cell: Cell, key: str, reading: Reading, reply: Reply | None, record: RawAnswer) -> Cell:
+    """The graded cell. The reply's language is identified only if the record does not give it."""
+    if isinstance(record, ExportedAnswer) and reply:
+        cell = graded(cell, key, reading, reply._replace(text=""))._replace(written_in=record.written_in)
+    else:
+        cell = graded(cell, key, reading, reply)
+    return cell._replace(tokens=record.tokens, truncated=record.truncated)
 
 
 def _letter(record: RawAnswer, choices: Sequence[str], key: str, code: str) -> str | None:

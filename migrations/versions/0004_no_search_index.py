@@ -1,0 +1,15 @@
+"""Search scans the traces, so their trigram index goes."""
+
+from alembic import op
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    # A backup from which something was erased has lost its triggers already.
+    op.execute("DROP TRIGGER IF EXISTS trace_added")
+    op.execute("DROP TRIGGER IF EXISTS trace_removed")
+    op.execute("DROP TABLE trace_terms")
+    op.execute("DROP TABLE trace_search")
+    op.execute("DROP VIEW trace_text")
