@@ -8,10 +8,9 @@ from itertools import combinations
 import numpy as np
 
 from lsk_tui.analysis import statistics
-from lsk_tui.analysis.estimates import Estimate
 from lsk_tui.analysis.gaps.answers import Answers, shared
-from lsk_tui.analysis.gaps.records import ModelGap, ModelTable
-from lsk_tui.analysis.routing.results import Difference, Finding, Report
+from lsk_tui.analysis.records import Difference, Estimate, ModelGap, ModelTable
+from lsk_tui.analysis.routing.results import Finding, Report
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,8 @@ def side_by_side(reports: Sequence[Report], absent: Sequence[str] = ()) -> Compa
 
 
 def _gain(report: Report) -> Difference | None:
-    return report.methods["auto"].difference if report.methods and len(report.languages) > 1 else None
+    tested = report.methods and report.verdict.finding != "one-language"
+    return report.methods["auto"].difference if tested else None
 
 
 def model_table(runs: Mapping[int, Mapping[str, Answers]]) -> ModelTable:

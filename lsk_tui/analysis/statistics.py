@@ -10,8 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
-from lsk_tui.analysis.estimates import Difference, Estimate
 from lsk_tui.analysis.matrix import Flags, Floats, Ints
+from lsk_tui.analysis.records import Difference, Estimate
 
 ALPHA = 0.05
 TAIL = ALPHA / 2
@@ -64,10 +64,7 @@ def difference(first: Flags | Floats, second: Flags, groups: Ints, inflation: fl
     independent = float(gains.var()) / len(gains)
     # As if one more question had gone each way, so that a few lucky questions are not taken for certainty.
     error = math.sqrt((max(variance, independent) + 2 / len(gains) ** 2) * inflation)
-    continuity = 0.5 / len(gains)
-    half = _quantile(freedom) * error + continuity
-    p_value = 2 * float(stdtr(freedom, -max(abs(gain) - continuity, 0) / error))
-    return Difference(gain, max(gain - half, -1.0), min(gain + half, 1.0), p_value)
+    return _interval(gain, error, freedom, continuity=0.5 / len(gains))
 
 
 def paired(first: Flags | Floats, second: Flags, groups: Ints) -> Difference:
@@ -76,10 +73,7 @@ def paired(first: Flags | Floats, second: Flags, groups: Ints) -> Difference:
     variance, freedom = jackknife(gains, groups)
     if np.count_nonzero(np.bincount(groups, weights=gains)) < ENOUGH_DIFFERING or not gains.var():
         return difference(first, second, groups)
-    gain, error = float(gains.mean()), math.sqrt(max(variance, float(gains.var()) / len(gains)))
-    half = _quantile(freedom) * error
-    p_value = 2 * float(stdtr(freedom, -abs(gain) / error))
-    return Difference(gain, max(gain - half, -1.0), min(gain + half, 1.0), p_value)
+    return _interval(float(gains.mean()), math.sqrt(max(variance, float(gains.var()) / len(gains))), freedom)
 
 
 def standard_errors_ahead(first: Flags, second: Flags, groups: Ints) -> float:
@@ -94,6 +88,12 @@ def holm(p_values: Sequence[float]) -> list[float]:
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
         adjusted[index] = highest = min(1.0, max(highest, (len(p_values) - rank) * p_values[index]))
     return adjusted
+
+
+def _interval(gain: float, error: float, freedom: float, continuity: float = 0.0) -> Difference:
+    half = _quantile(freedom) * error + continuity
+    p_value = 2 * float(stdtr(freedom, -max(abs(gain) - continuity, 0) / error))
+    return Difference(gain, max(gain - half, -1.0), min(gain + half, 1.0), p_value)
 
 
 def _quantile(freedom: float) -> float:

@@ -1,7 +1,7 @@
 """The Python API: the commands' workflows as blocking calls that return plain records."""
 
 from lsk_tui.analysis.gaps.causes import Explanation
-from lsk_tui.analysis.gaps.records import Findings
+from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.language_map import Route
 from lsk_tui.api.project import Project, open
 from lsk_tui.api.run import AnswerMatrix, Report, Run

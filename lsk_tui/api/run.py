@@ -4,8 +4,8 @@ import logging
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
-from lsk_tui.analysis.gaps.records import Findings
 from lsk_tui.analysis.matrix import Flags, Floats, Texts
+from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing import results
 from lsk_tui.analysis.routing.results import Clustering, ReportOptions
 from lsk_tui.api.arguments import File, Names, as_text, several

@@ -49,7 +49,7 @@ def compare(
 ) -> None:
     """Put each model's main run on each dataset in one table, with corrected verdicts."""
     from lsk_tui.analysis.routing.results import ReportOptions
-    from lsk_tui.workflows.results import compare as workflow
+    from lsk_tui.workflows.results import report as workflow
     from lsk_tui.workflows.results.selection import choose_runs
 
     if run_ids and (datasets or models or no_reasoning):

@@ -105,7 +105,7 @@ def report_on(
     ws: "Workspace", run: "RunRow", options: "ReportOptions", *, paper: bool, as_json: bool, html: Path | None
 ) -> None:
     """Only what will be shown is worked out. Choosing a clustering asks for the clusters."""
-    paper = paper or options.clusters is not None or options.clustering != "kmeans"
+    paper = paper or options.chooses_clusters
     everything = paper or as_json or html is not None
     if len(run.languages) == 1 and not (everything or options.map):
         _present_findings(ws, run, options.by, as_json, html)

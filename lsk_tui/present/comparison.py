@@ -6,14 +6,15 @@ from dataclasses import asdict
 from typing import Any
 
 from lsk_tui.analysis.comparison import ComparedRun, Comparison
-from lsk_tui.analysis.gaps.records import ModelTable
-from lsk_tui.analysis.routing.results import Estimate, Finding, Report
-from lsk_tui.present import models
+from lsk_tui.analysis.records import Estimate, ModelTable
+from lsk_tui.analysis.routing.results import Finding, Report
+from lsk_tui.present import findings, models
 from lsk_tui.present import report as reports
 from lsk_tui.present.document import Chart, Column, Document, Row, Section, Sentence, Table, columns, shares
 from lsk_tui.present.figures import accuracy, p_value, percent, points, whole
-from lsk_tui.present.paper import EXPERTS, method_row
+from lsk_tui.present.paper import DIFFERENCES, EXPERTS, method_row
 from lsk_tui.present.report import METHODS, guessing
+from lsk_tui.present.verdict import verdict
 from lsk_tui.text import plural
 
 # So that ten methods and a model's name fit in 80 columns.
@@ -46,14 +47,14 @@ def document(comparison: Comparison, *, details: bool = False) -> Document:
         for dataset, table in comparison.tables.items()
     ]
     helps = any(run.finding == "helps" for run in runs)
-    verdict = [
+    opening = [
         *(sentence for table in tables for sentence in models.headline(*table)),
         Sentence(f" {headline(comparison)}", "good" if helps else "strong", ROUTING),
     ]
     by_language = [section for table in tables for section in models.sections(*table)]
     if it := first.transfer:
-        verdict.append(Sentence(f"Every run is routed by the map {it.name}, of {it.model} on {it.dataset}."))
-    verdict += [Sentence(caution, "caution") for caution in cautions(comparison)]
+        opening.append(Sentence(f"Every run is routed by the map {it.name}, of {it.model} on {it.dataset}."))
+    opening += [Sentence(caution, "caution") for caution in cautions(comparison)]
     mixed = len({run.report.reasoning for run in runs}) > 1
     style = "“direct” runs are without" if mixed else "with" if first.reasoning else "without"
     return Document(
@@ -61,7 +62,7 @@ def document(comparison: Comparison, *, details: bool = False) -> Document:
         f"{plural(len({run.report.model for run in runs}), 'model')} on "
         f"{plural(len(comparison.datasets), 'dataset')} · {first.clustering} · {first.embedder} · "
         f"{style} reasoning",
-        verdict,
+        opening,
         [*by_language, *_tables(comparison), *(_details(comparison) if details else ())],
     )
 
@@ -121,9 +122,8 @@ def cautions(comparison: Comparison) -> Iterator[str]:
 def _remarks(run: ComparedRun) -> Iterator[str]:
     if run.finding != run.report.verdict.finding:
         yield "Alone, its report says that routing helps; among so many, that may be luck."
-    yield from reports.cautions(run.report)
-    if run.report.findings.stale:
-        yield "Stale: some answers are to translations that have since changed."
+    for caution in (*findings.cautions(run.report.findings), *verdict(run.report)[1:]):
+        yield caution.lead + caution.text
     if run.report.uneven:
         yield "It is adaptive, so some methods rest on few questions: see its report."
 
@@ -226,7 +226,7 @@ def _details(comparison: Comparison) -> Iterator[Section]:
         datasets = [run.report.dataset for run in comparison.runs if sentence in run.report.paper_differences]
         where = f" ({plural(len(datasets), 'run')} on {', '.join(dict.fromkeys(datasets))})"
         differences.append(Sentence(f"- {sentence}{where if len(datasets) < len(comparison.runs) else ''}"))
-    yield Section("How this differs from the paper's set-up", differences)
+    yield Section(DIFFERENCES, differences)
 
 
 def _panel(

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from lsk_tui.analysis.routing.results import Estimate
+from lsk_tui.analysis.records import Estimate
 from lsk_tui.languages.registry import name_of
 
 Tone: TypeAlias = Literal["", "strong", "soft", "good", "caution"]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lsk_tui.analysis.gaps.causes import Explanation
+from lsk_tui.analysis.gaps.gaps import NOTABLE
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, columns
 from lsk_tui.present.figures import cell_text, percent, whole
@@ -35,7 +36,8 @@ def advice(found: Explanation) -> Sentence:
         case "stronger":
             lead, text = f"Ask in {own}:", f"it is {size} points ahead, so there is no loss to explain."
         case "no-gap":
-            lead, text = "There is no gap to explain:", f"{own} is at most 5 points behind {source}."
+            lead = "There is no gap to explain:"
+            text = f"{own} is at most {100 * NOTABLE:.0f} points behind {source}."
         case "noise":
             lead = "The differences look like noise:"
             text = f"about as many answers flip within {source}, and this sample cannot tell a gap. {more}"

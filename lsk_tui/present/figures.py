@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from lsk_tui.analysis.routing.results import Difference, Estimate, MethodResult
+from lsk_tui.analysis.records import Difference, Estimate
+from lsk_tui.analysis.routing.results import MethodResult
 from lsk_tui.present.document import Cell
 
 ABSENT = "-"

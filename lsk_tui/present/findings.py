@@ -3,14 +3,16 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from lsk_tui.analysis.gaps.records import Findings, Gap, Step
+from lsk_tui.analysis.gaps.gaps import NOTABLE
+from lsk_tui.analysis.records import Findings, Gap, Step
 from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import breakdown
 from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, columns
 from lsk_tui.present.figures import cell_text, listed, percent, points, whole
 from lsk_tui.text import plural
-from lsk_tui.workflows.results import savings, soundness
+from lsk_tui.workflows.results import soundness
+from lsk_tui.workflows.results.findings import describe_savings
 from lsk_tui.workflows.results.selection import describe_scoring
 
 NAMED = 6
@@ -49,8 +51,7 @@ def headline(found: Findings, routing: Sequence[Sentence] = ()) -> list[Sentence
     return [
         Sentence(rest, "strong", lead),
         *_standings(found),
-        *_cautions(found),
-        *near_chance(found),
+        *cautions(found),
         *routing[1:],
     ]
 
@@ -69,7 +70,7 @@ def first_screen(found: Findings, routing: Sequence[Sentence] = (), *, keys: boo
         blocks.append(Sentence(how, "soft"))
     if found.adaptive:
         basis = f"Languages are compared on its {plural(found.questions, 'question')} asked in all of them."
-        blocks.append(Sentence(f"{savings.describe(found.adaptive)} {basis}", "soft"))
+        blocks.append(Sentence(f"{describe_savings(found.adaptive)} {basis}", "soft"))
     if steps := " ".join(_step(found, step, keys) for step in found.steps):
         blocks.append(Sentence(f" {steps}", "strong", "Next:"))
     return Section("", blocks)
@@ -125,11 +126,13 @@ def _standings(found: Findings) -> Iterator[Sentence]:
             )
         else:
             yield Sentence(
-                f" every language is within 5 points of {source}.", "strong", "No gap that matters:"
+                f" every language is within {100 * NOTABLE:.0f} points of {source}.",
+                "strong",
+                "No gap that matters:",
             )
 
 
-def _cautions(found: Findings) -> Iterator[Sentence]:
+def cautions(found: Findings) -> Iterator[Sentence]:
     if found.stale:
         where = listed([name_of(code) for code in found.stale], NAMED)
         redo = "They were imported as they are." if found.recorded else "Start the run again to redo them."
@@ -143,6 +146,7 @@ def _cautions(found: Findings) -> Iterator[Sentence]:
         yield Sentence(
             f"Asked under an English instruction, for want of a language file: {names}.", "caution"
         )
+    yield from near_chance(found)
 
 
 def near_chance(found: Findings) -> Iterator[Sentence]:

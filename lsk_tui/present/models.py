@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from lsk_tui.analysis.comparison import difference
-from lsk_tui.analysis.gaps.records import ModelGap, ModelTable
+from lsk_tui.analysis.records import ModelGap, ModelTable
 from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns

@@ -27,6 +27,7 @@ from lsk_tui.present.figures import percent, whole
 from lsk_tui.text import plural
 
 SHOWN_CLUSTERS = 24
+DIFFERENCES = "How this differs from the paper's set-up"
 CLUSTER_COLUMNS = Column("#"), Column("questions"), Column("expert", words=True)
 THEME = Column("theme", words=True)
 EXPERTS = Sentence("How many clusters each language is the expert of. Experts vary by luck too.", "soft")
@@ -59,7 +60,7 @@ def sections(report: Report) -> Iterator[Section]:
     for part in (_clusters, _asked_in, _sweep, _curve, _reasoning):
         yield from part(report)
     differences = [Sentence(f"- {sentence}") for sentence in report.paper_differences]
-    yield Section("How this differs from the paper's set-up", differences)
+    yield Section(DIFFERENCES, differences)
 
 
 def _places(language_map: LanguageMap) -> Iterator[Sentence]:

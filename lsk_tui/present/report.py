@@ -62,20 +62,16 @@ def routing(report: Report, use_folds: str = USE_FOLDS) -> list[Sentence]:
     return verdict(report, use_folds) if len(report.languages) > 1 else []
 
 
-def cautions(report: Report) -> list[str]:
-    """What to know before trusting the verdict."""
-    return [it.text for it in (*findings.near_chance(report.findings), *verdict(report)[1:])]
-
-
 def to_json(report: Report) -> dict[str, Any]:
     """The report record. Row ids mean nothing outside the store, so clusters carry counts instead."""
     record = asdict(report) | report.findings.to_json()
     for cluster in record["clusters"]:
         cluster["training_questions"] = len(cluster.pop("training_ids"))
         cluster["held_out_questions"] = len(cluster.pop("held_out_ids"))
-    headline, guessed = verdict(report)[0], report.findings.guessing
+    (headline, *cautions), guessed = verdict(report), report.findings.guessing
+    said = headline, *findings.near_chance(report.findings), *cautions
     return record | {
-        "verdict": " ".join((headline.lead + headline.text, *cautions(report))),
+        "verdict": " ".join(it.lead + it.text for it in said),
         "finding": report.verdict.finding,
         "more_questions": report.verdict.more_questions,
         "at_chance": guessed is not None and not guessed.below,

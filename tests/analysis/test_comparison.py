@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from lsk_tui.analysis.comparison import side_by_side
@@ -39,6 +41,21 @@ def test_runs_with_nothing_to_test_do_not_count():
     assert [run.adjusted_p for run in comparison.runs] == [0.04, None, None]
     assert comparison.tests == 1
     assert "differ in their questions or languages" in next(cautions(comparison))
+
+
+def test_a_language_without_answers_makes_no_test():
+    comparison = side_by_side([report("a", p=0.04), report("b", "one-language", p=1.0)])
+    assert [(run.finding, run.adjusted_p) for run in comparison.runs] == [
+        ("helps", 0.04),
+        ("one-language", None),
+    ]
+
+
+def test_a_comparison_repeats_the_warnings_of_each_report():
+    findings = replace(report().findings, stale={"de": 3}, unsound={"de": {"empty": 0.5}})
+    stale, unsound = cautions(side_by_side([report(findings=findings)]))
+    assert "has since changed for 3 answers in German" in stale
+    assert unsound.startswith("toy on customs: The German replies are unsound")
 
 
 def test_runs_of_one_model_are_told_apart():

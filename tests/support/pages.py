@@ -5,15 +5,8 @@ from html.parser import HTMLParser
 
 from lsk_tui.analysis.gaps.answers import by_language
 from lsk_tui.analysis.gaps.gaps import guessing
-from lsk_tui.analysis.gaps.records import Findings
-from lsk_tui.analysis.routing.results import (
-    Difference,
-    Estimate,
-    LanguageResult,
-    MethodResult,
-    Report,
-    Verdict,
-)
+from lsk_tui.analysis.records import Difference, Estimate, Findings
+from lsk_tui.analysis.routing.results import LanguageResult, MethodResult, Report, Verdict
 from lsk_tui.analysis.routing.verdict import judge
 from lsk_tui.present.report import to_json
 from lsk_tui.present.verdict import verdict

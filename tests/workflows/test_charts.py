@@ -1,6 +1,6 @@
 import pytest
 
-from lsk_tui.analysis.routing.results import Estimate
+from lsk_tui.analysis.records import Estimate
 from lsk_tui.present.html import charts
 
 

@@ -142,6 +142,17 @@ def test_a_report_and_a_comparison_read_each_run_once(workspace, lsk, monkeypatc
     assert sorted(reads[1:]) == [1, 2]
 
 
+def test_the_findings_skip_the_slow_parts_of_loading(workspace, lsk, monkeypatch):
+    store_run(workspace, written(["AAB"] * 7 + ["A.B"], ["BAB"] * 2))
+    for slow in (
+        "workflows.results.matrix.embed",
+        "workflows.results.matrix._rates",
+        "analysis.matrix.place_in",
+    ):
+        monkeypatch.delattr(f"lsk_tui.{slow}")
+    assert "80.0% right in English" in lsk("report", "simulated", "--findings").out
+
+
 def test_one_language_is_a_few_lines_and_needs_no_embedder(lsk, tmp_path):
     questions = [
         {"id": n, "question": f"Where is {n}?", "choices": ["a", "b"], "answer": "A"} for n in range(12)

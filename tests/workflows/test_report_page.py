@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from lsk_tui.analysis.comparison import side_by_side
-from lsk_tui.analysis.routing.results import CurvePoint, Difference, LearningCurve, ReasoningEffect, Transfer
+from lsk_tui.analysis.records import Difference
+from lsk_tui.analysis.routing.results import CurvePoint, LearningCurve, ReasoningEffect, Transfer
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.present import comparison

@@ -6,9 +6,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from lsk_tui.analysis import statistics
-from lsk_tui.analysis.estimates import Difference, Estimate
-from lsk_tui.analysis.gaps.records import Calibration, Consistency
 from lsk_tui.analysis.matrix import Flags, Floats, Ints, Matrix
+from lsk_tui.analysis.records import Calibration, Consistency, Difference, Estimate
 
 Pairs: TypeAlias = dict[str, tuple["Answers", "Answers"]]
 

@@ -8,10 +8,9 @@ from itertools import compress
 import numpy as np
 from scipy.special import ndtri
 
-from lsk_tui.analysis.estimates import Estimate
 from lsk_tui.analysis.gaps.answers import Answers, Pairs
-from lsk_tui.analysis.gaps.records import Action, Gap, Guessing, Standing, Step
 from lsk_tui.analysis.matrix import Floats, Matrix, widely_asked
+from lsk_tui.analysis.records import Action, Estimate, Gap, Guessing, Standing, Step
 from lsk_tui.analysis.statistics import ALPHA, TAIL, holm
 
 NOTABLE = 0.05  # a gap that would matter; an interval inside it shows two languages to be level

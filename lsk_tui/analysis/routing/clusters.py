@@ -1,16 +1,22 @@
-"""The paper's map: clusters of questions, and each one's languages from best to worst."""
+"""The paper's map: clusters of questions, what each is about, and its languages from best to worst."""
 
+import re
 import warnings
+from collections import Counter
 from dataclasses import dataclass
+from math import log
 
 import numpy as np
 
 from lsk_tui.analysis.matrix import Floats, Ints, Matrix, language_order
-from lsk_tui.analysis.routing.results import Clustering
+from lsk_tui.analysis.routing.results import Clustering, Theme
 
 NOISE = -1
 MIN_CLUSTER_SIZE = 5
 HDBSCAN_QUESTIONS = 3000
+TERMS = 6
+EXAMPLES = 3
+_WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,3 +86,23 @@ def _hdbscan(vectors: Floats) -> Ints:
     labels = HDBSCAN(MIN_CLUSTER_SIZE, metric="precomputed").fit_predict(distances)
     blocks = np.array_split(vectors, len(vectors) // HDBSCAN_QUESTIONS + 1)
     return np.concatenate([labels[(block @ chosen.T).argmax(axis=1)] for block in blocks])
+
+
+def themes(train: Matrix, clusters: Clusters) -> tuple[Theme, ...]:
+    """Key terms are those that many of a cluster's questions have and few others do."""
+    from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+    words = {text: set(_WORD.findall(text.lower())) - ENGLISH_STOP_WORDS for text in train.texts}
+    everywhere = Counter(word for found in words.values() for word in found)
+    result = []
+    for number, centre in enumerate(clusters.centres):
+        rows = np.flatnonzero(clusters.labels == number) if clusters.found else np.arange(len(train))
+        central = list(dict.fromkeys(train.texts[rows[np.argsort(-train.vectors[rows] @ centre)]]))
+        here = Counter(word for text in central for word in words[text])
+        weights = {
+            word: count * log(1.01 * (count / len(central)) / (everywhere[word] / len(words)))
+            for word, count in here.items()
+        }
+        terms = sorted((word for word in here if weights[word] > 0), key=lambda word: (-weights[word], word))
+        result.append(Theme(tuple(terms[:TERMS]), tuple(central[:EXAMPLES])))
+    return tuple(result)

@@ -6,9 +6,7 @@ Accuracies and rates run from 0 to 1, intervals are 95% intervals, and languages
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from lsk_tui.analysis.estimates import Difference as Difference
-from lsk_tui.analysis.estimates import Estimate as Estimate
-from lsk_tui.analysis.gaps.records import Findings, Gap
+from lsk_tui.analysis.records import Difference, Estimate, Findings, Gap
 
 Clustering: TypeAlias = Literal["kmeans", "hdbscan"]
 Finding: TypeAlias = Literal["helps", "no-gain", "too-few", "one-language"]
@@ -31,6 +29,10 @@ class ReportOptions:
     experiments: bool = True
     heat_map: bool = True
     by: tuple[str, ...] = ()
+
+    @property
+    def chooses_clusters(self) -> bool:
+        return self.clusters is not None or self.clustering != "kmeans"
 
 
 @dataclass(frozen=True)

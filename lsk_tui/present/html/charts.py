@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from lsk_tui.analysis.routing.results import Estimate
+from lsk_tui.analysis.records import Estimate
 from lsk_tui.languages import registry
 from lsk_tui.present.document import Table
 

@@ -1,18 +1,19 @@
-"""The Results screen's jobs. Each imports its workflow when it starts, which is in its own thread."""
+"""The Results screen's jobs."""
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from lsk_tui.analysis.gaps.records import Findings, ModelTable
+from lsk_tui.analysis.gaps.causes import Explanation
+from lsk_tui.analysis.records import Findings, ModelTable
 from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.events import Job, Tick
+from lsk_tui.present.html.report_page import write_report_page
 from lsk_tui.store.tables import MapRow, RunRow
+from lsk_tui.workflows.results.findings import build_findings
+from lsk_tui.workflows.results.maps import build_map, current_map
+from lsk_tui.workflows.results.report import build_report, paired_table
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.workspace import Workspace
-
-if TYPE_CHECKING:
-    from lsk_tui.analysis.gaps.causes import Explanation
 
 FOLDS = 5
 
@@ -23,15 +24,7 @@ def usual_options(ws: Workspace, run: RunRow) -> ReportOptions:
     return ReportOptions(folds=folds, experiments=False)
 
 
-def report(ws: Workspace, run: RunRow, options: ReportOptions) -> Job[Report]:
-    from lsk_tui.workflows.results.report import build_report
-
-    return (yield from build_report(ws, run, options))
-
-
 def findings(ws: Workspace, run: RunRow, by: tuple[str, ...]) -> Job[Findings]:
-    from lsk_tui.workflows.results.findings import build_findings
-
     yield Tick()
     return build_findings(ws, run, by)
 
@@ -40,13 +33,11 @@ def beside(
     ws: Workspace, first: RunRow, second: RunRow, options: ReportOptions
 ) -> Job[tuple[Report, ModelTable]]:
     """The second run's report, and the two runs' paired differences."""
-    from lsk_tui.workflows.results.compare import by_language
-
-    return (yield from report(ws, second, replace(options, by=()))), by_language(ws, [first, second])
+    return (yield from build_report(ws, second, replace(options, by=()))), paired_table(ws, [first, second])
 
 
-def explain(ws: Workspace, run: RunRow, language: str, limit: int) -> Job["Explanation"]:
-    from lsk_tui.workflows.run import explain as workflow
+def explain(ws: Workspace, run: RunRow, language: str, limit: int) -> Job[Explanation]:
+    from lsk_tui.workflows.run import explain as workflow  # loads the engines, which only this job needs
 
     inquiry = workflow.Inquiry(finding.dataset_of(ws, run).name, language, run_id=run.id, limit=limit)
     return (yield from workflow.explain(ws, inquiry))
@@ -54,14 +45,10 @@ def explain(ws: Workspace, run: RunRow, language: str, limit: int) -> Job["Expla
 
 def map_as_shown(ws: Workspace, run: RunRow, options: ReportOptions) -> Job[MapRow]:
     """The run's map, up to date. It keeps its clustering unless the user chose another."""
-    from lsk_tui.workflows.results.maps import build_map, current_map
-
-    if options.clusters is None and options.clustering == "kmeans":
+    if not options.chooses_clusters:
         return (yield from current_map(ws, run))
     return (yield from build_map(ws, run, clusters=options.clusters, clustering=options.clustering))
 
 
 def write_page(ws: Workspace, run: RunRow, options: ReportOptions, path: Path) -> Job[None]:
-    from lsk_tui.present.html.report_page import write_report_page
-
-    write_report_page(ws, (yield from report(ws, run, replace(options, experiments=True))), path)
+    write_report_page(ws, (yield from build_report(ws, run, replace(options, experiments=True))), path)

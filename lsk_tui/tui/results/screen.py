@@ -13,7 +13,7 @@ from textual.content import Content
 from textual.events import DescendantFocus, Resize
 from textual.widgets import Static
 
-from lsk_tui.analysis.gaps.records import Findings, ModelTable
+from lsk_tui.analysis.records import Findings, ModelTable
 from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
@@ -23,12 +23,9 @@ from lsk_tui.present.report import languages, methods, routing, tested_on
 from lsk_tui.present.verdict import verdict
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.tui.jobs import show_error
-from lsk_tui.tui.results import clustering
-from lsk_tui.tui.results import jobs as result_jobs
-from lsk_tui.tui.results.comparison import USE_FOLDS, ComparisonDialog
-from lsk_tui.tui.results.explaining import Explaining
-from lsk_tui.tui.results.findings import FindingsPane
-from lsk_tui.tui.results.heat_map import HeatMap, HeatTable
+from lsk_tui.tui.results import jobs
+from lsk_tui.tui.results.dialogs import USE_FOLDS, ComparisonDialog, Explaining, choose_clustering, stepped
+from lsk_tui.tui.results.panes import FindingsPane, HeatMap, HeatTable
 from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.shell import UseMap
 from lsk_tui.tui.widgets.dialogs import Pick, ask_where_to_save
@@ -36,6 +33,7 @@ from lsk_tui.tui.widgets.drawing import Fitted, sections, sentences
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Scroll
 from lsk_tui.tui.widgets.main_screen import MainScreen, Tab
+from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.traces import finding
 
 T = TypeVar("T")
@@ -134,10 +132,10 @@ Only e asks the model again."""
         elif stale or not same:
             if not (same and self.report):
                 self._say("Working out the results…")
-            self._options.setdefault(run.id, result_jobs.usual_options(self.workspace, run))
+            self._options.setdefault(run.id, jobs.usual_options(self.workspace, run))
             self._find()
         elif shown := self.query_one(FindingsPane).found:  # a correction changes no answer, but dates some
-            job = result_jobs.findings(self.workspace, run, ())
+            job = jobs.findings(self.workspace, run, ())
             self.lsk.jobs.start(
                 self,
                 job,
@@ -162,7 +160,7 @@ Only e asks the model again."""
                 self._change()
 
         assert self.run
-        self._work(result_jobs.findings(self.workspace, self.run, self.options.by), found, "report")
+        self._work(jobs.findings(self.workspace, self.run, self.options.by), found, "report")
 
     def _show_findings(self, found: Findings, *on_routing: Sentence) -> None:
         self.add_class("-reported")
@@ -174,7 +172,7 @@ Only e asks the model again."""
     def _change(self, **changes: Any) -> None:
         assert self.run
         self._options[self.run.id] = replace(self.options, **changes)
-        self._work(result_jobs.report(self.workspace, self.run, self.options), self._show, "report")
+        self._work(build_report(self.workspace, self.run, self.options), self._show, "report")
 
     def _work(self, job: Job[T], on_done: Callable[[T], object], name: str) -> None:
         self.query_one("#work", JobStatus).follow(job, "Working…", on_done, self._failed, name)
@@ -244,15 +242,15 @@ Only e asks the model again."""
         self.action_page("map")
 
     def action_folds(self) -> None:
-        self._change(folds=None if self.options.folds else result_jobs.FOLDS)
+        self._change(folds=None if self.options.folds else jobs.FOLDS)
 
     def action_step(self, step: int) -> None:
         k = self.options.clusters or self.workspace.settings.clusters
-        self._change(clustering="kmeans", clusters=clustering.stepped(k, step))
+        self._change(clustering="kmeans", clusters=stepped(k, step))
 
     def action_clustering(self) -> None:
         k = self.options.clusters or self.workspace.settings.clusters
-        clustering.choose(self, "hdbscan" if self.options.clustering == "hdbscan" else k, self._change)
+        choose_clustering(self, "hdbscan" if self.options.clustering == "hdbscan" else k, self._change)
 
     def on_heat_map_opened(self, event: HeatMap.Opened) -> None:
         if self.run:
@@ -271,7 +269,7 @@ Only e asks the model again."""
 
         def chosen(run: RunRow | None) -> None:
             if run and self.run:
-                self._work(result_jobs.beside(self.workspace, self.run, run, self.options), show, "compare")
+                self._work(jobs.beside(self.workspace, self.run, run, self.options), show, "compare")
 
         self.app.push_screen(Pick("Compare with", others), chosen)
 
@@ -281,14 +279,14 @@ Only e asks the model again."""
                 self.lsk.hand_over("ask", UseMap(row.name))
 
         assert self.run
-        self._work(result_jobs.map_as_shown(self.workspace, self.run, self.options), ask, "map")
+        self._work(jobs.map_as_shown(self.workspace, self.run, self.options), ask, "map")
 
     def action_export(self) -> None:
         run, options = self.run, self.options
         assert run
 
         def write(path: Path) -> None:
-            job = result_jobs.write_page(self.workspace, run, options, path)
+            job = jobs.write_page(self.workspace, run, options, path)
             self._work(job, lambda _: self.notify(f"Wrote {path}."), "export")
 
         message = "One web page with every experiment and chart."

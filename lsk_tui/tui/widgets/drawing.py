@@ -8,7 +8,7 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from lsk_tui.analysis.routing.results import Difference, Estimate
+from lsk_tui.analysis.records import Difference, Estimate
 from lsk_tui.present.document import Cell, Section, Sentence, Table
 from lsk_tui.present.figures import cell_text
 from lsk_tui.text import one_line

@@ -14,8 +14,8 @@ from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.grid.checking import check_grid
 from lsk_tui.workflows.grid.grid_file import Grid, describe
 from lsk_tui.workflows.readiness import pull_command
-from lsk_tui.workflows.results.compare import compare
 from lsk_tui.workflows.results.maps import update_maps
+from lsk_tui.workflows.results.report import compare
 from lsk_tui.workflows.results.selection import asked_alike, ranked_runs
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.spec import RunSpec

@@ -5,13 +5,14 @@ from itertools import compress
 
 from lsk_tui.analysis.gaps import answers, gaps
 from lsk_tui.analysis.gaps.breakdown import MOST_GROUPS, breakdown
-from lsk_tui.analysis.gaps.records import Findings
+from lsk_tui.analysis.records import Findings, Savings
 from lsk_tui.errors import LskError
 from lsk_tui.languages.countries import place_name
+from lsk_tui.store import runs
 from lsk_tui.store.matrix import AskedQuestion, stale
 from lsk_tui.store.tables import RunRow
+from lsk_tui.text import plural
 from lsk_tui.workflows.results.matrix import RunMatrix, load_matrix
-from lsk_tui.workflows.results.savings import savings
 from lsk_tui.workflows.results.soundness import unsound
 from lsk_tui.workflows.workspace import Workspace
 
@@ -89,3 +90,23 @@ def _field(typed: str, sizes: Mapping[str, int]) -> str:
 
 def _plain(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
+
+
+def savings(ws: Workspace, run: RunRow) -> Savings | None:
+    if "whole" not in run.settings:
+        return None
+    calls, whole = runs.size(ws.store, run.id)[0], run.settings["whole"]
+    return Savings(calls, whole, run.settings["skipped"]) if calls < whole else None
+
+
+def describe_savings(it: Savings) -> str:
+    asked = f"{it.calls:,} of the whole matrix's {plural(it.whole, 'cell')}"
+    if it.skipped is None:
+        return f"This adaptive run is not over. So far it has asked {asked}."
+    saved = it.whole - it.calls
+    said = f"This adaptive run asked {asked}, and saved {plural(saved, 'call')} ({saved / it.whole:.0%})."
+    if it.skipped:
+        said += (
+            f" It stopped early with nothing to route by, {plural(it.skipped, 'training question')} unasked."
+        )
+    return said

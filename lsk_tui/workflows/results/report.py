@@ -1,17 +1,19 @@
-"""The report on one run."""
+"""The report on one run, and on several together."""
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from lsk_tui.analysis.gaps.records import Step
-from lsk_tui.analysis.matrix import Flags, Matrix
+from lsk_tui.analysis.comparison import Comparison, model_table, side_by_side
+from lsk_tui.analysis.gaps.answers import Answers, by_language
+from lsk_tui.analysis.matrix import Flags
+from lsk_tui.analysis.records import ModelTable, Step
 from lsk_tui.analysis.routing import experiments
-from lsk_tui.analysis.routing.clusters import NOISE, clustering_name
+from lsk_tui.analysis.routing.clusters import NOISE, clustering_name, themes
 from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.analysis.routing.results import (
     ClusterResult,
@@ -22,10 +24,9 @@ from lsk_tui.analysis.routing.results import (
 )
 from lsk_tui.analysis.routing.router import KINDS
 from lsk_tui.analysis.routing.study import Study
-from lsk_tui.analysis.routing.themes import themes
 from lsk_tui.analysis.routing.verdict import judge
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note, Progress, relay
+from lsk_tui.events import Event, Job, Note, Progress, relay, rewritten
 from lsk_tui.languages.countries import find_place, language_for
 from lsk_tui.store import answers, notes, runs
 from lsk_tui.store.tables import RunRow
@@ -41,6 +42,7 @@ __all__ = ["Report", "ReportOptions", "build_report"]
 DEFAULTS = ReportOptions()
 KEPT_RUNS = 4
 TASK = "Comparing methods"
+RUNS_TASK = "Comparing runs"
 
 
 @dataclass(eq=False)
@@ -61,7 +63,7 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     if options.folds is not None and options.folds < 2:
         raise LskError(f"Cannot hold out every group with {options.folds} fold.", "Use 2 or more.")
     foreign = load_map(ws, options.map, run.model) if options.map else None
-    if foreign and (options.clusters or options.embedder or options.clustering != "kmeans"):
+    if foreign and (options.chooses_clusters or options.embedder):
         raise LskError("A map brings its own clusters and embedder.", "Leave those options out with --map.")
     embedder = foreign.embedder if foreign else options.embedder or ws.embedder_of(run)
     kept = _load(ws, run)
@@ -149,12 +151,32 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     return (yield from relay(compute))
 
 
-def kept_matrix(ws: Workspace, run: RunRow) -> Matrix:
-    """The run's matrix, which is read again only if it has changed since its last report."""
-    return _load(ws, run).loaded.matrix
+def runs_by_id(ws: Workspace, run_ids: Sequence[int]) -> list[RunRow]:
+    return [runs.get(ws.store, run_id) for run_id in dict.fromkeys(run_ids)]
+
+
+def compare(
+    ws: Workspace, chosen: Sequence[RunRow], options: ReportOptions, absent: Sequence[str] = ()
+) -> Job[Comparison]:
+    """The runs' reports side by side. `absent` says which others were meant to be among them."""
+    reports = []
+    datasets: dict[str, dict[int, dict[str, Answers]]] = defaultdict(dict)
+    for done, run in enumerate(sorted(chosen, key=lambda run: run.dataset_id)):
+        found = yield from _report_among(ws, run, options, Progress(RUNS_TASK, done, len(chosen), "runs"))
+        reports.append(found)
+        datasets[found.dataset][run.id] = by_language(_load(ws, run).loaded.matrix)
+    yield Progress(RUNS_TASK, len(chosen), len(chosen), "runs")
+    tables = {name: model_table(answered) for name, answered in datasets.items()}
+    return replace(side_by_side(reports, absent), tables=tables)
+
+
+def paired_table(ws: Workspace, chosen: Sequence[RunRow]) -> ModelTable:
+    """The runs' paired differences, language by language."""
+    return model_table({run.id: by_language(_load(ws, run).loaded.matrix) for run in chosen})
 
 
 def _load(ws: Workspace, run: RunRow) -> _Kept:
+    """The run's matrix, which is read again only if it has changed since its last report."""
     picks = answers.picks(ws.store, run.id)
     key = run.id, tuple(run.languages), runs.size(ws.store, run.id), frozenset(picks.items())
     kept = _kept.setdefault(ws, {})
@@ -239,3 +261,11 @@ def _router(study: Study) -> str:
 def _transfer(foreign: LanguageMap, study: Study) -> Transfer:
     outside = sum(int(np.sum(~trial.covered)) for trial in study.trials)
     return Transfer(foreign.name, foreign.origin.dataset, foreign.origin.model, study.barred, outside)
+
+
+def _report_among(ws: Workspace, run: RunRow, options: ReportOptions, progress: Progress) -> Job[Report]:
+    """`build_report`, with the progress of the whole in place of its own."""
+    return rewritten(
+        build_report(ws, run, options),
+        lambda event: progress if isinstance(event, Progress) and event.task == TASK else event,
+    )

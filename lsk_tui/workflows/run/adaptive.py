@@ -11,8 +11,8 @@ from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.readiness import Work
+from lsk_tui.workflows.results.findings import describe_savings, savings
 from lsk_tui.workflows.results.matrix import embedded, load_matrix
-from lsk_tui.workflows.results.savings import describe, savings
 from lsk_tui.workflows.run.design import Design
 from lsk_tui.workflows.run.filling import Filling
 from lsk_tui.workflows.workspace import Workspace
@@ -47,7 +47,7 @@ def fill_adaptively(ws: Workspace, run: RunRow, work: Work, filling: Filling) ->
         skipped = sum(it not in design.test for it in design.waiting)
         _record(ws, run, work, design.meant.counts(design.settled), skipped)
         if (saved := savings(ws, runs.get(ws.store, run.id))) and design.chosen:
-            yield Note(describe(saved))
+            yield Note(describe_savings(saved))
 
 
 def _choose(ws: Workspace, run: RunRow, work: Work, design: Design) -> Job[list[tuple[int, str]]]:

@@ -1,9 +1,10 @@
-"""What the findings hold. Shares run from 0 to 1, intervals are 95% intervals, and languages are codes."""
+"""Estimates, and what the findings hold.
+
+Shares run from 0 to 1, intervals are 95% intervals, and languages are codes.
+"""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
-
-from lsk_tui.analysis.estimates import Difference, Estimate
 
 Standing: TypeAlias = Literal["weaker", "stronger", "level", "unclear"]
 Action: TypeAlias = Literal[
@@ -16,6 +17,22 @@ Action: TypeAlias = Literal[
     "more-questions",
     "ask",
 ]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Difference(Estimate):
+    """A paired difference in accuracy, with its two-sided p-value."""
+
+    p_value: float
 
 
 @dataclass(frozen=True)
