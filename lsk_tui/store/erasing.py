@@ -27,7 +27,7 @@ _NEIGHBOURS = f"""
 """
 _UNUSED_TRANSLATIONS = """
     DELETE FROM translation WHERE EXISTS (
-        SELECT 1 FROM json_each(translation.source)
+        SELECT 1 FROM json_each(iif(json_valid(source), source, json_array(source)))
         WHERE value NOT IN (
             SELECT text FROM question UNION SELECT value FROM question, json_each(question.choices)
             UNION SELECT value FROM question, json_each(question.{accepted}))

@@ -1,5 +1,6 @@
 """A store that cannot be written to. The tests may run as root, so the permission check is replaced."""
 
+import json
 import os
 import shutil
 from pathlib import Path
@@ -55,3 +56,11 @@ def test_a_reader_sees_what_the_owner_is_writing(workspace, lsk, monkeypatch):
         forbid_writing(monkeypatch, ".")
         assert "quiz" in lsk("datasets").out
         assert runs.is_claimed(Store(Path("lsk.db")), 1)
+
+
+def test_it_can_be_asked(lsk, tiny, monkeypatch):
+    before = Path(shutil.copy(RELEASED / f"{schema.HEAD}.db", "lsk.db")).read_bytes()
+    forbid_writing(monkeypatch, "lsk.db")
+    asked = lsk("ask", "What is the capital of France ?", "-m", tiny, "--max-tokens", 4, "-l", "en", "--json")
+    assert json.loads(asked.out)["language"] == "en"
+    assert Path("lsk.db").read_bytes() == before

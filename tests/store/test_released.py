@@ -70,17 +70,15 @@ def test_an_upgrade_drops_the_index_and_names_a_private_backup(lsk, caplog):
     ("command", "gone"),
     [
         (("runs", "--delete", 1), ["daily life", "Lucky, I think", "Which language?"]),
-        (("datasets", "--delete", "customs"), ["daily life", "breakfast", "Hauptstadt", "首都"]),
+        (("datasets", "--delete", "customs"), ["daily life", "breakfast", "Hauptstadt", "首都", "Reis"]),
     ],
 )
 def test_what_is_deleted_leaves_the_store_and_its_backup(path, lsk, command, gone):
     shutil.copy(path, "lsk.db")
     lsk("runs")
-    for name in Path().glob("lsk.db*"):
-        if name.suffix in (".db", ".bak"):  # the released cache entry is not in the form that lsk writes
-            with closing(sqlite3.connect(name)) as connection, connection:
-                connection.execute("UPDATE translation SET source = json_array('breakfast')")
-                connection.execute("DELETE FROM turn")  # its replies have the study's words
+    for name in ("lsk.db", *Path().glob("*.bak")):
+        with closing(sqlite3.connect(name)) as connection, connection:
+            connection.execute("DELETE FROM turn")  # its replies have the study's words
     lsk(*command, "--yes")
     data = b"".join(it.read_bytes() for it in Path().glob("lsk.db*") if it.is_file())
     assert [text for text in gone if text.encode() in data] == []

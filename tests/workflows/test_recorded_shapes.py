@@ -11,7 +11,7 @@ from lsk_tui.datasets.lm_eval import read_name
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.languages.codes import Tag
-from lsk_tui.workflows.data import spool
+from lsk_tui.workflows.data.recorded import spool
 from lsk_tui.workflows.data.recorded.importing import AnswerOptions, import_answers
 from tests.support.question_files import load, record, stored, write
 from tests.workflows.test_recorded import cells, letters, scored

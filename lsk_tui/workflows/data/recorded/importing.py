@@ -24,7 +24,7 @@ from lsk_tui.workflows.coverage import recognised
 from lsk_tui.workflows.data.importing import ImportOptions, check_name, import_questions
 from lsk_tui.workflows.data.recorded.cells import holds_keys, make_cell
 from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching, read_answers
-from lsk_tui.workflows.data.spool import Spool
+from lsk_tui.workflows.data.recorded.spool import Spool
 from lsk_tui.workflows.records import planned_cells
 from lsk_tui.workflows.workspace import Workspace
 

@@ -21,7 +21,7 @@ from lsk_tui.events import Job, Progress
 from lsk_tui.languages.codes import Tag, read_tag
 from lsk_tui.records import LETTERS, Question, Wording
 from lsk_tui.text import plural
-from lsk_tui.workflows.data.spool import Spool
+from lsk_tui.workflows.data.recorded.spool import Spool
 
 REPORT_EVERY = 200
 
