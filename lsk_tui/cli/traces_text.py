@@ -8,7 +8,7 @@ from rich.columns import Columns
 from rich.table import Column, Table
 from rich.text import Text
 
-from lsk_tui.cli.output import drive, out, say, show
+from lsk_tui.cli.output import drive, next_page, out, say, show
 from lsk_tui.present import trace as words
 from lsk_tui.text import has_uncertain_width, one_line, printable
 from lsk_tui.workflows.traces import finding, probes
@@ -26,7 +26,7 @@ def show_list(found: Found, page: Sequence[Row]) -> None:
         listed = list(group)
         question = listed[0][0].question
         key = Text(one_line(question.key), "bold")
-        about = f"  key {words.key(listed[0][0], words.GLANCED)}  {one_line(question.text)}"
+        about = f"  key {words.key(listed[0][0], words.BRIEF)}  {one_line(question.text)}"
         if found.wanted.language_pair:
             _line(key, " " * (keys - len(key)), *_sides(listed[0], found), about[1:])
             continue
@@ -42,12 +42,15 @@ def show_list(found: Found, page: Sequence[Row]) -> None:
 
 def _sides(row: Row, found: Found) -> Iterator[Text]:
     for trace in row:
-        text = words.glance(trace)
+        text = words.summary(trace)
         if found.wanted.language_pair:
             text += f" {''.join(words.signs(trace))}"
         if found.names:
             yield Text(f"  {one_line(found.names[trace.answer.run_id])}", "dim")
-        yield Text(f"  {one_line(text):<{words.GLANCED + 7 if trace.short else 13}}", COLOURS[trace.outcome])
+        yield Text(
+            f"  {one_line(text):<{words.BRIEF + 7 if trace.short else 13}}",
+            COLOURS[trace.outcome],
+        )
 
 
 def _line(*parts: Text | str) -> None:
@@ -111,9 +114,8 @@ def show_summary(found: Found, offset: int, shown: int) -> None:
         show(found.luck(), "bold")
     if shown == len(found.rows):
         say(f"{found.summary()}.", "dim")
-        return
-    more = f" --offset {offset + shown} shows the next." if offset + shown < len(found.rows) else ""
-    say(f"Showed {shown:,} of {found.summary()}.{more}", "dim")
+    else:
+        say(f"Showed {shown:,} of {found.summary()}.{next_page(offset, shown, len(found.rows))}", "dim")
 
 
 def _show_question(of_runs: Sequence[Sequence[Trace]], found: Found) -> None:
@@ -123,5 +125,5 @@ def _show_question(of_runs: Sequence[Sequence[Trace]], found: Found) -> None:
     show(f"{'Accepted' if first.short else 'Key'}: {words.key(first, 2000)}", "bold")
     for siblings in of_runs:
         name = [Text(one_line(found.names[siblings[0].answer.run_id]), "dim")] if found.names else []
-        chips = (Text(one_line(words.glance(trace)), COLOURS[trace.outcome]) for trace in siblings)
+        chips = (Text(one_line(words.summary(trace)), COLOURS[trace.outcome]) for trace in siblings)
         out.print(Columns([*name, *chips], padding=(0, 3)))

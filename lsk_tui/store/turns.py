@@ -1,6 +1,5 @@
 """The history of asked questions."""
 
-from sqlalchemy import delete
 from sqlmodel import col, select
 
 from lsk_tui.store.database import Store
@@ -8,7 +7,8 @@ from lsk_tui.store.tables import TurnRow
 
 
 def add(store: Store, turn: TurnRow) -> None:
-    with store.write() as session:
+    """Store a turn. A read-only store can still be asked, and keeps the turn only until it is closed."""
+    with store.write(derived=True) as session:
         session.add(turn)
 
 
@@ -19,7 +19,3 @@ def of_conversation(store: Store, conversation: str) -> list[TurnRow]:
 def recent(store: Store, limit: int) -> list[TurnRow]:
     """The latest turns, newest first."""
     return store.all(select(TurnRow).order_by(col(TurnRow.id).desc()).limit(limit))
-
-
-def remove(store: Store, conversation: str) -> None:
-    store.execute(delete(TurnRow).where(col(TurnRow.conversation) == conversation))

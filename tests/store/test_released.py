@@ -13,7 +13,7 @@ from lsk_tui.analysis.routing import map_file
 from lsk_tui.assets import argos, embedders, models
 from lsk_tui.store import carried, questions, schema
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.bundle import manifest
+from lsk_tui.workflows.bundle import archive
 from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.workspace import Workspace
 from tests.support.bundles import members, tree
@@ -27,7 +27,7 @@ def released(pattern):
 
 
 def test_the_current_formats_have_their_files():
-    assert {f"{schema.HEAD}.db", f"{map_file.VERSION}.lskmap", f"{manifest.VERSION}.tar"} <= {
+    assert {f"{schema.HEAD}.db", f"{map_file.VERSION}.lskmap", f"{archive.VERSION}.tar"} <= {
         path.name for path in RELEASED.iterdir()
     }
 
@@ -51,6 +51,41 @@ def test_a_store_keeps_every_row_and_still_works(path, lsk):
                 rows = old.execute(f'SELECT * FROM "{table}"')
                 columns = ", ".join(f'"{column[0]}"' for column in rows.description)
                 assert set() < set(rows) <= set(sql(f'SELECT {columns} FROM "{table}"')), table
+
+
+def test_an_upgrade_drops_the_index_and_names_a_private_backup(lsk, caplog):
+    store = Path(shutil.copy(RELEASED / "0003.db", "lsk.db"))
+    store.chmod(0o600)
+    size = store.stat().st_size
+    lsk("runs")
+    assert str(Path("lsk.db.0003.bak").resolve()) in caplog.text
+    assert [path for path in Path().glob("lsk.db*") if path.stat().st_mode & 0o077] == []
+    assert b"trace_search" not in store.read_bytes()
+    assert store.stat().st_size < size
+    assert sql("PRAGMA freelist_count") == [(0,)]
+
+
+@released("*.db")
+@pytest.mark.parametrize(
+    ("command", "gone"),
+    [
+        (("runs", "--delete", 1), ["daily life", "Lucky, I think", "Which language?"]),
+        (("datasets", "--delete", "customs"), ["daily life", "breakfast", "Hauptstadt", "首都", "Reis"]),
+    ],
+)
+def test_what_is_deleted_leaves_the_store_and_its_backup(path, lsk, command, gone):
+    shutil.copy(path, "lsk.db")
+    lsk("runs")
+    for name in ("lsk.db", *Path().glob("*.bak")):
+        with closing(sqlite3.connect(name)) as connection, connection:
+            connection.execute("DELETE FROM turn")  # its replies have the study's words
+    lsk(*command, "--yes")
+    data = b"".join(it.read_bytes() for it in Path().glob("lsk.db*") if it.is_file())
+    assert [text for text in gone if text.encode() in data] == []
+    for backup in Path().glob("*.bak"):
+        with closing(sqlite3.connect(backup)) as connection:
+            assert connection.execute("SELECT * FROM trace_terms").fetchall() == []
+        assert ("customs" in lsk("datasets", "--db", backup).out) == (command[0] == "runs")
 
 
 @released("*.lskmap")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from time import monotonic
 
-from lsk_tui.analysis.comparison.reports import Comparison
+from lsk_tui.analysis.comparison import Comparison
 from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress
@@ -14,8 +14,8 @@ from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.grid.grid_file import Grid, describe
 from lsk_tui.workflows.readiness import Readiness, check_runs, pull_command
-from lsk_tui.workflows.results.compare import compare
 from lsk_tui.workflows.results.maps import update_maps
+from lsk_tui.workflows.results.report import compare
 from lsk_tui.workflows.results.selection import asked_alike, embedder_for, ranked_runs
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.run.estimate import Estimate, estimate

@@ -7,13 +7,13 @@ from lsk_tui.analysis.routing.study import testable
 from lsk_tui.conditions import RunProgress
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, relay
-from lsk_tui.store import chosen, runs
+from lsk_tui.store import answers, runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.readiness import Work
-from lsk_tui.workflows.results.matrix import load_matrix
-from lsk_tui.workflows.results.savings import describe, savings
+from lsk_tui.workflows.results.findings import describe_savings, savings
+from lsk_tui.workflows.results.matrix import embedded, load_matrix
 from lsk_tui.workflows.run.design import Design
 from lsk_tui.workflows.run.filling import Filling
 from lsk_tui.workflows.workspace import Workspace
@@ -39,8 +39,8 @@ def fill_adaptively(ws: Workspace, run: RunRow, work: Work, filling: Filling) ->
         design.shorten(SURE_TIME * filling.allowance(), begun)
         now = [it for it in design.settled if it not in begun]
         if not now and (new := (yield from _choose(ws, run, work, design))):
-            chosen.add(ws.store, run.id, new)
-            design.chosen = chosen.of_run(ws.store, run.id)
+            answers.add_chosen(ws.store, run.id, new)
+            design.chosen = answers.chosen(ws.store, run.id)
             now = list(dict.fromkeys(question_id for question_id, _ in new))
     if design.ids != work.ids:
         yield Note(f"The time allowed for {len(design.ids):,} of {plural(len(work.ids), 'question')}.")
@@ -48,14 +48,15 @@ def fill_adaptively(ws: Workspace, run: RunRow, work: Work, filling: Filling) ->
         skipped = sum(it not in design.test for it in design.waiting)
         _record(ws, run, work, design.meant.counts(design.settled), skipped)
         if (saved := savings(ws, runs.get(ws.store, run.id))) and design.chosen:
-            yield Note(describe(saved))
+            yield Note(describe_savings(saved))
 
 
 def _choose(ws: Workspace, run: RunRow, work: Work, design: Design) -> Job[list[tuple[int, str]]]:
     waiting = design.waiting
     if not (waiting or design.chosen) or not has_replies(ws.store, run.id):
         return []
-    matrix = (yield from load_matrix(ws, run, ws.embedder_of(runs.get(ws.store, run.id)), waiting)).matrix
+    embedder = ws.embedder_of(runs.get(ws.store, run.id))
+    matrix = (yield from embedded(ws, load_matrix(ws, run, waiting), embedder)).matrix
     if not testable(matrix).any():
         raise LskError(
             f"--adaptive needs a test split, and that of {work.dataset.name} is empty or has near-copies of "

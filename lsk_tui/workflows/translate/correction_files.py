@@ -5,15 +5,14 @@ from itertools import pairwise
 from pathlib import Path
 
 from lsk_tui.datasets.entries import listed
-from lsk_tui.datasets.tables.protected import CORRECTION_COLUMNS, stamp, text_columns
 from lsk_tui.datasets.tables.reading import read_rows
 from lsk_tui.datasets.tables.rows import BadRowError, Row, restored
-from lsk_tui.datasets.tables.writing import write_records
+from lsk_tui.datasets.tables.writing import CORRECTION_COLUMNS, stamp, text_columns, write_records
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Tick
 from lsk_tui.languages.codes import find_code
 from lsk_tui.records import Wording
-from lsk_tui.store import questions, translations, wordings
+from lsk_tui.store import questions, translations
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow
 from lsk_tui.text import plural
@@ -94,7 +93,7 @@ def import_corrections(
     if doubts:
         yield Note(f"These corrections are used as they are, but look again:{listed(doubts)}", warning=True)
     new = _not_in_use(ws, edits)
-    wordings.add_corrections(ws.store, new)
+    translations.add_corrections(ws.store, new)
     return len(new), total - len(new)
 
 
@@ -158,8 +157,7 @@ def _lost_letters(text: str, original: str) -> bool:
 
 
 def _doubts(row: Row, question: QuestionRow, source: str, language: str, wording: Wording) -> list[str]:
-    pairs = zip((question.text, *question.choices), (wording.question, *wording.choices), strict=True)
-    flags = checks.in_order(flag for pair in pairs for flag in checks.check(*pair, source, language))
+    flags = checks.check_wording(question.wording, wording, source, language)
     return [f"{row.where}: {checks.UNUSABLE[flag]}." for flag in flags if flag in checks.UNUSABLE]
 
 

@@ -1,22 +1,27 @@
-"""Reviewing translations, and correcting one at a time."""
+"""Reviewing translations, checking those that came with a dataset, and correcting one at a time."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lsk_tui.errors import LskError
+from lsk_tui.events import Job, Progress
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import LETTERS, Wording, split_accepted
-from lsk_tui.store import questions, wordings
+from lsk_tui.store import questions, translations
+from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow
-from lsk_tui.store.wordings import TranslationFilter
+from lsk_tui.store.translations import TranslationFilter
 from lsk_tui.translation import checks
 from lsk_tui.translation.checks import FLAGS
 from lsk_tui.workflows.workspace import Workspace
 
-__all__ = ["FLAGS", "REDO", "Rates", "ReviewItem", "TranslationFilter", "correct", "count", "page", "rates"]
+__all__ = ["FLAGS", "TranslationFilter"]
 
 REDO = "Run the same `lsk run` or `lsk answer` again: it redoes only the answers that this affects."
+
+TASK = "Checking the dataset's translations"
+BLOCK = 200
 
 
 @dataclass(frozen=True)
@@ -68,19 +73,19 @@ def page(
         raise LskError(f"There is no flag `{which.flag}`.", f"Choose from {', '.join(FLAGS)}.")
     return [
         ReviewItem(*pair, dataset.language)
-        for pair in wordings.current(ws.store, dataset.id, which, offset, limit)
+        for pair in translations.current(ws.store, dataset.id, which, offset, limit)
     ]
 
 
 def count(ws: Workspace, dataset: DatasetRow, which: TranslationFilter) -> int:
-    return sum(number for *_, number in wordings.tally(ws.store, dataset.id, which))
+    return sum(number for *_, number in translations.tally(ws.store, dataset.id, which))
 
 
 def rates(ws: Workspace, dataset: DatasetRow, which: TranslationFilter) -> list[Rates]:
     """Each language's flag counts, over all wordings of the filter's languages and translator."""
     found: dict[str, Rates] = {}
     everything = replace(which, flagged=False, unusable=False, flag=None)
-    for language, flags, usable, number in wordings.tally(ws.store, dataset.id, everything):
+    for language, flags, usable, number in translations.tally(ws.store, dataset.id, everything):
         rate = found.setdefault(language, Rates(language))
         rate.total += number
         rate.flagged += number if flags else 0
@@ -96,7 +101,7 @@ def correct(ws: Workspace, question: QuestionRow, language: str, wording: Wordin
     )
     if problem := fault(question, questions.source_language(ws.store, question), language, wording):
         raise LskError(f"Cannot use this correction: {problem}.")
-    return wordings.add_corrections(ws.store, [(question.id, language, wording)])[0]
+    return translations.add_corrections(ws.store, [(question.id, language, wording)])[0]
 
 
 def fault(question: QuestionRow, source: str, language: str, wording: Wording) -> str | None:
@@ -112,3 +117,22 @@ def fault(question: QuestionRow, source: str, language: str, wording: Wording) -
     if merged := checks.merged(question.choices, wording.choices):
         return f"choices {' and '.join(LETTERS[at] for at in sorted(merged))} are the same"
     return None
+
+
+def check_ready_made(
+    ws: Workspace, dataset: DatasetRow, languages: Sequence[str] = (), among: Sequence[int] | None = None
+) -> Job[None]:
+    """Check the translations that came with the dataset, each once: of these languages and questions, or all.
+
+    Their flags are warnings and they stay usable, since people depart from the source on purpose.
+    """
+    ids = translations.unchecked(ws.store, dataset.id, languages, among)
+    for number, block in enumerate(chunks(ids, BLOCK)):
+        yield Progress(TASK, number * BLOCK, len(ids), "translations")
+        flags = {
+            row.id: checks.check_wording(question.wording, row.wording, dataset.language, row.language)
+            for question, row in translations.with_questions(ws.store, block)
+        }
+        translations.set_checked(ws.store, flags)
+    if ids:
+        yield Progress(TASK, len(ids), len(ids), "translations")

@@ -15,12 +15,10 @@ from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, WordingRow
 from lsk_tui.text import plural
 from lsk_tui.translation.openai import OpenAITranslator
-from lsk_tui.translation.pipeline import uncached
-from lsk_tui.translation.route import Route, pieces
-from lsk_tui.translation.spec import choice_for
-from lsk_tui.translation.translator import NotInstalledError, Unit
+from lsk_tui.translation.pipeline import Route, pieces, uncached
+from lsk_tui.translation.translator import NotInstalledError, Unit, choice_for
 from lsk_tui.workflows.coverage import Coverage, coverage
-from lsk_tui.workflows.translate import ready_made
+from lsk_tui.workflows.translate import corrections
 from lsk_tui.workflows.translate.translators import open_route
 from lsk_tui.workflows.workspace import Workspace
 
@@ -29,7 +27,7 @@ BLOCK = 500
 
 @dataclass(frozen=True)
 class TranslationPlan:
-    """`versions` has every language but the source and those whose translator is `missing`."""
+    """What translating will take. `versions` leaves out the source, and any language that is `lacking`."""
 
     dataset: str
     coverage: Coverage
@@ -69,23 +67,23 @@ class TranslationPlan:
         return found
 
 
-@dataclass(frozen=True)
+@dataclass
 class Outcome:
     """What a language has for the questions asked for. `flagged` includes the unusable."""
 
     language: str
     version: str
     questions: int
-    made: int
-    usable: int
-    flagged: int
-    unusable: int
+    made: int = 0
+    usable: int = 0
+    flagged: int = 0
+    unusable: int = 0
 
 
 def plan_translation(
     ws: Workspace, dataset: DatasetRow, sample: Sequence[int], languages: Sequence[str], translator: str
 ) -> Job[TranslationPlan]:
-    """A language's version depends on the whole dataset, so that a larger sample extends the same run."""
+    """Plan the work. Each version follows from the whole dataset, so a larger sample extends a run."""
     meant = coverage(ws, dataset, languages)
     plan = TranslationPlan(dataset.name, meant)
     yield from _without_local_language(meant, sample)
@@ -149,34 +147,26 @@ def translate(ws: Workspace, plan: TranslationPlan, sample: Sequence[int]) -> Jo
     plan.require()
     outcomes = []
     if plan.versions:
-        yield from ready_made.check(ws, ws.dataset(plan.dataset), list(plan.versions), sample)
+        yield from corrections.check_ready_made(ws, ws.dataset(plan.dataset), list(plan.versions), sample)
     for language, version in plan.versions.items():
-        made, question_ids = 0, plan.coverage.asked_in(language, sample)
+        question_ids = plan.coverage.asked_in(language, sample)
+        outcome = Outcome(language, version, len(question_ids))
         if translator := plan.translators.get(language):
             with closing(translator):
-                made = yield from _fill(ws, language, translator, question_ids)
-        counts: Counter[str] = Counter()
+                outcome.made = yield from _fill(ws, language, translator, question_ids)
         for block in chunks(question_ids):
             for row in translations.in_use(ws.store, {language: version}, block).values():
-                counts.update(usable=row.usable, flagged=bool(row.flags), unusable=not row.usable)
+                outcome.usable += row.usable
+                outcome.unusable += not row.usable
+                outcome.flagged += bool(row.flags)
             yield Tick()
-        if made and counts["unusable"]:
+        if outcome.made and outcome.unusable:
             yield Note(
-                f"{name_of(language)}: {plural(counts['unusable'], 'translation')} of {len(question_ids):,} "
+                f"{name_of(language)}: {plural(outcome.unusable, 'translation')} of {len(question_ids):,} "
                 f"failed the checks and will not be asked. See `lsk translations {plan.dataset} --unusable`.",
                 warning=True,
             )
-        outcomes.append(
-            Outcome(
-                language,
-                version,
-                len(question_ids),
-                made,
-                counts["usable"],
-                counts["flagged"],
-                counts["unusable"],
-            )
-        )
+        outcomes.append(outcome)
     return outcomes
 
 

@@ -12,10 +12,10 @@ from lsk_tui.analysis.routing import map_file
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
 from lsk_tui.settings import Settings
-from lsk_tui.store import answers, caches, chosen, grades, notes, questions, schema, translations
+from lsk_tui.store import answers, caches, notes, questions, schema, translations
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.tables import TranslationRow
-from lsk_tui.workflows.bundle import creating, manifest
+from lsk_tui.workflows.bundle import archive, creating
 from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.translate import corrections
@@ -31,10 +31,10 @@ def fill(ws):
     made = study.fill(ws.store, 12, ("en", "de", "zh"))
     study.embed_by_topic(ws, made)
     notes.save(ws.store, managing.detail(ws, made.run).latest.answer, "Lucky, I think.", ["lucky"])
-    grades.rule(ws.store, made.run.id, made.question_ids[0], "en", True)
+    answers.rule(ws.store, made.run.id, made.question_ids[0], "en", True)
     pick = Reply(key="pick", finish="end", text="German", prompt="Which language?")
     answers.add_pick(ws.store, made.run.id, made.question_ids[0], "de", pick)
-    chosen.add(ws.store, made.run.id, [(made.question_ids[-1], code) for code in ("en", "de", "zh")])
+    answers.add_chosen(ws.store, made.run.id, [(made.question_ids[-1], code) for code in ("en", "de", "zh")])
     rice = {"source_language": "en", "language": "de", "source": "rice", "text": "Reis"}
     translations.add(ws.store, [TranslationRow(key="rice", translator="made-up", **rice)])
     caches.add_file_hash(ws.store, "/models/toy-model.gguf", "1", "0" * 64)
@@ -63,5 +63,5 @@ if __name__ == "__main__":
             maps.export_map(row, target)
         with closing(sqlite3.connect(ws.settings.db)) as connection:
             connection.execute("VACUUM INTO ?", [str(HERE / f"{schema.HEAD}.db")])
-        if not (target := HERE / f"{manifest.VERSION}.tar").exists():
+        if not (target := HERE / f"{archive.VERSION}.tar").exists():
             write_bundle(ws, target)

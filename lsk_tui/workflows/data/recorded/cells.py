@@ -1,0 +1,243 @@
+"""Grading recorded answers, and telling whether a file's `answer` column holds the right ones instead."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from pathlib import Path
+
+from lsk_tui.datasets.answers import RawAnswer, given_grade
+from lsk_tui.datasets.entries import Findings, quoted
+from lsk_tui.datasets.shapes import order_of
+from lsk_tui.datasets.splits import plain
+from lsk_tui.datasets.tables.rows import ERROR_VALUE, BadRowError
+from lsk_tui.errors import LskError
+from lsk_tui.events import Job, Tick
+from lsk_tui.inference.prompting import Reading, read, stated_in
+from lsk_tui.languages.parsing.answers import parse_answer
+from lsk_tui.records import LETTERS, Question, Wording, digest, own_letter, shown_letter, split_accepted
+from lsk_tui.store.answers import Cell, Reply
+from lsk_tui.store.recorded import RecordedCell
+from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, ExportedAnswer, Matching
+from lsk_tui.workflows.grading.replies import graded
+from lsk_tui.workflows.grading.short_answers import matched
+
+_NUMBER = re.compile(r"(\d)(?:\.0)?")
+MOSTLY = 0.95  # a file's keys may be those of another release of its questions
+FEWEST_KEYS = 3
+
+
+class Graded(Enum):
+    RIGHT = auto()
+    WRONG = auto()
+    UNANSWERED = auto()
+
+
+def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell:
+    question, code = matching.questions.get(record.id), matching.codes[record.language]
+    if question is None:
+        raise BadRowError(record.where, f"the dataset has no question {quoted(record.id)}")
+    if question.accepted:
+        return _short_cell(record, code, question, label)
+    ready_made = question.translations.get(code)
+    seen, layout = _seen(record, question, matching)
+    key = shown_letter(question.answer, layout) or ""
+    stated = record.asked.answer if record.asked and code == matching.source else record.key
+    if stated in tuple(LETTERS) and stated != key and stated not in seen.choices:
+        raise _another_question(record)
+    if isinstance(record, ExportedAnswer) and record.answer is not None:
+        reading = Reading(None, record.written, None)
+    else:
+        reading = read(record.reasoning, {}, seen, code)
+    letter = reading.letter if record.answer is None else _letter(record, seen.choices, key, code)
+    reading = replace(reading, letter=own_letter(letter, layout), written=own_letter(reading.written, layout))
+    cell, reply = Cell(0, 0, code, missing=record.missing, layout=layout), _reply(record, label)
+    if not record.missing:
+        cell = _filled(cell, question.answer, reading, reply, record)
+    own = bool(
+        ready_made and ready_made.question == seen.question and order_of(seen.choices, ready_made.choices)
+    )
+    return RecordedCell(record.id, own, cell, reply, record.full_row)
+
+
+def _graded_as(answer: str | None, record: RawAnswer, matching: Matching) -> Graded:
+    """The grade that the record would get with this answer or, for None, by its reply."""
+    reply = record.reasoning if answer is None else ""
+    question, code = matching.questions[record.id], matching.codes[record.language]
+    if question.accepted:
+        cell = _short_cell(
+            replace(record, answer=answer, reasoning=reply, correct=""), code, question, ""
+        ).cell
+        said, right = cell.stated, cell.matched is not None
+    else:
+        seen, layout = _seen(record, question, matching)
+        text = reply or answer or ""
+        said = text if text in tuple(seen.letters) else parse_answer(text, seen.choices, code)
+        right = own_letter(said, layout) == question.answer
+    return Graded.RIGHT if right else Graded.WRONG if said else Graded.UNANSWERED
+
+
+def _is_key(text: str, record: RawAnswer, matching: Matching) -> bool:
+    """Whether it is the right answer as a file of questions would have it."""
+    question = matching.questions[record.id]
+    if question.accepted:
+        accepted = (it.accepted for it in (question.wording, *question.translations.values()))
+        return bool(text) and {*map(plain, split_accepted(text))} <= {
+            plain(it) for some in accepted for it in some
+        }
+    if number := _NUMBER.fullmatch(text):
+        key = shown_letter(question.answer, _seen(record, question, matching)[1]) or ""
+        if int(number[1]) - LETTERS.index(key) in (0, 1):
+            return True
+    return _graded_as(text, record, matching) is Graded.RIGHT
+
+
+def _seen(record: RawAnswer, question: Question, matching: Matching) -> tuple[Wording, str | None]:
+    """What the model saw, and the dataset's letters for its choices if those were in another order."""
+    code = matching.codes[record.language]
+    own = question.translations.get(code) or question.wording
+    shown = record.asked.wording if record.asked else record.shown
+    order = order_of(shown.choices, own.choices) if shown else None
+    if record.asked and order is None and code == matching.source:
+        raise _another_question(record)
+    if shown is None or not (order or record.asked):
+        return own, None
+    seen = shown if record.asked else Wording(own.question, shown.choices)
+    return seen, order if order != own.letters else None
+
+
+def _another_question(record: RawAnswer) -> BadRowError:
+    return BadRowError(record.where, f"the dataset's {quoted(record.id)} has other choices or another key")
+
+
+def _short_cell(record: RawAnswer, code: str, question: Question, label: str) -> RecordedCell:
+    """An answer that came without a reply stands in for it, so that a search finds it."""
+    reply = _reply(replace(record, reasoning=record.reasoning or record.answer or ""), label)
+    cell = Cell(0, 0, code, missing=record.missing)
+    if not record.missing:
+        stated = record.answer
+        _refuse_error_value(record, question.accepted)
+        if stated is None:
+            stated = stated_in(record.reasoning, code, reasoned=True, whole=not record.truncated)
+        cell = _filled(cell, "", Reading(None, None, None), reply, record)
+        cell = matched(cell, stated, question.translations.get(code, question.wording), question.wording)
+        cell = cell._replace(given=given_grade(record))
+    return RecordedCell(record.id, code in question.translations, cell, reply, record.full_row)
+
+
+def _filled(cell: Cell, key: str, reading: Reading, reply: Reply | None, record: RawAnswer) -> Cell:
+    """The graded cell. The reply's language is identified only if the record does not give it."""
+    if isinstance(record, ExportedAnswer) and reply:
+        cell = graded(cell, key, reading, reply._replace(text=""))._replace(written_in=record.written_in)
+    else:
+        cell = graded(cell, key, reading, reply)
+    return cell._replace(tokens=record.tokens, truncated=record.truncated)
+
+
+def _letter(record: RawAnswer, choices: Sequence[str], key: str, code: str) -> str | None:
+    """A number counts as the row's own key does, if that is a number too."""
+    answer = record.answer or ""
+    if not answer or (len(answer) == 1 and answer in LETTERS[: len(choices)]):
+        return answer or None
+    _refuse_error_value(record, choices)
+    number, stated = _NUMBER.fullmatch(answer), _NUMBER.fullmatch(record.key)
+    right = LETTERS.index(key)
+    if number and stated and int(stated[1]) - right in (0, 1) and record.key != choices[right]:
+        place = int(number[1]) - int(stated[1]) + right
+        return LETTERS[place] if 0 <= place < len(choices) else None
+    letter = parse_answer(answer, choices, code)
+    if letter is None and number:
+        raise BadRowError(record.where, f"the answer {answer} could count from 0 or from 1; write its letter")
+    return letter
+
+
+def _refuse_error_value(record: RawAnswer, meant: Sequence[str]) -> None:
+    for text in (record.answer or "", record.reasoning):
+        if ERROR_VALUE.fullmatch(text) and text not in meant:
+            raise BadRowError(record.where, f"{quoted(text)} is a spreadsheet's error value, not an answer")
+
+
+def _reply(record: RawAnswer, label: str) -> Reply | None:
+    if not (record.reasoning or record.prompt or record.probabilities):
+        return None
+    finish = "length" if record.truncated else "end"
+    text, prompt, tokens, shares = (
+        record.reasoning,
+        record.prompt,
+        record.tokens or 0,
+        record.probabilities or {},
+    )
+    key = digest("recorded", label, finish, tokens, shares, text, prompt)
+    return Reply(key, finish, text, prompt, tokens, probabilities=shares)
+
+
+def holds_keys(
+    path: Path, records: Callable[[], Iterable[RawAnswer]], matching: Matching, findings: Findings
+) -> Job[bool]:
+    """Whether `answer` is the key: it is nearly always right, and the replies beside it say otherwise.
+
+    Where it seems to be the key and there are no replies to read in its place, the file is refused.
+    """
+    right = wrong = 0
+    for record in _doubtful(records(), matching):
+        same = _is_key(record.answer or "", record, matching)
+        right, wrong = right + same, wrong + (not same)
+        if wrong > 50 and right < wrong:
+            return False
+        if (right + wrong) % REPORT_EVERY == 0:
+            yield Tick()
+    if not right or right < MOSTLY * (right + wrong):
+        return False
+    signs: Counter[str] = Counter()
+    others: Counter[str] = Counter()
+    for done, record in enumerate(_doubtful(records(), matching)):
+        if done % REPORT_EVERY == 0:
+            yield Tick()
+        signs.update(_signs(record, matching))
+        others.update(name for name, text in record.others if _is_wrong_answer(text, record, matching))
+    if signs["contradicted"] > 4 * wrong and (right > 1 or not signs["ours"]):
+        findings.warn(
+            f"`answer` in {path} holds the right answers and not the model's, so its replies were read."
+        )
+        return True
+    if not signs["replies"] and not wrong:
+        _refuse_keys(path, right, signs, others)
+    return False
+
+
+def _doubtful(records: Iterable[RawAnswer], matching: Matching) -> Iterator[RawAnswer]:
+    for record in records:
+        try:
+            key = matching.id_of(record)
+        except BadRowError:
+            continue
+        if record.doubtful and not record.missing and key in matching.questions:
+            yield replace(record, id=key or "")
+
+
+def _signs(record: RawAnswer, matching: Matching) -> Iterator[str]:
+    """Under our own names for it, a reply that names no answer may well have had one read by other means."""
+    if record.doubtful != "alone":
+        yield from ("replies", record.doubtful)
+        grade = _graded_as(None, record, matching)
+        if grade is Graded.WRONG or (grade is Graded.UNANSWERED and record.doubtful != "ours"):
+            yield "contradicted"
+    if record.shown and record.shown.choices:
+        yield "questions"
+    if record.correct.lower() in ("false", "0", "no") and matching.questions[record.id].choices:
+        yield "marked wrong"
+
+
+def _is_wrong_answer(text: str, record: RawAnswer, matching: Matching) -> bool:
+    return bool(matching.questions[record.id].choices) and _graded_as(text, record, matching) is Graded.WRONG
+
+
+def _refuse_keys(path: Path, count: int, signs: Counter[str], others: Counter[str]) -> None:
+    column = next((name for name, wrong in others.most_common(1) if count > 1 and 10 * wrong >= count), None)
+    if column or signs["marked wrong"] or (signs["questions"] and count >= FEWEST_KEYS):
+        raise LskError(
+            f"Every `answer` in {path} is the right one, so it seems to be the key, not a model's answer.",
+            f"Name the model's column{f', perhaps `{column}`,' if column else ''} `prediction` or `reply`. "
+            "If these are its answers, rename `answer` to `prediction`.",
+        )

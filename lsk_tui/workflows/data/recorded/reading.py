@@ -1,0 +1,232 @@
+"""Reading the files of one import of answers, and finding the question that each record answers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+
+from lsk_tui.datasets import answers, inspect_logs, lm_eval
+from lsk_tui.datasets.answers import FailedRequestError, RawAnswer
+from lsk_tui.datasets.entries import Findings, RawQuestion
+from lsk_tui.datasets.merging import merge
+from lsk_tui.datasets.shapes import comparable, order_of
+from lsk_tui.datasets.splits import plain
+from lsk_tui.datasets.tables.reading import read_rows
+from lsk_tui.datasets.tables.rows import BadRowError, Row
+from lsk_tui.errors import LskError
+from lsk_tui.events import Job, Progress
+from lsk_tui.languages.codes import Tag, read_tag
+from lsk_tui.records import LETTERS, Question, Wording
+from lsk_tui.text import plural
+from lsk_tui.workflows.data.recorded.spool import Spool
+
+REPORT_EVERY = 200
+
+Asked = TypeVar("Asked", Question, RawQuestion)
+
+
+@dataclass(slots=True)
+class ExportedAnswer(RawAnswer):
+    """A row of `lsk export traces`, which says what letter its reply writes, and in what language.
+
+    Working those out again would take most of an import's time.
+    """
+
+    written: str | None = None
+    written_in: str | None = None
+
+
+@dataclass
+class AnswerFiles:
+    """What was read besides the records. A file has its records' places, and whether any is doubtful."""
+
+    files: list[tuple[Path, range, bool]] = field(default_factory=list)
+    languages: dict[Tag, None] = field(default_factory=dict)
+    logged: list[tuple[RawQuestion, Tag]] = field(default_factory=list)
+    has_text: bool = False
+
+
+def read_answers(
+    paths: Sequence[Path],
+    language: Tag | None,
+    encoding: str | None,
+    records: Spool[RawAnswer],
+    findings: Findings,
+) -> Job[AnswerFiles]:
+    read, failed, repeats = AnswerFiles(), 0, 0
+    first_failed = ""
+    for path in _files(paths):
+        log, start, checked, doubtful = lm_eval.Log(path, language), len(records), False, False
+        for count, row in enumerate(_rows(path, encoding)):
+            if count % REPORT_EVERY == 0:
+                yield Progress("Reading", len(records), None, "answers")
+            try:
+                if row.problem:
+                    raise row.bad(row.problem)
+                if lm_eval.is_sample(row):
+                    record = log.sample(row)
+                elif not inspect_logs.is_sample(row):
+                    if not checked:
+                        answers.check_columns(row, language)
+                    checked = True
+                    record = _with_findings(answers.recorded_answer(row, language), row)
+                elif row.text("epoch") in ("1", "1.0"):
+                    record = inspect_logs.sample(row, language)
+                else:
+                    repeats += 1
+                    continue
+            except BadRowError as error:
+                findings.reject(error)
+            except FailedRequestError:
+                failed, first_failed = failed + 1, first_failed or row.where
+            else:
+                read.languages[record.language] = None
+                read.logged += [(record.asked, record.language)] if record.asked else []
+                read.has_text |= bool(record.reasoning)
+                doubtful |= bool(record.doubtful)
+                records.append(record)
+        read.files.append((path, range(start, len(records)), doubtful))
+    if failed:
+        findings.warn(f"Left out {plural(failed, 'request')} that failed, such as {first_failed}.")
+    if repeats:
+        findings.warn(f"Left out {plural(repeats, 'sample')} of epochs after the first.")
+    yield Progress("Reading", len(records), len(records), "answers")
+    return read
+
+
+def _with_findings(record: RawAnswer, row: Row) -> RawAnswer:
+    """The record with what our own export says about its reply, if it is from one and that is sound."""
+    if record.answer is None or not row.cells.keys() >= {"written_answer", "written_in"}:
+        return record
+    written, written_in = row.text("written_answer") or None, row.text("written_in") or None
+    if written not in (None, *LETTERS) or (written_in and not read_tag(written_in)):
+        return record
+    values = {it.name: getattr(record, it.name) for it in fields(record)}
+    return ExportedAnswer(**values, written=written, written_in=written_in)
+
+
+def _rows(path: Path, encoding: str | None) -> Iterator[Row]:
+    if path.suffix == inspect_logs.SUFFIX:
+        return inspect_logs.archived_rows(path)
+    return read_rows(path, answers.KNOWN, encoding=encoding, keep_bad=True)
+
+
+def _files(paths: Sequence[Path]) -> Iterator[Path]:
+    """The named files, with each folder replaced by the logs in it."""
+    patterns = ("samples_*.jsonl", f"*{inspect_logs.SUFFIX}", "????-??-??T*.json")
+    for path in paths:
+        found = sorted(log for name in patterns for log in path.rglob(name)) if path.is_dir() else [path]
+        if not found:
+            raise LskError(
+                f"The folder {path} holds no logs of lm-evaluation-harness or inspect_ai.",
+                "Name the files to import.",
+            )
+        yield from found
+
+
+@dataclass
+class Matching:
+    """Which question each record answers. `grown` are those that logs add, or give a new translation."""
+
+    questions: dict[str, Question]
+    codes: Mapping[Tag, str]
+    source: str
+    grown: dict[str, Question] = field(default_factory=dict)
+    _ids: dict[str, str] = field(default_factory=dict)
+    _translated: Mapping[tuple[str, str], Wording] = field(default_factory=dict)
+
+    def add_logged(self, logged: Sequence[tuple[RawQuestion, Tag]], findings: Findings) -> None:
+        """A logged translation is held to the rule for ready-made ones: its key must be the original's."""
+        if not logged:
+            return
+        stored = self.questions
+        originals = {entry.id: entry for entry, tag in logged if self.codes[tag] == self.source}
+        self._ids = _stored_ids(list(originals.values()), stored)
+        entries = (
+            replace(it, id=self._ids.get(it.id, it.id), language=self.codes[tag]) for it, tag in logged
+        )
+        new = [self._as_stored(it) for it in entries if it.language != self.source or it.id not in stored]
+        bare = {key: replace(question, translations={}) for key, question in stored.items()}
+        additions = merge(new, bare, self.source, findings)
+        self.grown, self._translated = dict(additions.questions), additions.translations
+        for (key, code), wording in additions.translations.items():
+            question = self.grown.get(key) or stored[key]
+            if code not in question.translations:
+                self.grown[key] = replace(question, translations={**question.translations, code: wording})
+        self.questions = stored | self.grown
+
+    def id_of(self, record: RawAnswer) -> str | None:
+        """None for the answer to a logged translation that was left out."""
+        code = self.codes[record.language]
+        if record.asked:
+            key = self._ids.get(record.id, record.id)
+            return key if code == self.source or (key, code) in self._translated else None
+        if record.id or not record.shown:
+            return record.id
+        found = self._by_text.get(plain(record.shown.question), ())
+        shown = record.shown.choices
+        ids = {key for key, choices in found if not shown or order_of(shown, choices)}
+        if len(ids) != 1:
+            raise BadRowError(
+                record.where, f"it has no id, and {len(ids)} of the dataset's questions match it"
+            )
+        return ids.pop()
+
+    def _as_stored(self, entry: RawQuestion) -> RawQuestion:
+        """A translation whose choices the dataset has in another order is aligned by those."""
+        question = self.questions.get(entry.id)
+        known = question.translations.get(entry.language) if question else None
+        if question and known and (order := order_of(entry.choices, known.choices)):
+            letters = question.wording.letters
+            return replace(
+                entry, choices=known.choices, answer=order[letters.index(entry.answer)], glosses=()
+            )
+        return entry
+
+    @cached_property
+    def _by_text(self) -> Mapping[str, list[tuple[str, tuple[str, ...]]]]:
+        found = defaultdict(list)
+        for key, question in self.questions.items():
+            for wording in (question.wording, *question.translations.values()):
+                found[plain(wording.question)].append((key, wording.choices))
+        return found
+
+
+def _stored_ids(logged: Sequence[RawQuestion], stored: Mapping[str, Question]) -> dict[str, str]:
+    """The dataset's id for each logged question that it has under another.
+
+    A harness may shuffle the choices, or put a template around the text.
+    """
+    found = {}
+    by_choices, logged_by_choices = _by_choices(stored.values()), _by_choices(logged)
+    by_wording = {(plain(it.question), choices): it.id for choices, same in by_choices.items() for it in same}
+    exactly = {(it.question, it.choices): key for key, it in stored.items()}
+    for choices, entries in logged_by_choices.items():
+        candidates = by_choices.get(choices, [])
+        for entry in entries:
+            own = stored.get(entry.id)
+            if own and plain(own.question) == plain(entry.question) and order_of(entry.choices, own.choices):
+                continue
+            key = exactly.get((entry.question, entry.choices)) or by_wording.get(
+                (plain(entry.question), choices)
+            )
+            if not key and not own and len(candidates) == len(entries) == 1 and _quotes(entry, candidates[0]):
+                key = candidates[0].id
+            if key:
+                found[entry.id] = key
+    return found
+
+
+def _by_choices(questions: Iterable[Asked]) -> Mapping[tuple[str, ...], list[Asked]]:
+    found = defaultdict(list)
+    for question in questions:
+        found[tuple(sorted(comparable(question.choices)))].append(question)
+    return found
+
+
+def _quotes(entry: RawQuestion, question: Question) -> bool:
+    start = plain(question.question.partition("\n")[0]).rstrip(".。")
+    return len(start) > 10 and bool(re.search(rf"{re.escape(start)}(?!\d)", plain(entry.question)))
