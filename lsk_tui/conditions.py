@@ -170,6 +170,11 @@ class RunFields:
         return str(self.settings.get("source_language", ENGLISH))
 
     @property
+    def model_as_named(self) -> str:
+        """The name or path by which the user gave the model."""
+        return str(self.settings.get("model", self.model))
+
+    @property
     def short(self) -> bool:
         """Whether its questions have short answers."""
         return self.conditions.scoring == "short"

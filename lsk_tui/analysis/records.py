@@ -6,6 +6,8 @@ Shares run from 0 to 1, intervals are 95% intervals, and languages are codes.
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
+from lsk_tui.conditions import Conditions
+
 Standing: TypeAlias = Literal["weaker", "stronger", "level", "unclear"]
 Action: TypeAlias = Literal[
     "add-languages",
@@ -149,16 +151,13 @@ class Findings:
     `accuracy` and `asked` are of each language's own questions, so only `gaps` compare languages. `chance`
     is None for short answers. `fields` are those that `by` could hold. `stale` counts, by language, the
     answers to a translation that has since been replaced. `unsound` is as in `LanguageResult`.
-    `english_instruction` are the languages that were asked without a language file. Of an `adaptive`
-    run, only the full rows count.
+    Of an `adaptive` run, only the full rows count.
     """
 
     run_id: int
     dataset: str
     model: str
-    reasoning: bool
-    reason_in: str | None
-    recorded: bool
+    conditions: Conditions
     source: str
     questions: int
     chance: float | None
@@ -172,16 +171,26 @@ class Findings:
     steps: tuple[Step, ...]
     stale: dict[str, int]
     unsound: dict[str, dict[str, float]]
-    english_instruction: tuple[str, ...]
-    scoring: dict[str, Any]
     adaptive: Savings | None = None
     guessing: Guessing | None = None
+
+    @property
+    def recorded(self) -> bool:
+        return self.conditions.source == "imported"
+
+    @property
+    def scoring(self) -> dict[str, Any]:
+        """How choices were read and ordered, as far as the run says."""
+        return self.conditions.model_dump(include={"scoring", "pilot", "order_seed"}, exclude_unset=True)
 
     def to_json(self) -> dict[str, Any]:
         """The two fields that the findings give to the report record."""
         names = ("value", "low", "high", "questions")
         gaps = {code: {name: getattr(gap, name) for name in names} for code, gap in self.gaps.items()}
         findings = {name: value for name, value in asdict(self).items() if name != "guessing"}
+        conditions = findings["conditions"] = self.conditions.model_dump(mode="json")
+        findings |= {name: conditions[name] for name in ("reasoning", "reason_in", "english_instruction")}
+        findings |= {"recorded": self.recorded, "scoring": self.scoring}
         return {"gaps": gaps, "findings": findings}
 
 

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from lsk_tui.cli import export
-from lsk_tui.cli.options import Dataset, Db, Encoding, Json, Languages, Limit, grouped_options, workspace
+from lsk_tui.cli.options import (
+    DEFAULT_ENGINE,
+    Dataset,
+    Db,
+    Encoding,
+    EngineOptions,
+    Json,
+    Languages,
+    Limit,
+    grouped_options,
+    workspace,
+)
 from lsk_tui.cli.output import drive, next_page, say, show, write_json
 from lsk_tui.text import plural
 
@@ -50,28 +61,31 @@ class TranslationOptions:
         from lsk_tui.workflows.translate.corrections import TranslationFilter, check_ready_made
 
         codes = parse_list(self.languages) if self.languages else ()
-        dataset = ws.dataset(self.name)
+        dataset = require_dataset(ws, self.name)
         drive(check_ready_made(ws, dataset, codes))
         return dataset, TranslationFilter(codes, self.flagged, self.unusable, self.flag, self.translator)
 
 
 @app.command()
+@grouped_options
 def translate(
     name: Dataset,
     languages: Languages = None,
     limit: Limit = None,
     translator: Translator = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the work and what is missing.")] = False,
+    engine: EngineOptions = DEFAULT_ENGINE,
     db: Db = None,
 ) -> None:
     """Translate a dataset's questions and check the translations. Running it again resumes."""
     from lsk_tui.languages import registry
+    from lsk_tui.workflows.data.demo import require_dataset
     from lsk_tui.workflows.data.sampling import sample_ids
     from lsk_tui.workflows.spec import languages_for
     from lsk_tui.workflows.translate import wordings as workflow
 
-    with workspace(db) as ws:
-        dataset = ws.dataset(name)
+    with workspace(db, engine) as ws:
+        dataset = require_dataset(ws, name)
         codes = languages_for(ws, languages or None, name)
         ids = sample_ids(ws, dataset, limit)
         plan = drive(workflow.plan_translation(ws, dataset, ids, codes, translator or ws.settings.translator))
@@ -161,10 +175,11 @@ def import_corrections(
     db: Db = None,
 ) -> None:
     """Read corrected translations. Rows that were not edited are left alone."""
+    from lsk_tui.workflows.data.demo import require_dataset
     from lsk_tui.workflows.translate import correction_files, corrections
 
     with workspace(db) as ws:
-        dataset = ws.dataset(name)
+        dataset = require_dataset(ws, name)
         stored, unchanged = drive(correction_files.import_corrections(ws, dataset, files, encoding))
     show(f"Stored {plural(stored, 'correction')}; {plural(unchanged, 'row')} changed nothing.")
     if stored:

@@ -10,12 +10,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from statistics import NormalDist
-from typing import Literal
 
+from lsk_tui.conditions import Scoring
 from lsk_tui.languages.listing import needs_list, refers_to_choices
 from lsk_tui.records import LETTERS, Wording, digest
 
-Scoring = Literal["letter", "text", "short"]
 HIDDEN = ""
 FALSE_ALARMS = 0.005
 HARMLESS_EXCESS = 0.05

@@ -13,7 +13,6 @@ from lsk_tui.present.figures import cell_text, listed, percent, points, whole
 from lsk_tui.text import plural
 from lsk_tui.workflows.results import soundness
 from lsk_tui.workflows.results.findings import describe_savings
-from lsk_tui.workflows.results.selection import describe_scoring
 
 NAMED = 6
 PARTS = {"wrong": "wrong", "unanswered": "no answer", "cut_off": "cut off"}
@@ -31,13 +30,10 @@ CALIBRATION = {
 
 def document(found: Findings, routing: Sequence[Sentence] = (), more: Sequence[Section] = ()) -> Document:
     """`routing` is the verdict on routing, then its cautions."""
-    style = "with reasoning" if found.reasoning else "without reasoning"
-    if found.reason_in:
-        style += f"{' in' if found.reasoning else ', instructed in'} {name_of(found.reason_in)}"
     size = f"{plural(found.questions, 'question')} in {plural(len(found.accuracy), 'language')}"
     return Document(
         f"{found.model} on {found.dataset}",
-        f"Run {found.run_id} · {size} · {style}",
+        f"Run {found.run_id} · {size} · {found.conditions.describe()}",
         headline(found, routing),
         [first_screen(found, routing), *breakdown.sections(found), *more],
     )
@@ -66,7 +62,7 @@ def first_screen(found: Findings, routing: Sequence[Sentence] = (), *, keys: boo
     ]
     if found.scoring and found.chance is not None:
         reordered = " The keys favour some letters, so the choices were listed in a seeded order."
-        how = describe_scoring(found.scoring) + reordered * (found.scoring.get("order_seed") is not None)
+        how = found.conditions.describe_scoring() + reordered * (found.conditions.order_seed is not None)
         blocks.append(Sentence(how, "soft"))
     if found.adaptive:
         basis = f"Languages are compared on its {plural(found.questions, 'question')} asked in all of them."
@@ -141,8 +137,8 @@ def cautions(found: Findings) -> Iterator[Sentence]:
         yield Sentence(text, "caution", "This report is stale:")
     for code, faults in found.unsound.items():
         yield Sentence(soundness.describe(code, faults), "caution")
-    if found.english_instruction:
-        names = listed([name_of(code) for code in found.english_instruction], NAMED)
+    if found.conditions.english_instruction:
+        names = listed([name_of(code) for code in found.conditions.english_instruction], NAMED)
         yield Sentence(
             f"Asked under an English instruction, for want of a language file: {names}.", "caution"
         )

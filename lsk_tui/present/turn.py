@@ -6,7 +6,7 @@ from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Sentence
 from lsk_tui.records import ENGLISH, LETTERS
 from lsk_tui.text import one_line, plural
-from lsk_tui.workflows.ask.turns import Decision, Reply, Turn
+from lsk_tui.workflows.ask.turns import Decision, Turn, TurnReply
 
 SHOWN_LANGUAGES = 6
 
@@ -45,7 +45,7 @@ def comparison(turn: Turn) -> Iterator[Sentence]:
         yield Sentence("", "", lead, mark)
 
 
-def answer_of(reply: Reply) -> str:
+def answer_of(reply: TurnReply) -> str:
     if reply.letter:
         return f"{reply.letter}. {one_line(reply.answer)}"
     return reply.answer or "none that could be read"

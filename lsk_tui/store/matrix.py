@@ -118,7 +118,7 @@ _STALE = f"""
 
 def read(store: Store, run: RunRow, waiting: Sequence[int] = (), *, totals: bool = False) -> StoredMatrix:
     """A run's matrix as of one moment, even while the run goes on, with the `waiting` questions too."""
-    values = {"run": run.id, "waiting": json.dumps(waiting), "reason_in": run.settings.get("reason_in")}
+    values = {"run": run.id, "waiting": json.dumps(waiting), "reason_in": run.conditions.reason_in}
     with store.read() as session:
         session.get_one(RunRow, run.id)  # a deleted run must not pass for an empty one
         query = session.connection().exec_driver_sql

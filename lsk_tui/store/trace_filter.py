@@ -74,7 +74,7 @@ def conditions_of(run: RunRow, wanted: TraceFilter) -> Iterator[ColumnElement[bo
     if wanted.cut_off:
         yield col(AnswerRow.truncated).is_(True)
     if wanted.wrong_language:
-        yield col(AnswerRow.written_in) != (run.settings.get("reason_in") or language)
+        yield col(AnswerRow.written_in) != (run.conditions.reason_in or language)
     if wanted.flagged:
         yield col(AnswerRow.flagged).is_(True)
     if (questions := _questions(run, wanted)) is not None:

@@ -9,7 +9,7 @@ from lsk_tui.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from lsk_tui.store.database import Store
-    from lsk_tui.store.tables import DatasetRow, RunRow
+    from lsk_tui.store.tables import RunRow
 
 
 class Workspace:
@@ -27,11 +27,6 @@ class Workspace:
         from lsk_tui.store.database import Store
 
         return Store(self.settings.db)
-
-    def dataset(self, name: str) -> "DatasetRow":
-        from lsk_tui.store import questions
-
-        return questions.dataset(self.store, name)
 
     def embedder_of(self, run: "RunRow") -> str:
         """The embedder for a run: the usual one, unless the run chose its cells by another."""

@@ -11,7 +11,7 @@ from lsk_tui.workflows.bundle.asset_files import embedder_source
 ONE_QUESTION = """
 import sys
 from lsk_tui.events import finish
-from lsk_tui.workflows.results.embed import embed_one
+from lsk_tui.workflows.embed import embed_one
 from lsk_tui.workflows.workspace import Workspace
 ws = Workspace.open()
 print(len(finish(embed_one(ws, "Why?", ws.settings.embedder))), "torch" in sys.modules)

@@ -6,7 +6,7 @@ from textual.widgets import Input
 
 from lsk_tui.records import Neighbour
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.ask.turns import Decision, Reply, Turn
+from lsk_tui.workflows.ask.turns import Decision, Turn, TurnReply
 from lsk_tui.workflows.workspace import Workspace
 from tests.support import study
 
@@ -36,7 +36,7 @@ def save_turn(ws, conversation, question, letters):
     """A made-up turn in the history, with a letter for each language."""
     choices = ("rice", "bread", "soup")
     replies = tuple(
-        Reply(
+        TurnReply(
             language=code,
             question=question if code == "en" else study.PHRASES[code][0].format("Iran"),
             choices=choices,

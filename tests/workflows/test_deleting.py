@@ -13,7 +13,7 @@ from lsk_tui.store import matrix as stored_matrix
 from lsk_tui.store.tables import QuestionRow, TranslationRow, TurnRow
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.data.deleting import confirmation, delete_dataset, forget_conversation
-from lsk_tui.workflows.results.embed import embed
+from lsk_tui.workflows.embed import embed
 from tests.support.engines import add_questions, sql
 from tests.support.openai_server import serve
 

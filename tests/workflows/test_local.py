@@ -8,8 +8,8 @@ import pytest
 
 from lsk_tui.events import finish
 from lsk_tui.records import Question, Wording
+from lsk_tui.workflows import embed
 from lsk_tui.workflows.data.importing import import_questions
-from lsk_tui.workflows.results import embed
 from lsk_tui.workflows.spec import languages_for
 from tests.support import scripted
 from tests.support.engines import sql

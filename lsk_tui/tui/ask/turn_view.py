@@ -20,7 +20,7 @@ from lsk_tui.tui.widgets.drawing import Fitted, lines, sentences
 from lsk_tui.tui.widgets.forms import problem
 from lsk_tui.workflows.ask.asking import Decided
 from lsk_tui.workflows.ask.replies import Replied, Speaking, Words
-from lsk_tui.workflows.ask.turns import Reply, Turn
+from lsk_tui.workflows.ask.turns import Turn, TurnReply
 
 
 class ReplyView(VerticalGroup):
@@ -42,7 +42,7 @@ class ReplyView(VerticalGroup):
         self._text += text
         self._reasoning.say(self._text.strip())
 
-    def end(self, reply: Reply) -> None:
+    def end(self, reply: TurnReply) -> None:
         self._text = ""
         self.add(reply.opener + reply.reasoning)
         parts = self._title, reply.letter, "cut off" if reply.truncated else None

@@ -22,7 +22,7 @@ from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.ask.conditions import as_measured, confidence_in, usual_conditions
 from lsk_tui.workflows.ask.query import Query, model_for, source_of
 from lsk_tui.workflows.ask.replies import Speaker
-from lsk_tui.workflows.ask.turns import Decision, Reply, Turn
+from lsk_tui.workflows.ask.turns import Decision, Turn, TurnReply
 from lsk_tui.workflows.ask.unrouted import follow_up, unrouted
 from lsk_tui.workflows.ask.wordings import Versions
 from lsk_tui.workflows.engines import model_hash, open_engine
@@ -177,10 +177,10 @@ def ask_once(ws: Workspace, query: Query) -> Job[Turn]:
         return (yield from asker.ask(query))
 
 
-def _cascade(speaker: Speaker, versions: Versions, place: "Placed") -> Job[tuple[list[Reply], int]]:
+def _cascade(speaker: Speaker, versions: Versions, place: "Placed") -> Job[tuple[list[TurnReply], int]]:
     cascade = place.cascade(versions)
     votes: dict[str, str | None] = {}
-    replies: list[Reply] = []
+    replies: list[TurnReply] = []
     while code := cascade.next_language(votes):
         votes[code] = None
         if (yield from versions.get(code)):

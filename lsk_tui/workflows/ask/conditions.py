@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from lsk_tui.conditions import AskingOptions, Conditions
 from lsk_tui.workflows.ask.query import Query
-from lsk_tui.workflows.ask.turns import Confidence, Reply
+from lsk_tui.workflows.ask.turns import Confidence, TurnReply
 
 if TYPE_CHECKING:
     from lsk_tui.analysis.routing.language_map import LanguageMap
@@ -40,7 +40,7 @@ def as_measured(query: Query, guide: "LanguageMap", *, own: bool, as_typed: bool
 
 def confidence_in(
     letter: str | None,
-    replies: Sequence[Reply],
+    replies: Sequence[TurnReply],
     how: Conditions,
     guide: "LanguageMap",
     model: Collection[str],

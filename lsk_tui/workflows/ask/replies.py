@@ -9,7 +9,7 @@ from lsk_tui.events import Event, Job, Note, rewritten
 from lsk_tui.inference.requests import Completion, Delta, Engine, Message, Request, complete
 from lsk_tui.languages import prompts, registry
 from lsk_tui.records import Wording
-from lsk_tui.workflows.ask.turns import Reply, Turn
+from lsk_tui.workflows.ask.turns import Turn, TurnReply
 from lsk_tui.workflows.ask.wordings import Versions
 
 PLAIN_BUDGET = 2048
@@ -32,7 +32,7 @@ class Words(Event):
 
 @dataclass(frozen=True)
 class Replied(Event):
-    reply: Reply
+    reply: TurnReply
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Speaker:
     earlier: Sequence[Turn]
     conditions: Conditions
 
-    def ask(self, languages: Sequence[str]) -> Job[list[Reply]]:
+    def ask(self, languages: Sequence[str]) -> Job[list[TurnReply]]:
         wordings = {}
         for code in languages:
             if wording := (yield from self.versions.get(code)):
@@ -116,7 +116,7 @@ class Speaker:
                     )
         return done
 
-    def _reply(self, code: str, wording: Wording, request: Request, completion: Completion) -> Job[Reply]:
+    def _reply(self, code: str, wording: Wording, request: Request, completion: Completion) -> Job[TurnReply]:
         truncated = completion.finish in ("length", "loop")
         letter = written = None
         if self.conditions.plain:
@@ -131,7 +131,7 @@ class Speaker:
             answer, answer_language = stated, self.versions.source
         else:
             answer, answer_language = yield from self.versions.back(stated, self.conditions.reason_in or code)
-        return Reply(
+        return TurnReply(
             language=code,
             question=wording.question,
             choices=wording.choices,

@@ -18,7 +18,7 @@ from lsk_tui.workflows.ask.query import Query, usual_model
 from lsk_tui.workflows.ask.turns import Decision
 from lsk_tui.workflows.ask.unrouted import unreadable, unrouted
 from lsk_tui.workflows.ask.wordings import Versions
-from lsk_tui.workflows.results.embed import embed_one
+from lsk_tui.workflows.embed import embed_one
 from lsk_tui.workflows.results.maps import load_map, open_map
 from lsk_tui.workflows.results.selection import identities, maps_of, ranked_maps
 from lsk_tui.workflows.workspace import Workspace

@@ -45,7 +45,7 @@ class Confidence(_Record):
         return self.value < UNSURE
 
 
-class Reply(_Record):
+class TurnReply(_Record):
     """One language's reply. `answer_language` is the asker's, unless no translator leads there.
 
     `written` is the letter that the reasoning gives, which the logits may contradict. The `reasoning` of a
@@ -80,7 +80,7 @@ class Turn(_Record):
     choices: tuple[str, ...]
     asked_in: str
     decision: Decision
-    replies: tuple[Reply, ...]
+    replies: tuple[TurnReply, ...]
     chosen: int
     created_at: str
     model_source: str | None = None
@@ -88,11 +88,11 @@ class Turn(_Record):
     conditions: Conditions | None = None
 
     @property
-    def reply(self) -> Reply:
+    def reply(self) -> TurnReply:
         return self.replies[self.chosen]
 
     @property
-    def by_answer(self) -> list[list[Reply]]:
+    def by_answer(self) -> list[list[TurnReply]]:
         """The replies, grouped by their answer, the largest group first."""
         return _by_answer(self.replies)
 
@@ -109,14 +109,14 @@ class Turn(_Record):
         }
 
 
-def most_backed(replies: list[Reply]) -> int:
+def most_backed(replies: list[TurnReply]) -> int:
     """The index of the first reply that gives the commonest answer."""
     answered = [group for group in _by_answer(replies) if group[0].letter or group[0].answer]
     return replies.index(answered[0][0]) if answered else 0
 
 
-def _by_answer(replies: Iterable[Reply]) -> list[list[Reply]]:
-    groups: list[list[Reply]] = []
+def _by_answer(replies: Iterable[TurnReply]) -> list[list[TurnReply]]:
+    groups: list[list[TurnReply]] = []
     for reply in replies:
         if group := next((group for group in groups if _agree(group[0], reply)), None):
             group.append(reply)
@@ -125,7 +125,7 @@ def _by_answer(replies: Iterable[Reply]) -> list[list[Reply]]:
     return sorted(groups, key=len, reverse=True)
 
 
-def _agree(first: Reply, second: Reply) -> bool:
+def _agree(first: TurnReply, second: TurnReply) -> bool:
     if first.choices or first.answer == second.answer:
         return first.letter == second.letter
 

@@ -28,6 +28,7 @@ from lsk_tui.workflows.bundle.archive import ItemSource, Manifest, leads_outside
 from lsk_tui.workflows.bundle.building import WheelSpec
 from lsk_tui.workflows.coverage import coverage
 from lsk_tui.workflows.data import pulling
+from lsk_tui.workflows.data.demo import require_dataset
 from lsk_tui.workflows.grid.grid_file import load_grid
 from lsk_tui.workflows.readiness import Readiness, check_embedder, check_model, pull_command
 from lsk_tui.workflows.results import maps
@@ -137,7 +138,7 @@ def _completed(ws: Workspace, spec: BundleSpec) -> BundleSpec:
 def _dataset(ws: Workspace, name: str, fetch: bool) -> Job[DatasetRow]:
     if fetch and name in pulling.NAMES and questions.find(ws.store, name) is None:
         return (yield from pulling.pull_dataset(ws, name)).dataset
-    return questions.dataset(ws.store, name)
+    return require_dataset(ws, name)
 
 
 def _maps(ws: Workspace, spec: BundleSpec, model_names: Sequence[str]) -> list[LanguageMap]:

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from lsk_tui.store import erasing, maps, questions, runs
 from lsk_tui.text import plural
-from lsk_tui.workflows.results.embed import cache_keys
+from lsk_tui.workflows.embed import cache_keys
 from lsk_tui.workflows.workspace import Workspace
 
 

@@ -11,6 +11,7 @@ from lsk_tui.records import ENGLISH, LETTERS
 from lsk_tui.store import questions
 from lsk_tui.store.database import deleted_meanwhile
 from lsk_tui.store.tables import DatasetRow
+from lsk_tui.workflows.data.demo import require_dataset
 from lsk_tui.workflows.workspace import Workspace
 
 
@@ -45,7 +46,7 @@ def export_questions(
 ) -> int:
     """Write one record for each question and, if asked, one for each ready-made translation."""
     format = format_for(format, path)
-    dataset = questions.dataset(ws.store, name)
+    dataset = require_dataset(ws, name)
     return write_records(_records(ws, dataset, translations, spread=format == "csv"), format, path)
 
 

@@ -17,7 +17,6 @@ from lsk_tui.workflows.results.soundness import unsound
 from lsk_tui.workflows.workspace import Workspace
 
 USUAL_FIELDS = ("topic", "country")
-SCORING_SETTINGS = ("scoring", "pilot", "order_seed")
 
 
 def build_findings(ws: Workspace, run: RunRow, by: Sequence[str] = ()) -> Findings:
@@ -41,9 +40,7 @@ def findings_of(ws: Workspace, run: RunRow, loaded: RunMatrix, by: Sequence[str]
         run_id=run.id,
         dataset=loaded.dataset.name,
         model=run.model,
-        reasoning=run.reasoning,
-        reason_in=run.settings.get("reason_in"),
-        recorded=recorded,
+        conditions=run.conditions,
         source=matrix.source,
         questions=len(matrix),
         chance=matrix.chance,
@@ -57,8 +54,6 @@ def findings_of(ws: Workspace, run: RunRow, loaded: RunMatrix, by: Sequence[str]
         steps=tuple(gaps.next_steps(matrix, found, recorded=recorded)),
         stale=stale(ws.store, run),
         unsound=unsound(ws, run),
-        english_instruction=tuple(run.settings.get("english_instruction", ())),
-        scoring={name: run.settings[name] for name in SCORING_SETTINGS if name in run.settings},
         adaptive=savings(ws, run),
         guessing=gaps.guessing(languages),
     )
@@ -93,10 +88,13 @@ def _plain(name: str) -> str:
 
 
 def savings(ws: Workspace, run: RunRow) -> Savings | None:
-    if "whole" not in run.settings:
-        return None
-    calls, whole = runs.size(ws.store, run.id)[0], run.settings["whole"]
-    return Savings(calls, whole, run.settings["skipped"]) if calls < whole else None
+    """How many calls an adaptive run saved, if any."""
+    progress, calls = run.progress, runs.size(ws.store, run.id)[0]
+    return (
+        Savings(calls, progress.whole, progress.skipped)
+        if progress.whole and calls < progress.whole
+        else None
+    )
 
 
 def describe_savings(it: Savings) -> str:

@@ -16,7 +16,7 @@ from lsk_tui.store import matrix as stored_matrix
 from lsk_tui.store.matrix import AskedQuestion, StoredMatrix, Totals
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.workflows.coverage import coverage_of
-from lsk_tui.workflows.results.embed import embed
+from lsk_tui.workflows.embed import embed
 from lsk_tui.workflows.workspace import Workspace
 
 NOT_ASKED = "not-asked"

@@ -187,7 +187,7 @@ def default_model(ws: Workspace, map_name: str | None = None, *, any_on_disk: bo
     if ws.settings.model:
         return ws.settings.model
     local = ranked_runs(ws, (run for run in studies(ws) if run.source == "llama.cpp"))
-    typed: dict[int | None, str] = {run.id: spec_of(run).model for run in local}
+    typed: dict[int | None, str] = {run.id: run.model_as_named for run in local}
     mapped = ranked_maps(
         ws, (row for row in maps.listed(ws.store) if map_name in (None, row.name, row.dataset))
     )

@@ -62,7 +62,7 @@ def _fault(run: RunRow, code: str, reply: SampledReply) -> str | None:
     text = reply.text or ""
     if run.short and not reply.letter:
         return "empty"
-    code = run.settings.get("reason_in") or code
+    code = run.conditions.reason_in or code
     language = registry.get(code)
     if not text.strip(" \n.。") and (run.reasoning or not reply.letter):
         return "empty"

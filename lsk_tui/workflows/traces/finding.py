@@ -86,9 +86,9 @@ def named_runs(ws: Workspace) -> list[tuple[RunRow, str]]:
 
 
 def _manner(run: RunRow) -> list[str]:
-    if control := run.settings.get("control"):
-        return [f"{control['kind']} control"]
-    if language := run.settings.get("reason_in"):
+    if control := run.sample.control:
+        return [f"{control.kind} control"]
+    if language := run.conditions.reason_in:
         return [f"reasons in {language}"]
     return [] if run.reasoning else ["direct"]
 
@@ -264,7 +264,7 @@ def run_meant(spelling: str, *pair: RunRow) -> int | None:
     """The one of two runs that has this id, or this model as it is listed or was typed."""
     word = spelling.strip().lstrip("#").casefold()
     meant = [it.id for it in pair if word == str(it.id)] or [
-        it.id for it in pair if word in (it.model.casefold(), str(it.settings.get("model")).casefold())
+        it.id for it in pair if word in (it.model.casefold(), it.model_as_named.casefold())
     ]
     if len(meant) > 1:
         raise LskError(f"Both runs are of {spelling}.", f"Give their ids, {meant[0]} and {meant[1]}.")

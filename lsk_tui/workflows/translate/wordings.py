@@ -18,6 +18,7 @@ from lsk_tui.translation.openai import OpenAITranslator
 from lsk_tui.translation.pipeline import Route, pieces, uncached
 from lsk_tui.translation.translator import NotInstalledError, Unit, choice_for
 from lsk_tui.workflows.coverage import Coverage, coverage
+from lsk_tui.workflows.data.demo import require_dataset
 from lsk_tui.workflows.translate import corrections
 from lsk_tui.workflows.translate.translators import open_route
 from lsk_tui.workflows.workspace import Workspace
@@ -147,7 +148,9 @@ def translate(ws: Workspace, plan: TranslationPlan, sample: Sequence[int]) -> Jo
     plan.require()
     outcomes = []
     if plan.versions:
-        yield from corrections.check_ready_made(ws, ws.dataset(plan.dataset), list(plan.versions), sample)
+        yield from corrections.check_ready_made(
+            ws, require_dataset(ws, plan.dataset), list(plan.versions), sample
+        )
     for language, version in plan.versions.items():
         question_ids = plan.coverage.asked_in(language, sample)
         outcome = Outcome(language, version, len(question_ids))

@@ -21,11 +21,11 @@ from lsk_tui.store.recorded import RecordedCell, Said
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.coverage import recognised
+from lsk_tui.workflows.data.demo import find_dataset, require_dataset
 from lsk_tui.workflows.data.importing import ImportOptions, check_name, import_questions
 from lsk_tui.workflows.data.recorded.cells import holds_keys, make_cell
 from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching, read_answers
 from lsk_tui.workflows.data.recorded.spool import Spool
-from lsk_tui.workflows.records import planned_cells
 from lsk_tui.workflows.workspace import Workspace
 
 
@@ -65,7 +65,7 @@ class AnswerSummary:
         size = (
             f"{plural(run.planned, 'question')} of {self.dataset} in {plural(len(run.languages), 'language')}"
         )
-        absent = sum(planned_cells(run.languages, run.planned, run.settings).values()) - self.cells
+        absent = sum(run.cells.values()) - self.cells
         gaps = f", {plural(absent, 'cell')} missing" if absent else ""
         return [*lines, f"Run {run.id} has {size}, {'with' if run.reasoning else 'without'} reasoning{gaps}."]
 
@@ -187,7 +187,7 @@ def import_answers(
         if not records:
             findings.refuse_bad()
             raise findings.nothing_to_import(f"There are no answers in {', '.join(map(str, paths))}.")
-        target = questions.find(ws.store, dataset) if read.logged else questions.dataset(ws.store, dataset)
+        target = find_dataset(ws, dataset) if read.logged else require_dataset(ws, dataset)
         stored = {it.id: it for it in questions.everything(ws.store, target.id)} if target else {}
         run = _run(
             runs.listed(ws.store, target.id) if target else [], label, options.reasoning, read.has_text
@@ -226,13 +226,13 @@ def _keep(ws: Workspace, dataset: str, run: RunRow, made: NewCells) -> Job[RunRo
         yield Note(summary.outcome()[-1])
     if not made.cells:
         return run
-    run.dataset_id = questions.dataset(ws.store, dataset).id
+    run.dataset_id = require_dataset(ws, dataset).id
     run.key = run.key or digest("imported", run.dataset_id, made.label, run.settings)
     short = questions.is_short(ws.store, run.dataset_id)
     run.settings = run.settings | {"source_language": source} | ({"scoring": "short"} if short else {})
     run = yield from _store(ws, run, made.cells, made.existing)
-    if made.total < run.planned * len(run.languages) or "cells" in run.settings:
-        run.settings = recognised(ws, run, questions.dataset(ws.store, dataset))
+    if made.total < run.planned * len(run.languages) or run.progress.cells:
+        run.settings = run.settings_with(*recognised(ws, run, require_dataset(ws, dataset)))
         runs.change(ws.store, run.id, settings=run.settings)
     return run
 
@@ -242,7 +242,7 @@ def _run(others: Sequence[RunRow], label: str, stated: bool | None, has_text: bo
     own = [run for run in others if run.source == "imported" and run.model == label]
     reasoning = has_text if stated is None else stated
     if stated is None and len(own) == 1:
-        own[0].reasoning |= has_text and own[0].settings["reasoning_stated"] is None
+        own[0].reasoning |= has_text and own[0].conditions.reasoning_stated is None
         return own[0]
     return next((run for run in own if run.reasoning == reasoning), None) or RunRow(
         key="",
