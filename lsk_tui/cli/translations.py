@@ -58,6 +58,7 @@ class TranslationOptions:
     def checked(self, ws: "Workspace") -> "tuple[DatasetRow, TranslationFilter]":
         """The dataset and the filter, once the translations that came with the dataset have their flags."""
         from lsk_tui.languages.codes import parse_list
+        from lsk_tui.workflows.data.demo import require_dataset
         from lsk_tui.workflows.translate.corrections import TranslationFilter, check_ready_made
 
         codes = parse_list(self.languages) if self.languages else ()

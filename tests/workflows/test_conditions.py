@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lsk_tui
@@ -29,8 +30,6 @@ def engine(monkeypatch, workspace, tiny):
 @pytest.fixture
 def embedders(monkeypatch, workspace):
     """Two stand-in embedders: the usual one, and `other`."""
-    import numpy as np
-
     stand_in_assets()
     Path("other").mkdir()
     Path("other/modules.json").write_text("[]")
@@ -69,7 +68,7 @@ def test_the_effect_of_reasoning_is_not_that_of_another_scoring(lsk, workspace, 
 def test_a_run_keeps_the_settings_that_its_map_was_given(lsk, workspace, engine, embedders, tiny):
     asked = ("run", "quiz", "-m", tiny, "-l", "en,de", "--scoring", "letter", "-n")
     lsk(*asked, 20)
-    lsk("map", "quiz", "--clusters", 3, "--embedder", "other")
+    lsk("map", "quiz", "--clusters", 3, "--embedder", "./other")
     lsk(*asked, 40)
     origin = maps.load_map(workspace, "quiz").origin
     assert (origin.clusters, Path(origin.embedder).name, origin.questions > 20) == (3, "other", True)
@@ -80,10 +79,10 @@ def test_a_run_keeps_the_settings_that_its_map_was_given(lsk, workspace, engine,
 
 def test_an_adaptive_run_keeps_the_record_of_its_embedder(lsk, workspace, engine, embedders, tiny):
     asked = ("quiz", "-m", tiny, "-l", "en,de", "--scoring", "letter", "--adaptive")
-    lsk("run", *asked, "-n", 20, "--embedder", "other")
+    lsk("run", *asked, "-n", 20, "--embedder", "./other")
     lsk("answer", *asked)
     lsk("run", *asked, "--embedder", workspace.settings.embedder)
-    assert [run.sample.embedder for run in runs.listed(workspace.store)] == ["other"]
+    assert [run.sample.embedder for run in runs.listed(workspace.store)] == ["./other"]
 
 
 def test_explain_asks_as_the_run_that_the_report_reads(lsk, workspace, engine, tiny):
