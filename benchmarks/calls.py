@@ -23,9 +23,9 @@ from lsk_tui.inference.llamacpp.engine import LocalEngine
 from lsk_tui.inference.llamacpp.messages import Open, Place, Task
 from lsk_tui.inference.llamacpp.placement import plan, usable_memory
 from lsk_tui.inference.llamacpp.runner import Runner
-from lsk_tui.inference.llamacpp.templates import ChatTemplate
 from lsk_tui.inference.prompting import prompter
 from lsk_tui.inference.requests import Completion, Request
+from lsk_tui.inference.templates import ChatTemplate
 from lsk_tui.settings import EngineSettings, load_settings
 
 LANGUAGES = ("en", "de", "es", "ja")

@@ -50,7 +50,7 @@ class Settings(Strict):
     argos_index: str | None = None
     openai_base_url: str | None = None
     openai_concurrency: int = Field(default=8, ge=1)
-    server_concurrency: int = Field(default=16, ge=1)
+    server_concurrency: int | None = Field(default=None, ge=1)
     engine: EngineSettings = EngineSettings()
 
     @field_validator("db", "models")

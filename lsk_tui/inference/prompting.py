@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from lsk_tui.conditions import Conditions
+from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.inference.layout import HIDDEN, arranged
 from lsk_tui.inference.requests import PARSED, Engine, Message, Readout, Request
@@ -43,7 +44,7 @@ class Prompter:
 
     @property
     def readout(self) -> str:
-        return PARSED if self.conditions.protocol == "paper" else self.engine.readout
+        return PARSED if self.conditions.protocol == "paper" else self.engine.abilities.readout
 
     @property
     def steers(self) -> bool:
@@ -52,8 +53,7 @@ class Prompter:
 
     @property
     def scores_texts(self) -> bool:
-        """That takes all of the logits, and a server gives only the likeliest few."""
-        return self.readout.startswith("logits")
+        return self.steers and self.engine.abilities.tokens
 
     @property
     def style(self) -> prompts.Style:
@@ -104,6 +104,12 @@ def prompter(
     engine: Engine, languages: Iterable[str], how: Conditions, *, restated: bool = False
 ) -> Job[Prompter]:
     """Settle each language's budget: English's, scaled by the tokens that the model needs for one passage."""
+    if not engine.abilities.tokens and (how.thinking or how.scoring == "text"):
+        option = "--thinking" if how.thinking else "--scoring text"
+        raise LskError(
+            f"{option} does not work on a server that offers only chat.",
+            "Serve the model with vLLM, SGLang or llama-server, or run it locally.",
+        )
     codes = list(languages)
     budgets = dict.fromkeys(codes, how.max_tokens or ENGLISH_BUDGET)
     if not how.max_tokens and how.protocol != "paper":
@@ -116,7 +122,7 @@ def prompter(
 
 
 def reply_key(engine: Engine, request: Request) -> str:
-    return digest(engine.identity, engine.prompt(request), engine.decoding(request), engine.readout)
+    return digest(engine.identity, engine.prompt(request), engine.decoding(request), engine.abilities.readout)
 
 
 def read(

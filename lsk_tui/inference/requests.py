@@ -13,7 +13,11 @@ from lsk_tui.events import Event, Job, Tick
 Finish = Literal["answer", "end", "loop", "length", "too-long", "refused", "only-thinking"]
 NO_REPLY = ("too-long", "refused", "only-thinking")
 
-PARSED = "text-1"  # the readout of replies whose answer is parsed from their text
+# The ways to read answers. Raise a version with any change to how replies stop or answers are read: stored
+# replies are then not reused.
+BY_TOKENS = "logits-3"  # from the exact probability of any token, on the local engine and on most servers
+BY_CHAT = "logprobs-2"  # from the few likeliest tokens that a chat server names
+PARSED = "text-1"  # from the reply's text
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class Readout:
     def in_words(self) -> bool:
         return not (self.letters or self.texts)
 
+    @property
+    def gaps(self) -> tuple[str, ...]:
+        """What a model may put between the cue and its answer."""
+        return (self.gap,) if self.texts else tuple(dict.fromkeys([self.gap, "", " ", self.gap + "**"]))
+
 
 @dataclass(frozen=True)
 class Request:
@@ -60,6 +69,11 @@ class Request:
     stream: bool = False
     thinking: bool = False
 
+    @property
+    def direct_cue(self) -> str:
+        """The cue with which the prompt ends, if only the answer is asked for. Otherwise it is empty."""
+        return self.readout.cue if self.readout and self.max_tokens == 0 else ""
+
 
 @dataclass(frozen=True)
 class Delta(Event):
@@ -76,6 +90,7 @@ class Completion(Event):
     That of a `refused` one is the server's reason.
     `scores` holds the summed log-probability and the number of tokens of each of the readout's texts.
     `probabilities` is keyed by letter; texts take the letters of their positions.
+    `answer_probability` is that of the tokens of an answer in the model's own words.
     """
 
     id: int
@@ -86,6 +101,26 @@ class Completion(Event):
     probabilities: Mapping[str, float] = field(default_factory=dict)
     letter_mass: float | None = None
     scores: tuple[tuple[float, int], ...] = ()
+    answer_probability: float | None = None
+
+
+@dataclass(frozen=True)
+class Abilities:
+    """What an engine can do besides plain chat.
+
+    One that `continues` a reply that was begun for it also gives the letters' probabilities. One that works
+    on `tokens` can score any text, and can write inside the model's thinking block.
+    """
+
+    continues: bool
+    tokens: bool
+
+    @property
+    def readout(self) -> str:
+        return BY_TOKENS if self.tokens else BY_CHAT if self.continues else PARSED
+
+
+EVERY_ABILITY = Abilities(continues=True, tokens=True)
 
 
 class Engine(Protocol):
@@ -100,8 +135,7 @@ class Engine(Protocol):
         """The model file's hash, or a digest of all that a server reports of its model."""
 
     @property
-    def readout(self) -> str:
-        """How answers are read, with its version: "logits-N", a server's "logprobs-N", or "text-N"."""
+    def abilities(self) -> Abilities: ...
 
     @property
     def versions(self) -> Mapping[str, str]:

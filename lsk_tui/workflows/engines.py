@@ -47,10 +47,14 @@ def open_engine(
     if servers:
         from lsk_tui.inference.server.connection import endpoint
         from lsk_tui.inference.server.engine import ServerEngine
+        from lsk_tui.store import runs
 
         for server in servers:
             endpoint(server).require(ws.settings)
-        return (yield from ServerEngine.connect(model, servers, ws.settings.server_concurrency, seconds))
+        served = yield from ServerEngine.connect(model, servers, ws.settings.server_concurrency, seconds)
+        if ws.settings.db.exists():
+            served.recognise((run.model_id, run.versions) for run in runs.listed(ws.store))
+        return served
 
     from lsk_tui.inference.llamacpp.engine import LocalEngine
     from lsk_tui.inference.llamacpp.placement import CONVERSATION_SLOTS

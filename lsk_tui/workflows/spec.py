@@ -42,14 +42,9 @@ class RunSpec(AskingOptions, Sample):
         return registry.get(require_code(given)).code if given else None
 
     def model_post_init(self, _context: object) -> None:
-        parsed = "a server" if self.servers else "the paper's protocol" if self.protocol == "paper" else None
-        if parsed and (self.thinking or self.scoring == "text"):
+        if self.protocol == "paper" and (self.thinking or self.scoring == "text"):
             wanted = "--thinking" if self.thinking else "--scoring text"
-            needs = "to write in the chat template" if self.thinking else "the probability of every token"
-            raise LskError(
-                f"{wanted} does not work with {parsed}: it needs {needs}.",
-                "Use a local model and our protocol.",
-            )
+            raise LskError(f"{wanted} does not work with the paper's protocol.", "Leave one of them out.")
         if self.thinking and not self.reasoning:
             raise LskError(
                 "A model cannot think without reasoning.", "Leave out --thinking or --no-reasoning."

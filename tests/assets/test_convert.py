@@ -5,8 +5,8 @@ import pytest
 
 from lsk_tui.assets import catalogue, convert
 from lsk_tui.inference.llamacpp import llama
-from lsk_tui.inference.llamacpp.templates import ChatTemplate
 from lsk_tui.inference.requests import Message
+from lsk_tui.inference.templates import ChatTemplate
 from tests.inference.in_process import CPU
 from tests.support.assets import safetensors
 

@@ -5,8 +5,8 @@ from lsk_tui.inference.llamacpp import llama
 from lsk_tui.inference.llamacpp.messages import Open, Place, Task
 from lsk_tui.inference.llamacpp.placement import Placement
 from lsk_tui.inference.llamacpp.runner import Runner
-from lsk_tui.inference.llamacpp.templates import ChatTemplate
 from lsk_tui.inference.requests import Completion
+from lsk_tui.inference.templates import ChatTemplate
 
 CPU = Placement((), 0, 8, 10**9, 1)
 

@@ -6,9 +6,9 @@ import pytest
 
 from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import llama
-from lsk_tui.inference.llamacpp.templates import ChatTemplate, Prompt
 from lsk_tui.inference.llamacpp.vocabulary import Vocabulary
 from lsk_tui.inference.requests import Message, Readout
+from lsk_tui.inference.templates import ChatTemplate, Prompt
 from lsk_tui.languages import registry
 from tests.support.assets import llama_cpp_models
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from lsk_tui.inference.llamacpp import llama
-from lsk_tui.inference.llamacpp.reply import reply
-from lsk_tui.inference.llamacpp.scoring import text_shares
+from lsk_tui.inference.llamacpp.sequence import LocalSequence
 from lsk_tui.inference.llamacpp.vocabulary import Vocabulary
-from lsk_tui.inference.llamacpp.writing import Writer
+from lsk_tui.inference.replying import reply
 from lsk_tui.inference.requests import Readout, Request
+from lsk_tui.inference.scoring import text_shares
 from tests.support.assets import llama_cpp_models
 
 LETTERS, WORDS = Readout("Answer:", " ", "AB"), Readout("Answer:", " ")
@@ -35,7 +35,8 @@ def play(scripts, readout, budget=50, closing="", name="qwen2"):
     opener = "So" if budget else ""
     request = Request(0, (), budget, opener, readout=readout, stream=True)
     deltas, tokens = [], []
-    steps = reply(Writer(request, model.tokenize(f"Q\n{opener}"), vocabulary, deltas.append), budget, closing)
+    sequence = LocalSequence(request, model.tokenize(f"Q\n{opener}"), vocabulary)
+    steps = reply(sequence, request, budget, closing, deltas.append)
 
     def spelled(tokens):
         return b"".join(model.piece(token, special=True) for token in tokens).decode()[2:]
@@ -45,10 +46,10 @@ def play(scripts, readout, budget=50, closing="", name="qwen2"):
         row[model.tokenize(END)[0]] = 10
         for rank, script in reversed(list(enumerate(scripts))):
             if script.startswith(text) and script != text:
-                row[vocabulary._after("x\n", script[len(text) :])[0]] = 30 - 2 * rank
+                row[vocabulary.continuation("", script[len(text) :])[0]] = 30 - 2 * rank
         return row
 
-    feed = next(steps)
+    feed = steps.send(None)
     try:
         while True:
             assert feed.keep <= len(tokens)
@@ -64,7 +65,7 @@ def play(scripts, readout, budget=50, closing="", name="qwen2"):
 def test_an_answer_line_in_words_is_finished_and_the_answer_is_read_in_its_place(readout):
     done, shown = play(["So it is.\n**Answer:** Lagos, surely\nMore", "So it is.\n\nAnswer: B"], readout)
     assert (done.text, done.finish) == (" it is.\n**Answer:** Lagos, surely\n", "answer")
-    assert shown.removesuffix(":") == "So it is.\n\nAnswer"  # Qwen has a token ":A"
+    assert shown == "So it is.\n\nAnswer:"
     assert list(done.probabilities) == ["A", "B"]
 
 

@@ -6,8 +6,8 @@ from functools import cache
 import pytest
 
 from lsk_tui.errors import LskError
-from lsk_tui.inference.llamacpp.templates import ChatTemplate
 from lsk_tui.inference.requests import Message
+from lsk_tui.inference.templates import ChatTemplate
 from tests.support.assets import llama_cpp_models
 
 QUESTION = [Message("user", "QUESTION")]

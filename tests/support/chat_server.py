@@ -43,6 +43,8 @@ class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         server = self.server
+        if "chat" not in self.path:
+            return self._send(error(404, "Not found"))
         server.headers.append({name.lower(): value for name, value in self.headers.items()})
         is_question = "?" in body["messages"][0]["content"] and "\n" in body["messages"][0]["content"]
         if is_question:

@@ -1,14 +1,14 @@
 """An engine whose replies a test decides."""
 
 from lsk_tui.events import Event
-from lsk_tui.inference.requests import Completion
+from lsk_tui.inference.requests import EVERY_ABILITY, Completion
 from lsk_tui.records import LETTERS
 
 
 class ScriptedEngine:
     """`script(request)` gives the reply's text, and the letter on which the logits fall, or None."""
 
-    name, identity, readout = "tiny", "scripted", "logits-0"
+    name, identity, abilities = "tiny", "scripted", EVERY_ABILITY
 
     def __init__(self, script):
         self.script, self.asked, self.versions = script, [], {}

@@ -4,20 +4,20 @@ All sequences lie in one cache. A common prefix is evaluated once and shared in 
 among the answers that branch from it.
 """
 
-from collections.abc import Generator, Iterator
+import types
+from collections.abc import Coroutine, Generator, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lsk_tui.inference.llamacpp.vocabulary import Tokens, common_length
 from lsk_tui.inference.requests import Completion
+from lsk_tui.inference.scoring import Tokens, common_length
 
 if TYPE_CHECKING:
     from lsk_tui.inference.llamacpp.llama import Context, Entry
 
-T = TypeVar("T")
 
 MOST_SEQUENCES = 256  # llama.cpp's limit
 FEWEST_SPARE = 8  # sequences beyond the slots, for prefixes and branches
@@ -37,8 +37,15 @@ class Feed(NamedTuple):
     reasoning: bool = False
 
 
-# A reply is a coroutine. It yields a feed, then None until it has been sent a row for each of the paths.
-Steps: TypeAlias = Generator[Feed | None, tuple[Tokens, NDArray[np.float32]], T]
+Row: TypeAlias = tuple[Tokens, NDArray[np.float32]]
+# A reply is a coroutine that the batcher drives. It awaits `next_row` once for each path of a feed.
+Steps: TypeAlias = Coroutine[Feed | None, Row | None, Completion]
+
+
+@types.coroutine
+def next_row(feed: Feed | None) -> Generator[Feed | None, Row, Row]:
+    """Wait for the logits after one of a feed's paths. The feed is given only for the first of them."""
+    return (yield feed)
 
 
 @dataclass(eq=False, slots=True)
@@ -60,7 +67,7 @@ class _Lane:
 class _Reply:
     """`branches` are the paths that wait for a lane. `cells` are set aside for it beyond its prefix."""
 
-    steps: Steps[Completion]
+    steps: Steps
     lane: _Lane
     prefix: _Lane | None
     cells: int
@@ -94,7 +101,7 @@ class Batcher:
     def under_way(self) -> int:
         return len(self._replies)
 
-    def admit(self, steps: Steps[Completion], prefix: Tokens, length: int) -> bool:
+    def admit(self, steps: Steps, prefix: Tokens, length: int) -> bool:
         """Start a reply that needs `length` cells in all, if there is room. Others may share its `prefix`."""
         if len(self._replies) == self._slots or len(self._ids) < 3:  # its own, its prefix's and a branch's
             return False
@@ -114,7 +121,7 @@ class Batcher:
         reply = _Reply(steps, lane, shared, length - (len(prefix) if shared else 0))
         self._free -= reply.cells
         self._replies.append(reply)
-        feed = next(steps)
+        feed = steps.send(None)
         assert feed
         known = common_length(lane.tokens[: lane.cached], feed.tokens[:-1])
         self._follow(reply, feed._replace(keep=known, tokens=feed.tokens[known:]))

@@ -23,17 +23,14 @@ from lsk_tui.inference.llamacpp.placement import (
     visible_devices,
 )
 from lsk_tui.inference.llamacpp.process import Inbox, Worker, expect, receive
-from lsk_tui.inference.llamacpp.templates import ChatTemplate, Prompt
 from lsk_tui.inference.llamacpp.widening import Copy, is_untried, tidy, widen
-from lsk_tui.inference.requests import Completion, Request
+from lsk_tui.inference.requests import EVERY_ABILITY, Completion, Request
+from lsk_tui.inference.templates import ChatTemplate
 from lsk_tui.settings import EngineSettings
-
-# Raise it with any change to how replies stop or answers are read: stored replies are then not reused.
-READOUT = "logits-2"
 
 
 class LocalEngine:
-    readout = READOUT
+    abilities = EVERY_ABILITY
 
     def __init__(self, name: str, identity: str) -> None:
         self.name, self.identity = name, identity
@@ -137,7 +134,7 @@ class LocalEngine:
         return True
 
     def prompt(self, request: Request) -> str:
-        return self._render(request).text
+        return self._template.prompt(request).text
 
     def decoding(self, request: Request) -> object:
         readout = request.readout and astuple(request.readout)
@@ -163,7 +160,7 @@ class LocalEngine:
                             each.send(item)
                     else:
                         room[worker] -= 1
-                        worker.send(Task(item, self._render(item)))
+                        worker.send(Task(item, self._template.prompt(item)))
                     continue
                 if room == self._room and self._inbox.empty():
                     return
@@ -191,10 +188,6 @@ class LocalEngine:
             worker, message = yield from receive(self._inbox)
             if isinstance(message, Drop):
                 self._dropping.discard(worker)
-
-    def _render(self, request: Request) -> Prompt:
-        thinking = request.thinking and request.max_tokens > 0
-        return self._template.render(request.messages, request.opener, thinking=thinking)
 
     def _spawn(self, opened: Open, environment: Mapping[str, str]) -> Worker:
         worker = Worker(self._inbox, environment)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from lsk_tui.inference.llamacpp.footprint import Footprint
 from lsk_tui.inference.llamacpp.placement import Placement
-from lsk_tui.inference.llamacpp.templates import Prompt
 from lsk_tui.inference.requests import Request
+from lsk_tui.inference.templates import Prompt
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -15,11 +15,12 @@ from lsk_tui.inference.llamacpp.footprint import PER_LAYER, footprint
 from lsk_tui.inference.llamacpp.messages import ModelInfo, Open, Place, Task
 from lsk_tui.inference.llamacpp.ollama import ollama_remedy
 from lsk_tui.inference.llamacpp.placement import BUSY_REMEDY, CONVERSATION_CELLS, Placement
-from lsk_tui.inference.llamacpp.reply import answer_room, reply
-from lsk_tui.inference.llamacpp.templates import Prompt
-from lsk_tui.inference.llamacpp.vocabulary import Tokens, Vocabulary, common_length
-from lsk_tui.inference.llamacpp.writing import Writer
+from lsk_tui.inference.llamacpp.sequence import LocalSequence, answer_room
+from lsk_tui.inference.llamacpp.vocabulary import Vocabulary
+from lsk_tui.inference.replying import fitted_budget, reply
 from lsk_tui.inference.requests import Completion
+from lsk_tui.inference.scoring import Tokens, common_length
+from lsk_tui.inference.templates import Prompt
 
 SHORTEST_CONTEXT = 512
 MAPPED = Placement((), 0, 1, 0, 1)  # weights on the CPU, read from their file as they are needed
@@ -27,7 +28,7 @@ MAPPED = Placement((), 0, 1, 0, 1)  # weights on the CPU, read from their file a
 
 @dataclass(frozen=True)
 class _Waiting:
-    steps: Steps[Completion]
+    steps: Steps
     prefix: Tokens
     length: int
 
@@ -76,23 +77,22 @@ class Runner:
 
     def add(self, task: Task) -> None:
         request, prompt = task.request, task.prompt
-        if request.readout and request.max_tokens == 0:
-            prompt = replace(prompt, text=prompt.text.removesuffix(request.readout.cue))
-        tokens = self._vocabulary.encode(prompt)
+        tokens = self._vocabulary.encode(prompt.without(request.direct_cue))
         closing = self._vocabulary.continuation("", prompt.closing)
         longest, together = (room + len(closing) for room in answer_room(request, self._vocabulary))
-        budget = min(request.max_tokens, self._limit - len(tokens) - longest)
-        # A conversation had better lose its oldest turn than have no room for the reply.
-        least = self._limit // 8 if len(request.messages) > 1 else 1
-        if budget < min(least, request.max_tokens):
+        budget = fitted_budget(request, self._limit - len(tokens) - longest, self._limit)
+        if budget is None:
             self._emit(Completion(request.id, "", "too-long", prompt_tokens=len(tokens)))
             return
         length = len(tokens) + budget + together
-        steps = reply(Writer(request, tokens, self._vocabulary, self._emit), budget, prompt.closing)
+        steps = reply(
+            LocalSequence(request, tokens, self._vocabulary), request, budget, prompt.closing, self._emit
+        )
         self._waiting.append(_Waiting(steps, () if self._conversing else self._prefix(task, tokens), length))
 
     def drop(self) -> None:
-        self._waiting.clear()
+        while self._waiting:
+            self._waiting.pop().steps.close()
         if self._batcher:
             self._batcher.clear()
 

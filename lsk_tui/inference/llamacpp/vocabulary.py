@@ -1,55 +1,19 @@
 """Text to tokens and back, for prompts and for the spellings of answers."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
-from itertools import chain, pairwise
+from functools import cache, lru_cache
+from itertools import chain
 from typing import TYPE_CHECKING
 
-from lsk_tui.inference.llamacpp.templates import Prompt
 from lsk_tui.inference.requests import Readout
+from lsk_tui.inference.scoring import Spellings, Tokens, anchor_for, spell, to_spell
+from lsk_tui.inference.templates import Prompt
 
 if TYPE_CHECKING:
     from lsk_tui.inference.llamacpp.llama import Model
 
-Tokens = tuple[int, ...]
 
 _THINKING_MARK = re.compile(r"think|thought|channel|inner_(?:prefix|suffix)", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Spellings:
-    """Each way to write the cue and an answer: the `stem` that all share, then one of the `endings`.
-
-    `endings` lists the spellings of each letter or text, in order.
-    `mid_cue` says that the stem stops inside the cue, as when a tokenizer has a token ":A".
-    `runs_on` holds, for an ending, the next tokens that would make it the start of a word or of another text.
-    """
-
-    stem: Tokens
-    endings: tuple[frozenset[Tokens], ...]
-    mid_cue: bool
-    runs_on: dict[Tokens, list[int]]
-
-    @cached_property
-    def following(self) -> dict[Tokens, list[int]]:
-        """For each path from the stem after which logits are needed, the tokens whose chances count."""
-        tokens: dict[Tokens, set[int]] = {path: set(more) for path, more in self.runs_on.items()}
-        for ending in chain(*self.endings):
-            for length, token in enumerate(ending):
-                tokens.setdefault(ending[:length], set()).add(token)
-        return {path: sorted(more) for path, more in tokens.items()}
-
-
-def common_length(first: Sequence[int], second: Sequence[int]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
-    return next(differing, min(len(first), len(second)))
-
-
-def starts_with(tokens: Tokens, start: Tokens) -> bool:
-    """And goes on after it."""
-    return len(tokens) > len(start) and tokens[: len(start)] == start
 
 
 class Vocabulary:
@@ -79,33 +43,19 @@ class Vocabulary:
             for match in self._markup_start.finditer(text, start, end)
             if any(text[match.start() : match.start() + n] in self._markup for n in self._markup_lengths)
         ]
-        first, *rest = (text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
-        return self._model.tokenize(first) + [token for part in rest for token in self._after("x\n", part)]
+        first, *rest = prompt.cut(cuts)
+        return self._model.tokenize(first) + [
+            token for part in rest for token in self._continuation("", part)
+        ]
 
     def _continuation(self, lead: str, text: str) -> Tokens:
-        """`lead` is what lies between the last kept token and the text; with none, the text starts a line."""
-        return self._after("x" if lead else "x\n", lead + text)
+        """The tokens of text that goes on from others, after a `lead`. With no lead, it starts a line."""
+        anchor, tokenize = anchor_for(lead), self._model.tokenize
+        before, both = tokenize(anchor), tokenize(anchor + lead + text)
+        return tuple(both[len(before) :] if both[: len(before)] == before else tokenize(lead + text))
 
     def _spellings(self, lead: str, readout: Readout) -> Spellings:
-        gaps = {readout.gap} if readout.texts else {"", " ", readout.gap + "**"}
+        return spell(readout, {text: self.continuation(lead, text) for text in to_spell(readout)})
 
-        def spelled(answer: str) -> set[Tokens]:
-            return {self.continuation(lead, readout.cue + gap + answer) for gap in gaps}
-
-        answers = [spelled(answer) for answer in readout.texts or readout.letters]
-        every = set(chain(*answers))
-        longer = every if readout.texts else set(chain(*map(spelled, readout.words)))
-        cue = self.continuation(lead, readout.cue)
-        shared = min(common_length(cue, tokens[:-1]) for tokens in every)
-        runs_on = {
-            tokens[shared:]: sorted(following)
-            for tokens in every
-            if (following := {word[len(tokens)] for word in longer if starts_with(word, tokens)})
-        }
-        endings = tuple(frozenset(tokens[shared:] for tokens in answer) for answer in answers)
-        return Spellings(cue[:shared], endings, shared < len(cue), runs_on)
-
-    def _after(self, anchor: str, text: str) -> Tokens:
-        """The tokens of text that continues something: on its own, SentencePiece would put a space first."""
-        before, both = self._model.tokenize(anchor), self._model.tokenize(anchor + text)
-        return tuple(both[len(before) :] if both[: len(before)] == before else self._model.tokenize(text))
+    def first_special(self, text: str) -> int | None:
+        return next((token for token in self.continuation("", text) if token in self.special), None)

@@ -1,1 +1,1 @@
-"""The engine for servers: llama-server, vLLM, Ollama and whatever else speaks OpenAI's chat API."""
+"""The engine for servers: vLLM, SGLang, llama-server, Ollama and whatever else speaks OpenAI's chat API."""

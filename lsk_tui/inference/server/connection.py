@@ -2,16 +2,16 @@
 
 import json
 import math
+import os
 import time
-from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping, Sequence
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 from urllib.parse import urlsplit
 
-import httpx2
-import openai
-from pydantic import ValidationError
+import aiohttp
 
 from lsk_tui.errors import LskError
 from lsk_tui.inference.openai_client import CONNECT_SECONDS, NO_QUOTA, Endpoint
@@ -23,24 +23,21 @@ from lsk_tui.inference.server.faults import (
     DownError,
     FailedError,
     RefusedError,
-    ServerError,
     fault,
+    understood,
 )
 
 KEY_VARIABLE = "LSK_SERVER_KEY"
 SILENCE_SECONDS = 600  # replies are streamed, so this is the longest wait for the next token
 QUOTED = 300  # characters of a server's complaint
-
 _ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn")
 _SPENT = ("length", "max_tokens", "model_length")
-
-# Is told each new piece of a reply and all of it so far, and says whether that is enough.
-Listener = Callable[[str, str], bool]
+_ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
 
 
 @dataclass
 class Said:
-    """One call's reply. `top` holds the probabilities of the likeliest first tokens."""
+    """One chat call's reply. `top` holds the probabilities of the likeliest first tokens."""
 
     text: str = ""
     thought: str = ""
@@ -69,30 +66,43 @@ class Connection:
         self.root = self.url.removesuffix("/v1")
         self.model, self.answers_as, self.ollama = "", "", False
         self.heard = time.monotonic()
-        self._client = self.endpoint.client(retries=0, timeout=SILENCE_SECONDS)
+
+    async def page(self, url: str) -> str:
+        async with self._response(url, None, CONNECT_SECONDS) as response:
+            return (await response.read()).decode(errors="replace")
 
     async def get(self, url: str) -> Any:
         """What the server has there, or None if that is no JSON."""
-        with self._faults():
-            response = await self._client.get(
-                url, cast_to=httpx2.Response, options={"timeout": CONNECT_SECONDS}
-            )
         try:
-            return response.json()
+            return json.loads(await self.page(url))
         except ValueError:
             return None
 
+    async def post(self, url: str, body: Mapping[str, object]) -> Any:
+        async with self._response(url, body, SILENCE_SECONDS) as response:
+            found = self._parsed(await response.read())
+        self.heard = time.monotonic()
+        return found
+
+    async def events(self, url: str, body: Mapping[str, object]) -> AsyncGenerator[Any, None]:
+        """The JSON objects of a streamed reply."""
+        request = self._response(url, body, SILENCE_SECONDS)
+        async with request as response, aclosing(_documents(response)) as documents:
+            async for document in documents:
+                found, self.heard = self._parsed(document), time.monotonic()
+                yield found
+
     async def chat(
-        self,
-        messages: Sequence[Message],
-        options: wire.Options,
-        listen: Listener | None = None,
-        echo: str = "",
-    ) -> Said:
-        """A reply that came to its end, or that `listen` ended. It starts with `echo`, which is left out."""
-        said, echoed = Said(), 0
-        async with aclosing(self._chunks(messages, options)) as chunks:
-            async for chunk in chunks:
+        self, messages: Sequence[Message], options: wire.Options, said: Said, echo: str = ""
+    ) -> AsyncGenerator[str, None]:
+        """The pieces of a chat reply, which also fill `said`. It starts with `echo`, which is left out."""
+        url = f"{self.root}/api/chat" if self.ollama else f"{self.url}/chat/completions"
+        body = (wire.ollama_body if self.ollama else wire.openai_body)(self.model, messages, options)
+        echoed = 0
+        async with aclosing(self.events(url, body)) as events:
+            async for event in events:
+                with understood(self.url):
+                    chunk = wire.Chunk.model_validate(event)
                 choice, counts = chunk.choice, chunk.counts
                 words = choice.delta or choice.message or wire.Words()
                 if words.refusal or choice.finish_reason == "content_filter":
@@ -104,62 +114,79 @@ class Connection:
                 said.tokens = counts.completion_tokens or said.tokens + bool(piece or words.thought)
                 said.prompt_tokens = counts.prompt_tokens or said.prompt_tokens
                 said.top = said.top or _first_tokens(choice)
-                if piece or words.thought:
-                    self.heard = time.monotonic()
-                if piece and listen and listen(piece, said.text) and not said.reason:
-                    return said
-        if said.reason not in _ENDED + _SPENT:
-            why = f"ended in `{self._quoted(said.reason)}`" if said.reason else "broke off"
-            raise FailedError(f"{self.url}: the reply {why}")
-        return said
+                if said.reason and said.reason not in _ENDED + _SPENT:
+                    raise FailedError(f"{self.url}: the reply ended in `{self._quoted(said.reason)}`")
+                if piece:
+                    yield piece
+        if not said.reason:
+            raise FailedError(f"{self.url}: the reply broke off")
 
     async def close(self) -> None:
-        await self._client.close()
+        await self._session.close()
 
-    async def _chunks(
-        self, messages: Sequence[Message], options: wire.Options
-    ) -> AsyncGenerator[wire.Chunk, None]:
-        url = f"{self.root}/api/chat" if self.ollama else f"{self.url}/chat/completions"
-        body = (wire.ollama_body if self.ollama else wire.openai_body)(self.model, messages, options)
-        with self._faults():
-            response = await self._client.post(url, cast_to=httpx2.Response, body=body, stream=True)
-            async with aclosing(response), aclosing(_documents(response)) as documents:
-                async for document in documents:
-                    yield self._checked(document.decode(errors="replace"))
+    @cached_property
+    def _session(self) -> aiohttp.ClientSession:
+        """Only OpenAI itself is reached through a proxy, or told of an OpenAI account."""
+        endpoint, headers = self.endpoint, {"User-Agent": "lsk"}
+        if endpoint.key:
+            headers["Authorization"] = f"Bearer {endpoint.key}"
+        if endpoint.is_openai:
+            headers |= {header: os.environ[name] for header, name in _ACCOUNT.items() if os.environ.get(name)}
+        # llama-server may close a connection just as it is used again, so none is kept alive.
+        connector = aiohttp.TCPConnector(limit=0, force_close=True)
+        return aiohttp.ClientSession(connector=connector, headers=headers, trust_env=endpoint.is_openai)
 
-    def _checked(self, document: str) -> wire.Chunk:
+    @asynccontextmanager
+    async def _response(
+        self, url: str, body: Mapping[str, object] | None, silence: float
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """A successful response. Every other outcome is raised as the fault that it means."""
+        timeout = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=silence)
+        method, answered = "GET" if body is None else "POST", False
+        request = self._session.request(method, url, json=body, timeout=timeout, allow_redirects=False)
         try:
-            chunk = wire.Chunk.model_validate_json(document)
-        except ValidationError:
-            raise FailedError(f"{self.url}: this is no chat reply: {self._quoted(document)}") from None
-        if chunk.error:
-            code = chunk.error.get("code") if isinstance(chunk.error, dict) else None
-            raise fault(self.url, self._complaint(chunk.error), code if isinstance(code, int) else None)
-        self.answers_as = self.answers_as or chunk.model or ""
-        if chunk.model and chunk.model != self.answers_as:
-            now, before = self._quoted(chunk.model), self._quoted(self.answers_as)
-            raise ChangedError(f"{self.url}: its model has changed from {before} to {now}")
-        return chunk
-
-    @contextmanager
-    def _faults(self) -> Iterator[None]:
-        try:
-            yield
-        except openai.APIStatusError as error:
-            raise self._meaning(error) from error
-        except openai.APITimeoutError as error:
+            async with request as response:
+                answered = True
+                if response.status >= 300:
+                    raise fault(
+                        self.url, self._refusal(await response.read()), response.status, response.headers
+                    )
+                yield response
+        except TimeoutError as error:
             raise BusyError(f"{self.url}: no reply in time") from error
-        except openai.APIConnectionError as error:
-            raise DownError(f"{self.url}: {error.__cause__ or 'no connection'}") from error
-        except (OSError, httpx2.HTTPError) as error:
-            raise FailedError(f"{self.url}: the reply broke off ({type(error).__name__})") from error
+        except (OSError, aiohttp.ClientError) as error:
+            if answered:
+                raise FailedError(f"{self.url}: the reply broke off ({type(error).__name__})") from error
+            raise DownError(f"{self.url}: {self._quoted(str(error)) or 'no connection'}") from error
 
-    def _meaning(self, error: openai.APIStatusError) -> ServerError | LskError:
-        if error.code == NO_QUOTA:
-            return LskError(
+    def _parsed(self, document: bytes) -> dict[str, Any]:
+        text = document.decode(errors="replace")
+        try:
+            found = dict(json.loads(text))
+        except (ValueError, TypeError):
+            raise FailedError(f"{self.url}: this is no chat reply: {self._quoted(text)}") from None
+        if error := found.get("error"):
+            code = error.get("code") if isinstance(error, dict) else None
+            raise fault(self.url, self._complaint(error), code if isinstance(code, int) else None)
+        if name := str(found.get("model") or ""):
+            self.answers_as = self.answers_as or name
+            if name != self.answers_as:
+                now, before = self._quoted(name), self._quoted(self.answers_as)
+                raise ChangedError(f"{self.url}: its model has changed from {before} to {now}")
+        return found
+
+    def _refusal(self, body: bytes) -> str:
+        """The reason in the body of a failed request."""
+        text = body.decode(errors="replace")
+        if NO_QUOTA in text:
+            raise LskError(
                 f"{self.url} has no quota left for this key.", "Add credit; the same command resumes."
             )
-        return fault(self.url, self._complaint(error.body), error.status_code, error.response.headers)
+        try:
+            found = json.loads(text)
+        except ValueError:
+            return self._quoted(text)
+        return self._complaint(found.get("error", found) if isinstance(found, dict) else found)
 
     def _complaint(self, error: object) -> str:
         if isinstance(error, dict) and error.get("message"):
@@ -171,13 +198,13 @@ class Connection:
         return " ".join(self.endpoint.without_key(text).split())[:QUOTED]
 
 
-async def _documents(response: httpx2.Response) -> AsyncGenerator[bytes, None]:
+async def _documents(response: aiohttp.ClientResponse) -> AsyncGenerator[bytes, None]:
     """Server-sent events, Ollama's JSON lines, or one JSON object.
 
     Lines are split as bytes, since a model's text may hold what Python takes for a line break.
     """
     rest, whole = b"", False
-    async for block in response.aiter_bytes():
+    async for block in response.content.iter_any():
         rest += block
         whole = whole or rest.lstrip().startswith((b"{\n", b"{\r"))
         while not whole and b"\n" in rest:

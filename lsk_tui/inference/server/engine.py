@@ -6,40 +6,49 @@ import queue
 import threading
 import time
 from collections import Counter
-from collections.abc import Coroutine, Generator, Iterable, Sequence
-from concurrent.futures import Future
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Mapping, Sequence
+from concurrent.futures import Future, wait
 from dataclasses import astuple
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeVar, cast
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Event, Job, Note, Tick
 from lsk_tui.inference.requests import (
     ONLY_THINKING,
-    PARSED,
+    Abilities,
     Completion,
     Message,
     OutOfTimeError,
     Request,
     complete,
 )
+from lsk_tui.inference.server.apis import TokenApi
+from lsk_tui.inference.server.chat import ChatSequence
 from lsk_tui.inference.server.connection import Connection
-from lsk_tui.inference.server.faults import ServerError, describe
-from lsk_tui.inference.server.handshake import Handshake, Server
+from lsk_tui.inference.server.faults import RefusedError, ServerError, describe
+from lsk_tui.inference.server.handshake import Handshake, Server, same_weights
 from lsk_tui.inference.server.pool import Pool
+from lsk_tui.inference.server.sequences import TokenSequence, prepare
+from lsk_tui.inference.server.tokenizer import ServedTemplate, Tokenizer
+from lsk_tui.inference.templates import ChatTemplate, Prompt, Turn
 from lsk_tui.records import digest
 
 T = TypeVar("T")
 
-READOUT = "logprobs-1"
+AHEAD = 64  # requests that are taken at a time beyond the servers' room, so that they are tokenised together
 GRACE_SECONDS = 5  # of silence from every server, once the time is up
 THINKING_ALARM = 4  # replies that hold only thinking; if they are the greater part, the rest will too
 
 
 class ServerEngine:
-    """The servers render the chat template, so a prompt here is the messages and the opener."""
+    """A model on one or more servers. Where they offer only chat, a prompt is the messages and the opener."""
 
-    def __init__(self, model: str, urls: Sequence[str], concurrency: int, seconds: float | None) -> None:
-        self.name, self.identity, self.readout = model, "", PARSED
+    def __init__(
+        self, model: str, urls: Sequence[str], concurrency: int | None, seconds: float | None
+    ) -> None:
+        self.name, self.identity, self.abilities = model, "", Abilities(continues=False, tokens=False)
+        self._template: ChatTemplate | None = None
+        self._emit: Callable[[Event], None] = lambda event: None
         self.versions: dict[str, str] = {}
         self._connections = list({it.url: it for it in map(Connection, urls)}.values())
         self._concurrency = concurrency
@@ -50,7 +59,7 @@ class ServerEngine:
 
     @classmethod
     def connect(
-        cls, model: str, urls: Sequence[str], concurrency: int, seconds: float | None = None
+        cls, model: str, urls: Sequence[str], concurrency: int | None, seconds: float | None = None
     ) -> Job[Self]:
         """After `seconds`, servers that are silent or resting are no longer waited for."""
         engine = cls(model, urls, concurrency, seconds)
@@ -61,7 +70,21 @@ class ServerEngine:
             raise
         return engine
 
+    def recognise(self, earlier: Iterable[tuple[str, Mapping[str, str]]]) -> None:
+        """Take the identity of an earlier run on the same weights, given each run's identity and versions.
+
+        Rounding moves a probe a little from day to day, so it cannot simply be part of a digest.
+        """
+        for identity, versions in earlier:
+            if versions.get("described") == self.versions["described"] and same_weights(
+                json.loads(versions["probe"]), json.loads(self.versions["probe"])
+            ):
+                self.identity, self.versions["probe"] = identity, versions["probe"]
+                return
+
     def prompt(self, request: Request) -> str:
+        if self._template:
+            return self._template.prompt(request).text
         return "\n\n".join(filter(None, [*(it.content for it in request.messages), request.opener]))
 
     def decoding(self, request: Request) -> object:
@@ -73,7 +96,9 @@ class ServerEngine:
         )
 
     def count_tokens(self, texts: Sequence[str]) -> Job[list[int]]:
-        """From the usage that a server reports, since servers share no call for tokenising."""
+        """A server that offers only chat tells them through the usage that it reports."""
+        if self._template:
+            return [len(it) for it in (yield from self._result(self._tokenizer.tokens(texts)))]
         probes = [Request(number, (Message("user", text),), 1) for number, text in enumerate([*texts, "x"])]
         *counts, frame = (it.prompt_tokens for it in (yield from complete(self, probes)))
         if not (frame and all(counts)):
@@ -88,15 +113,17 @@ class ServerEngine:
         waiting = iter(requests)
         finishes: Counter[str] = Counter()
         told: set[Note] = set()
-        began = time.monotonic()
+        began, filling, self._emit = time.monotonic(), True, outbox.put
         try:
             while True:
-                has_room = len(under_way) < 2 * self._concurrency * len(self._connections)
-                if has_room and outbox.empty() and (item := next(waiting, None)):
+                enough = 2 * self._pool.room + AHEAD
+                filling = len(under_way) < enough + AHEAD * filling
+                if filling and outbox.empty() and (item := next(waiting, None)):
                     if isinstance(item, Event):
                         yield item
                     else:
-                        under_way.add(future := self._start(self._pool.complete(item, outbox.put)))
+                        prompt = self._template.prompt(item) if self._template else None
+                        under_way.add(future := self._start(self._complete(item, prompt, outbox.put)))
                         future.add_done_callback(outbox.put)
                         began = time.monotonic()
                     continue
@@ -127,6 +154,38 @@ class ServerEngine:
     def _start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
+    async def _complete(
+        self, request: Request, prompt: Prompt | None, emit: Callable[[Event], None]
+    ) -> Completion:
+        if prompt is None:
+            return await self._pool.complete(
+                request, lambda it: ChatSequence(it, request).completion(emit), emit
+            )
+        tokenizer, prompt = self._tokenizer, prompt.without(request.direct_cue)
+        await prepare(tokenizer, request, prompt)  # while it waits for its turn
+        return await self._pool.complete(
+            request, lambda it: TokenSequence(it, tokenizer, request, prompt).completion(emit), emit
+        )
+
+    async def _call(self, work: Callable[[TokenApi], Awaitable[T]]) -> T:
+        """A small call to any of the servers, which all take tokens."""
+        return await self._pool.call(lambda server: work(cast(TokenApi, server.api)), self._emit)
+
+    async def _tokenize(self, text: str) -> list[int]:
+        try:
+            return await self._call(lambda api: api.tokenize(text))
+        except RefusedError as error:
+            raise LskError(f"The server refused to tokenise a prompt ({error}).", "Check its log.") from error
+
+    def _render(self, turns: list[Turn], ask: bool, switches: Mapping[str, object]) -> str:
+        return self._start(self._call(lambda api: api.render(turns, ask, switches))).result()
+
+    def _result(self, work: Coroutine[Any, Any, T]) -> Job[T]:
+        future = self._start(work)
+        while not wait([future], TICK_SECONDS).done:
+            yield Tick()
+        return future.result()
+
     def _next(self, outbox: "queue.SimpleQueue[Event | Future[T]]", since: float) -> Event | Future[T]:
         try:
             return outbox.get(timeout=TICK_SECONDS)
@@ -136,9 +195,9 @@ class ServerEngine:
                 raise OutOfTimeError("Time is up, and no server has answered.", "Try again later.") from None
             return Tick()
 
-    def _meet(self) -> Job[list[Server]]:
-        outbox: queue.SimpleQueue[Event | Future[Server]] = queue.SimpleQueue()
-        handshakes = [self._start(Handshake(it, outbox.put).server(self.name)) for it in self._connections]
+    def _meet(self) -> Job[dict[Server, list[float]]]:
+        outbox: queue.SimpleQueue[Event | Future[tuple[Server, list[float]]]] = queue.SimpleQueue()
+        handshakes = [self._start(Handshake(it, outbox.put).probed(self.name)) for it in self._connections]
         for handshake in handshakes:
             handshake.add_done_callback(outbox.put)
         began, left, failure = time.monotonic(), len(handshakes), ""
@@ -154,35 +213,39 @@ class ServerEngine:
                 failure = describe(error)
                 if len(handshakes) > 1:
                     yield Note(f"Leaving out {failure}", warning=True)
-        if servers := [it.result() for it in handshakes if not it.exception()]:
+        if servers := dict(it.result() for it in handshakes if not it.exception()):
             return servers
         raise LskError(f"No server answers ({failure}).", "Check that it runs, and its address.")
 
-    def _settle(self, servers: Sequence[Server]) -> Job[None]:
-        """What the servers have in common, which must include the model."""
-        first = servers[0]
-        for other in servers[1:]:
-            names = first.connection.answers_as, other.connection.answers_as
-            if first.listing != other.listing or names[0] != names[1]:
+    def _settle(self, probes: Mapping[Server, list[float]]) -> Job[None]:
+        """Take what the servers have in common, which must include the model and the way to ask it."""
+        first, *others = servers = list(probes)
+        for other in others:
+            if difference := _difference(first, other, same_weights(probes[first], probes[other])):
                 raise LskError(
                     f"{first.connection.url} and {other.connection.url} report different models "
-                    f"({first.listing.differences(other.listing) or ' and '.join(names)}).",
+                    f"({difference}).",
                     "Give each a run of its own. If the weights are the same, serve them from the same path.",
                 )
         reported = json.dumps(first.listing.facts, sort_keys=True, ensure_ascii=False)
-        self.identity = digest(reported, first.connection.answers_as or first.connection.model)
-        self.versions = {"device": ", ".join(it.url for it in self._connections), "served": reported}
-        self._pool = Pool(servers, self._concurrency)
-        self._sampling = "greedy" if all("temperature" in it.options for it in servers) else "sampled"
+        described = digest(reported, first.connection.answers_as or first.connection.model)
+        probe = json.dumps([round(it, 3) for it in probes[first]])
+        self.identity = digest(described, probe) if probes[first] else described
+        device = ", ".join(it.url for it in self._connections)
+        self.versions = {"device": device, "served": reported, "described": described, "probe": probe}
+        self._pool = Pool(servers, probes[first], self._concurrency)
+        self.abilities = min((it.abilities for it in servers), key=lambda it: it.continues)
+        self._sampling = (
+            "greedy" if all(it.api or "temperature" in it.options for it in servers) else "sampled"
+        )
         if self._sampling != "greedy":
             yield Note("The server refuses temperature 0, so its replies are sampled.", warning=True)
-        if plain := next((it for it in servers if not it.top), None):
-            yield Note(
-                f"{plain.connection.url} cannot continue a reply with log-probabilities, "
-                "so answers are parsed from the text."
-            )
-        else:
-            self.readout = READOUT
+        if not self.abilities.continues:
+            yield Note("The server cannot continue a reply, so answers are parsed from the text.")
+        if first.api:
+            self._tokenizer = Tokenizer(self._tokenize)
+            yield from self._result(self._tokenizer.prepare(first.frame))
+            self._template = first.api.template or ServedTemplate(self._render)
 
     async def _shut_down(self) -> None:
         tasks = asyncio.all_tasks() - {asyncio.current_task()}
@@ -191,6 +254,18 @@ class ServerEngine:
         await asyncio.gather(*tasks, return_exceptions=True)
         await asyncio.gather(*(connection.close() for connection in self._connections))
         await self._loop.shutdown_asyncgens()
+
+
+def _difference(first: Server, other: Server, same_probe: bool) -> str:
+    """Why two servers cannot share a run; empty if they can."""
+    if first.listing != other.listing:
+        return first.listing.differences(other.listing)
+    if first.abilities.tokens != other.abilities.tokens:
+        return "only one of them takes tokens"
+    if first.connection.answers_as != other.connection.answers_as:
+        return f"{first.connection.answers_as} and {other.connection.answers_as}"
+    same_kind = first.abilities == other.abilities
+    return "the same name, but other weights" if same_kind and not same_probe else ""
 
 
 def _watch_thinking(finishes: Counter[str], least: int) -> None:

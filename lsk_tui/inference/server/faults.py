@@ -2,8 +2,8 @@
 
 import re
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 
 BACK_OFF_SECONDS = (0.5, 1, 2, 4, 8)  # what fails again after each of these waits is given up
@@ -69,6 +69,15 @@ def fault(url: str, said: str, status: int | None, headers: Mapping[str, str] = 
     else:
         kind = TooLongError if status == 413 or _TOO_LONG.search(said) else RefusedError
     return kind(message, status, wait)
+
+
+@contextmanager
+def understood(url: str) -> Iterator[None]:
+    """Take a reply that lacks a field, or has one of the wrong type, for a failure of its server."""
+    try:
+        yield
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise FailedError(f"{url}: its reply is not in the expected form") from error
 
 
 def rest_after(failures: int, error: ServerError) -> float | None:

@@ -1,16 +1,19 @@
-"""Handshake a server: which model it has, which options it takes, and whether it can continue a reply."""
+"""The first calls to a server: which model it has, and whether it takes tokens or else how it chats."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import TypeVar
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Note
-from lsk_tui.inference.requests import Message
+from lsk_tui.inference.replying import Writing
+from lsk_tui.inference.requests import Abilities, Message
 from lsk_tui.inference.server import wire
-from lsk_tui.inference.server.connection import Connection, Listener, Said
+from lsk_tui.inference.server.apis import APIS, TokenApi
+from lsk_tui.inference.server.connection import Connection, Said
 from lsk_tui.inference.server.faults import (
     BusyError,
     DownError,
@@ -19,6 +22,7 @@ from lsk_tui.inference.server.faults import (
     ServerError,
     describe,
     rest_after,
+    understood,
 )
 from lsk_tui.inference.server.listing import Listing, listing
 
@@ -31,13 +35,27 @@ UNFINISHED = (
     ("Count from 1 to 20.", "1, 2, 3, 4, 5, 6", ", 7"),
     ("Count from one to twenty in words.", "one two three four five six", " seven"),
 )
+# Text that no model finds easy to foresee, so that any two differ on it.
+PROBE = "Maple engines rarely whisper beneath seven orange treaties, and quiet spoons inherit the winter."
+PROBE_TOKENS = 12
+SAME_WEIGHTS = 0.1  # the most by which rounding moves a probe's log-probabilities, on average
+
+
+def same_weights(first: Sequence[float], second: Sequence[float]) -> bool:
+    """Whether two probes agree as closely as those of one model do."""
+    if len(first) != len(second):
+        return False
+    return sum(abs(a - b) for a, b in zip(first, second, strict=True)) <= SAME_WEIGHTS * len(first)
 
 
 @dataclass(frozen=True, eq=False)
 class Server:
-    """`continuing` holds the options with which it continues a reply, and is None if it cannot.
+    """A server, with what it was found to do.
 
-    One that `echoes` starts its reply with the text that it was given to continue.
+    One that takes tokens has an `api`, and `frame` is a prompt in its template. It `bans` tokens if asked.
+
+    For one that offers only chat, `continuing` holds the options with which it continues a reply, and is None
+    if it cannot. One that `echoes` starts its reply with the text that it was given to continue.
     """
 
     connection: Connection
@@ -47,22 +65,46 @@ class Server:
     continuing: wire.Options | None = None
     top: int = 0
     echoes: bool = False
+    api: TokenApi | None = None
+    frame: str = ""
+    bans: bool = True
 
-    async def say(
+    @property
+    def abilities(self) -> Abilities:
+        return Abilities(continues=bool(self.api or self.top), tokens=bool(self.api))
+
+    def pieces(
         self,
         messages: Sequence[Message],
         budget: int,
-        start: str = "",
-        listen: Listener | None = None,
+        start: str,
+        said: Said,
         more: wire.Options | None = None,
-    ) -> Said:
+    ) -> AsyncGenerator[str, None]:
+        """Stream a chat reply that goes on from `start`."""
         options = {**self.options, self.budget_name: budget, **(more or {})}
         if start:
-            messages, options = (
-                [*messages, Message("assistant", start)],
-                {**options, **(self.continuing or {})},
-            )
-        return await self.connection.chat(messages, options, listen, start if self.echoes else "")
+            messages = [*messages, Message("assistant", start)]
+            options |= self.continuing or {}
+        return self.connection.chat(messages, options, said, start if self.echoes else "")
+
+    async def say(
+        self, messages: Sequence[Message], budget: int, start: str = "", more: wire.Options | None = None
+    ) -> Said:
+        said = Said()
+        async for _ in self.pieces(messages, budget, start, said, more):
+            pass
+        return said
+
+    async def probe(self) -> list[float]:
+        """A few log-probabilities that tell these weights from others. Ollama and OpenAI name theirs."""
+        if self.api:
+            with understood(self.connection.url):
+                return await self.api.along((await self.api.tokenize(PROBE))[: PROBE_TOKENS + 1], 1)
+        if not self.top or self.listing.is_ollama or self.connection.endpoint.is_openai:
+            return []
+        said = await self.next_tokens(GREETING, PROBE)
+        return sorted(math.log(max(chance, 1e-9)) for _, chance in said.top)[-PROBE_TOKENS:]
 
     async def next_tokens(self, messages: Sequence[Message], start: str) -> Said:
         # llama-server gives no probabilities where the token that it picks is part of a character. They are
@@ -77,12 +119,16 @@ class Handshake:
     def __init__(self, connection: Connection, tell: Callable[[Note], None]) -> None:
         self._connection, self._tell = connection, tell
 
-    async def server(self, model: str) -> Server:
+    async def probed(self, model: str) -> tuple[Server, list[float]]:
+        server = await self._server(model)
+        return server, await self._patiently(server.probe)
+
+    async def _server(self, model: str) -> Server:
         connection = self._connection
         try:
             listed = await self._patiently(lambda: listing(connection, model), absent=DownError)
             connection.model, connection.ollama = listed.facts["id"], listed.is_ollama
-            return await self._continuing(await self._options(listed))
+            return await self._by_tokens(listed) or await self._continuing(await self._options(listed))
         except RefusedError as error:
             if error.status in (401, 403):
                 remedy = f"Put its key in {connection.endpoint.key_variable}."
@@ -90,6 +136,35 @@ class Handshake:
             raise LskError(
                 f"The server refused the request ({error}).", "Check its address and its log."
             ) from error
+
+    async def _by_tokens(self, listed: Listing) -> Server | None:
+        """None also where a known server withholds those calls, as behind a proxy that passes only chat."""
+        if listed.kind not in APIS:
+            return None
+        api = APIS[listed.kind](self._connection)
+
+        async def tried() -> Server:
+            with understood(self._connection.url):
+                await api.prepare()
+                if api.template:
+                    frame = api.template.render(GREETING).text
+                else:
+                    frame = await api.render([asdict(GREETING[0])], True, {})
+                tokens = await api.tokenize(frame)
+                await api.next_tokens(tokens, tokens[:1])
+                server = Server(self._connection, listed, {}, api=api, frame=frame)
+                try:
+                    async for _ in api.stream(tokens, Writing(1, False), tokens[:1], False):
+                        pass
+                except RefusedError:  # vLLM takes no bias while it decodes speculatively
+                    return replace(server, bans=False)
+                return server
+
+        try:
+            return await self._patiently(tried)
+        except (RefusedError, FailedError, LskError) as error:
+            self._tell(Note(f"This server can be asked only through its chat API ({error}).", warning=True))
+            return None
 
     async def _options(self, listed: Listing) -> Server:
         """Found by trying them one by one, since a refusal may not name its cause."""

@@ -27,6 +27,11 @@ class Listing:
         return "model_path" in self.facts
 
     @property
+    def kind(self) -> str:
+        """The server's program, by the name that it gives as its models' owner."""
+        return "llamacpp" if self.is_llama_server else str(self.facts.get("owned_by"))
+
+    @property
     def is_ollama(self) -> bool:
         return "ollama_digest" in self.facts
 
@@ -51,7 +56,12 @@ async def listing(connection: Connection, name: str, known: Listing | None = Non
     entry = {**entry, **meta, "meta": None} if isinstance(meta := entry.get("meta"), dict) else entry
     facts = {key: value for key, value in entry.items() if key not in _PASSING and value}
     limits = [entry.get(key) for key in _LIMITS]
-    if known.is_llama_server if known else not connection.endpoint.is_openai:
+    if facts.get("owned_by") == "sglang":  # it also serves Ollama's pages, with a made-up digest
+        info = await _extra(connection, "model_info", sure=True)
+        facts |= {"weights": info.get("model_path"), "weight_version": info.get("weight_version")}
+    if connection.endpoint.is_openai or facts.get("owned_by") in ("sglang", "vllm"):
+        return Listing(facts, _first_limit(limits))
+    if known is None or known.is_llama_server:
         props = await _extra(
             connection, "props", sure=known is not None or facts.get("owned_by") == "llamacpp"
         )
@@ -59,14 +69,18 @@ async def listing(connection: Connection, name: str, known: Listing | None = Non
             facts |= {"model_path": path, "chat_template": digest(props.get("chat_template"))[:12]}
             settings = props.get("default_generation_settings")
             limits.append(settings.get("n_ctx") if isinstance(settings, dict) else None)
-    if known.is_ollama if known else not (connection.endpoint.is_openai or "model_path" in facts):
+    if known.is_ollama if known else "model_path" not in facts:
         tags = await _extra(
             connection, "api/tags", sure=known is not None or facts.get("owned_by") == "library"
         )
         for tag in _records(tags.get("models")):
             if tag.get("name") == entry["id"] and tag.get("digest"):
                 facts["ollama_digest"] = tag["digest"]
-    return Listing(facts, next((it for it in limits if isinstance(it, int) and it > 0), None))
+    return Listing(facts, _first_limit(limits))
+
+
+def _first_limit(limits: list[object]) -> int | None:
+    return next((it for it in limits if isinstance(it, int) and it > 0), None)
 
 
 def _entry(url: str, listed: object, name: str) -> dict[str, Any]:

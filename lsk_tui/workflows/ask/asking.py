@@ -155,7 +155,7 @@ class Asker:
             conditions = as_measured(query, place.map, own=own, as_typed=as_typed)
         elif guide:  # it still knows how this model's choices are best read
             conditions = conditions.but(scoring=guide.origin.measured.scoring)
-        if not engine.readout.startswith("logits"):  # a server can neither score texts nor think
+        if not engine.abilities.tokens:
             conditions = conditions.but(scoring="letter", thinking=False)
         return _Plan(
             decision, conditions, place, guide if place or (query.languages and not earlier) else None

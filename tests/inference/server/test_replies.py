@@ -47,7 +47,7 @@ def test_reasoning_follows_the_opener_and_letters_are_read_in_place_of_the_answe
     assert sql("SELECT letter, round(probability, 2), round(letter_mass, 2) FROM answer") == [
         ("B", 0.78, 0.9)
     ]
-    assert sql("SELECT readout, settings ->> 'scoring' FROM run") == [("logprobs-1", "letter")]
+    assert sql("SELECT readout, settings ->> 'scoring' FROM run") == [("logprobs-2", "letter")]
 
 
 def test_spellings_add_up_and_the_start_of_a_word_is_no_letter(server, answer):
@@ -87,7 +87,7 @@ def test_a_passing_fault_on_connecting_is_not_taken_for_inability(server, answer
     faults = [error(503, "Loading"), None, error(500, "Oops"), None, None, error(429, "Slow down")]
     server.continues, server.always = True, lambda body: faults.pop(0) if faults else None
     answer()
-    assert sql("SELECT readout FROM run") == [("logprobs-1",)]
+    assert sql("SELECT readout FROM run") == [("logprobs-2",)]
 
 
 @pytest.mark.parametrize(
@@ -100,7 +100,7 @@ def test_an_option_that_is_refused_without_its_name_is_left_out(server, answer, 
         lambda body: error(400, "Bad request") if refused in body else None,
     )
     assert ("sampled" in answer()) == (refused == "temperature")
-    assert sql("SELECT letter, readout FROM answer, run") == [("B", "logprobs-1")]
+    assert sql("SELECT letter, readout FROM answer, run") == [("B", "logprobs-2")]
     assert server.asked[0]["repeat_penalty"] == 1
 
 

@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn
 
 from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from lsk_tui.errors import LskError
-from lsk_tui.inference.requests import Message
+from lsk_tui.inference.requests import Message, Request
 
 # Templates that print today's date get Llama 3's own default, so that a prompt is the same every day.
 FIXED_DATE = date(2024, 7, 26)
@@ -42,6 +43,13 @@ BLOCKS = (
     Block("<|START_THINKING|>", "<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>"),
     _APRIEL,
 )
+# What a special token looks like, for where only a server can say which they are.
+MARK = re.compile(r"<[^<>\s]{1,40}>|\[/?[A-Z_]{2,30}\]")
+THINKING_MARKS = (
+    "<|channel|>",
+    "<|think|>",
+    *MARK.findall("".join(it.opening + it.closing for it in BLOCKS)),
+)
 
 
 @dataclass(frozen=True)
@@ -55,11 +63,22 @@ class Prompt:
     contents: tuple[tuple[int, int], ...] = ()
     closing: str = ""
 
+    def without(self, ending: str) -> "Prompt":
+        return replace(self, text=self.text.removesuffix(ending))
+
+    def cut(self, places: Iterable[int]) -> list[str]:
+        """The text in parts that are to be tokenised apart."""
+        return [self.text[start:end] for start, end in pairwise([0, *sorted(places), len(self.text)])]
+
 
 class ChatTemplate:
     def __init__(self, source: str, bos: str, eos: str, adds_bos: bool) -> None:
         self._source, self._bos, self._eos, self._adds_bos = source, bos, eos, adds_bos
         self._frames: dict[tuple[tuple[str, ...], bool], tuple[list[str], str]] = {}
+
+    def prompt(self, request: Request) -> Prompt:
+        thinking = request.thinking and request.max_tokens > 0
+        return self.render(request.messages, request.opener, thinking=thinking)
 
     def render(self, messages: Sequence[Message], opener: str = "", *, thinking: bool = False) -> Prompt:
         key = tuple(message.role for message in messages), thinking
@@ -143,6 +162,9 @@ class ChatTemplate:
             switches |= (
                 {"reasoning_effort": "high"} if "reasoning_effort = 'no_think'" in self._source else {}
             )
+        return self._text(turns, ask, switches)
+
+    def _text(self, turns: list[Turn], ask: bool, switches: Mapping[str, object]) -> str:
         return self._compiled.render(
             messages=turns,
             add_generation_prompt=ask,

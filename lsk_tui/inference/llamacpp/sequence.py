@@ -1,0 +1,104 @@
+"""One reply's tokens in the local engine. It waits for logits by handing a `Feed` to the batcher."""
+
+import codecs
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lsk_tui.inference.llamacpp.batcher import Feed, next_row
+from lsk_tui.inference.llamacpp.vocabulary import Vocabulary
+from lsk_tui.inference.replying import MARGIN, Piece, Writing
+from lsk_tui.inference.requests import Readout, Request
+from lsk_tui.inference.scoring import Scores, Tokens, common_length, read_letters, read_texts
+from lsk_tui.inference.stopping import NAMING_LINE, SHORT_ANSWER_LINE
+
+
+def answer_room(request: Request, vocabulary: Vocabulary) -> tuple[int, int]:
+    """The tokens that the answer may take beyond the budget: in its longest branch, and in all together."""
+    readout = request.readout
+    if readout is None:
+        return 0, 0
+    if not readout.in_words:
+        spellings = vocabulary.spellings("", readout)
+        cue, line = len(spellings.stem), 0 if readout.texts or request.max_tokens else NAMING_LINE
+        branches = [len(ending) + 1 for ending in chain(*spellings.endings)]
+    else:
+        cue, line, branches = len(vocabulary.continuation("", readout.cue)), SHORT_ANSWER_LINE, []
+    return MARGIN + cue + max(line, *branches, 0), MARGIN + cue + max(line, sum(branches))
+
+
+class LocalSequence:
+    """`_stops` pairs numbers of tokens with lengths of the text after the prompt, at whole characters."""
+
+    def __init__(self, request: Request, prompt: list[int], vocabulary: Vocabulary) -> None:
+        self._vocabulary, self._tokens = vocabulary, list(prompt)
+        self.prompt_tokens = len(prompt) + len(vocabulary.continuation("", request.direct_cue))
+        self._fed = 0  # of the tokens, those that the batcher has been given
+        self._beyond: Sequence[int] = ()  # and what it was given after them
+        self._length, self._stops = 0, [(len(prompt), 0)]
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+
+    async def write(self, how: Writing) -> Piece:
+        vocabulary = self._vocabulary
+        _, logits = await next_row(self._feed(long=how.long))
+        if not how.closing:
+            logits[vocabulary.thinking] = -np.inf
+        if not how.may_end:
+            logits[list(vocabulary.ends)] = -np.inf
+        token = int(logits.argmax())
+        if token in vocabulary.ends or (how.closing and token == vocabulary.first_special(how.closing)):
+            return Piece(end="end")
+        self._tokens.append(token)
+        text = self._decoder.decode(vocabulary.piece(token))
+        self._grown(text)
+        return Piece(text, 1, logprob=_log_probabilities(logits, [token])[0] if how.scored else None)
+
+    async def put(self, lead: str, text: str) -> None:
+        self._tokens += self._vocabulary.continuation(lead, text)
+        self._decoder.reset()
+        self._grown(lead + text)
+
+    async def rewind(self, length: int) -> int:
+        kept, self._length = max(stop for stop in self._stops if stop[1] <= length)
+        del self._tokens[kept:]
+        self._fed = min(self._fed, kept)
+        return self._length
+
+    async def letters(self, lead: str, readout: Readout) -> list[float]:
+        spellings = self._vocabulary.spellings(lead, readout)
+        return await read_letters(partial(self._chances, spellings.stem), spellings)
+
+    async def texts(self, lead: str, readout: Readout) -> Scores:
+        spellings = self._vocabulary.spellings(lead, readout)
+        return await read_texts(partial(self._chances, spellings.stem), spellings)
+
+    async def _chances(self, stem: Tokens, wanted: Mapping[Tokens, list[int]]) -> dict[Tokens, list[float]]:
+        feed, found = self._feed(stem)._replace(paths=tuple(wanted)), dict[Tokens, list[float]]()
+        while len(found) < len(wanted):
+            path, logits = await next_row(None if found else feed)
+            found[path] = _log_probabilities(logits, wanted[path])
+        return found
+
+    def _grown(self, text: str) -> None:
+        self._length += len(text)
+        if not self._decoder.getstate()[0]:
+            self._stops.append((len(self._tokens), self._length))
+
+    def _feed(self, beyond: Sequence[int] = (), *, long: bool = False) -> Feed:
+        """What the batcher lacks of our tokens, followed by some that are not ours to keep."""
+        new = [*self._tokens[self._fed :], *beyond]
+        same = common_length(self._beyond, new) if self._beyond else 0
+        keep, self._fed, self._beyond = self._fed + same, len(self._tokens), beyond
+        return Feed(keep, new[same:], reasoning=long)
+
+
+def _log_probabilities(logits: NDArray[np.float32], tokens: list[int]) -> list[float]:
+    """The log-probabilities of some tokens. The logits are overwritten, which is three times as quick."""
+    logits -= logits.max()
+    wanted = logits[tokens]
+    found: list[float] = (wanted - math.log(np.exp(logits, out=logits).sum())).tolist()
+    return found

@@ -1,0 +1,169 @@
+"""One reply on a server that takes tokens, and the streaming that it shares with chat servers."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import AsyncGenerator, Callable, Mapping
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+
+from lsk_tui.events import Event
+from lsk_tui.inference.replying import MARGIN, Piece, Writing, fitted_budget, reply
+from lsk_tui.inference.requests import Completion, Readout, Request
+from lsk_tui.inference.scoring import Scores, Tokens, read_letters, read_texts, to_spell
+from lsk_tui.inference.server.apis import TokenApi
+from lsk_tui.inference.server.faults import FailedError, understood
+from lsk_tui.inference.server.handshake import Server
+from lsk_tui.inference.server.tokenizer import Tokenizer
+from lsk_tui.inference.stopping import SHORT_ANSWER_LINE
+from lsk_tui.inference.templates import Prompt
+
+LONG_CHAIN = 3  # from so many tokens on, one call for all is cheaper than a call for each
+UNLIKELY = -100.0  # the log-probability of a letter that is not among a server's likeliest tokens
+
+
+class StreamedSequence(ABC):
+    """Hands out a server's streamed reply piece by piece. `text` is all that follows the prompt."""
+
+    def __init__(self, url: str) -> None:
+        self._url, self.text = url, ""
+        self._stream: AsyncGenerator[Piece, None] | None = None
+        self._ready: deque[Piece] = deque()
+        self._counted = 0
+
+    async def write(self, how: Writing) -> Piece:
+        piece = await self._next(how._replace(may_end=True))
+        if piece.end == "end" and not how.may_end:  # the end is forbidden only for the very next piece
+            piece = await self._next(how)
+            await self.aclose()
+        self.text += piece.text
+        return piece
+
+    async def rewind(self, length: int) -> int:
+        await self.aclose()
+        self.text = self.text[:length]
+        return length
+
+    async def aclose(self) -> None:
+        """Stop the server's writing, which it notices when the connection closes."""
+        stream, self._stream = self._stream, None
+        self._ready.clear()
+        if stream:
+            await stream.aclose()
+
+    @abstractmethod
+    def _open(self, how: Writing) -> AsyncGenerator[Piece, None]:
+        """Write on from the text. Each piece's `tokens` is the number so far."""
+
+    async def _next(self, how: Writing) -> Piece:
+        """A chunk may hold several lines, and a reply may be over after any of them, so they come singly."""
+        while not self._ready:
+            if self._stream is None:
+                self._stream, self._counted = self._open(how), 0
+            with understood(self._url):
+                chunk = await anext(self._stream, None)
+            if chunk is None:
+                raise FailedError(f"{self._url}: the reply broke off")
+            if chunk.end:
+                await self.aclose()
+            if lines := chunk.text.splitlines(keepends=True):
+                self._ready += [Piece(lines[0], logprob=chunk.logprob), *map(Piece, lines[1:])]
+            if chunk.end:
+                self._ready.append(Piece(end=chunk.end))
+            if self._ready:  # the tokens count with the last text, lest the budget seem spent before it
+                at, new = max(0, len(lines) - 1), max(0, chunk.tokens - self._counted)
+                self._ready[at], self._counted = self._ready[at]._replace(tokens=new), chunk.tokens
+        return self._ready.popleft()
+
+
+class TokenSequence(StreamedSequence):
+    """What the model wrote is tokenised again to be continued, since not all servers give its tokens."""
+
+    def __init__(self, server: Server, tokenizer: Tokenizer, request: Request, prompt: Prompt) -> None:
+        super().__init__(server.connection.url)
+        assert server.api
+        self._api: TokenApi = server.api
+        self._server, self._tokenizer, self._request, self._prompt = server, tokenizer, request, prompt
+        self._own: list[tuple[int, int]] = []  # the spans of the text that we put, where markup is meant
+        self._encoded: tuple[str, list[int]] | None = None
+        self.prompt_tokens = 0
+
+    async def completion(self, emit: Callable[[Event], None]) -> Completion:
+        request, closing, limit = self._request, self._prompt.closing, self._server.listing.limit
+        tokens, room = await prepare(self._tokenizer, request, self._prompt)
+        self.prompt_tokens = tokens
+        budget = fitted_budget(request, limit - tokens - room, limit) if limit else request.max_tokens
+        if budget is None:
+            return Completion(request.id, "", "too-long", prompt_tokens=tokens)
+        async with aclosing(self):
+            return await reply(self, request, budget, closing, emit)
+
+    async def put(self, lead: str, text: str) -> None:
+        await self.aclose()
+        tokens = [*await self._tokens(), *(await self._tokenizer.continuations(lead, [text]))[0]]
+        self.text += lead + text
+        self._own.append((len(self.text) - len(text), len(self.text)))
+        self._encoded = self.text, tokens
+
+    async def letters(self, lead: str, readout: Readout) -> list[float]:
+        tokens, spellings = await asyncio.gather(self._tokens(), self._tokenizer.spellings(lead, readout))
+        return await read_letters(
+            partial(self._chances, (*tokens, *spellings.stem), spellings.mid_cue), spellings
+        )
+
+    async def texts(self, lead: str, readout: Readout) -> Scores:
+        tokens, spellings = await asyncio.gather(self._tokens(), self._tokenizer.spellings(lead, readout))
+        return await read_texts(partial(self._chances, (*tokens, *spellings.stem), True), spellings)
+
+    async def _tokens(self) -> list[int]:
+        if self._encoded is None or self._encoded[0] != self.text:
+            start = len(self._prompt.text)
+            edges = [start + at for span in [(0,), *self._own, (len(self.text),)] for at in span]
+            written = zip(edges[::2], edges[1::2], strict=True)
+            whole = replace(self._prompt, text=self._prompt.text + self.text)
+            whole = replace(whole, contents=(*whole.contents, *written))
+            self._encoded = self.text, await self._tokenizer.encode(whole)
+        return self._encoded[1]
+
+    async def _open(self, how: Writing) -> AsyncGenerator[Piece, None]:
+        banned = self._tokenizer.thinking if self._server.bans and not how.closing else []
+        stream = self._api.stream(await self._tokens(), how, banned, self._request.stream)
+        async with aclosing(stream):
+            async for piece in stream:
+                yield piece
+
+    async def _chances(
+        self, stem: Tokens, exact: bool, wanted: Mapping[Tokens, list[int]]
+    ) -> dict[Tokens, list[float]]:
+        """The calls are made one after another, so that each finds the prompt in the server's cache."""
+        unread = {(*path, token) for path, tokens in wanted.items() for token in tokens}
+        found: dict[Tokens, float] = {}
+        asked: set[Tokens] = set()
+        while unread:
+            end = max(unread, key=lambda it: (len(it), it))
+            path = end[:-1]
+            chain = [length for length in range(len(end)) if end[: length + 1] in unread]
+            with understood(self._url):
+                if len(chain) >= LONG_CHAIN or (exact and path in asked):
+                    first = chain[0] if len(chain) >= LONG_CHAIN else len(path)
+                    chances = await self._api.along([*stem, *end], len(stem) + first)
+                    found |= {end[: first + 1 + step]: chance for step, chance in enumerate(chances)}
+                else:
+                    asked.add(path)
+                    top = await self._api.next_tokens([*stem, *path], wanted[path])
+                    tokens = [token for token in wanted[path] if token in top or not exact]
+                    found |= {(*path, token): top.get(token, UNLIKELY) for token in tokens}
+            unread -= found.keys()
+        return {path: [found[*path, token] for token in tokens] for path, tokens in wanted.items()}
+
+
+async def prepare(tokenizer: Tokenizer, request: Request, prompt: Prompt) -> tuple[int, int]:
+    """Tokenise what a request begins with. Returns its prompt's length and the room that its answer needs."""
+    readout = request.readout
+    texts = [request.direct_cue, prompt.closing, *(to_spell(readout) if readout else [])]
+    tokens, (cue, closing, *answers) = await asyncio.gather(
+        tokenizer.encode(prompt), tokenizer.continuations("", texts)
+    )
+    room = MARGIN + max(map(len, answers)) + SHORT_ANSWER_LINE if readout else 0
+    return len(tokens) + len(cue), len(closing) + room
