@@ -11,6 +11,7 @@ import pytest
 
 import lsk_tui
 from benchmarks.tiny_model import write_tiny_model
+from lsk_tui.assets.embedders import folder
 from lsk_tui.conditions import Conditions
 from lsk_tui.store import runs
 from lsk_tui.workflows.results import maps, selection
@@ -29,10 +30,9 @@ def engine(monkeypatch, workspace, tiny):
 
 @pytest.fixture
 def embedders(monkeypatch, workspace):
-    """Two stand-in embedders: the usual one, and `other`."""
+    """Two stand-in embedders: the usual one, and `org/other`."""
     stand_in_assets()
-    Path("other").mkdir()
-    Path("other/modules.json").write_text("[]")
+    folder(workspace.settings, "org/other").mkdir(parents=True)
     monkeypatch.setattr(
         "lsk_tui.assets.embedders.encode",
         lambda _folder, texts: np.eye(8, dtype=np.float32)[[sum(text.encode()) % 8 for text in texts]],
@@ -68,21 +68,21 @@ def test_the_effect_of_reasoning_is_not_that_of_another_scoring(lsk, workspace, 
 def test_a_run_keeps_the_settings_that_its_map_was_given(lsk, workspace, engine, embedders, tiny):
     asked = ("run", "quiz", "-m", tiny, "-l", "en,de", "--scoring", "letter", "-n")
     lsk(*asked, 20)
-    lsk("map", "quiz", "--clusters", 3, "--embedder", "./other")
+    lsk("map", "quiz", "--clusters", 3, "--embedder", "org/other")
     lsk(*asked, 40)
     origin = maps.load_map(workspace, "quiz").origin
-    assert (origin.clusters, Path(origin.embedder).name, origin.questions > 20) == (3, "other", True)
+    assert (origin.clusters, origin.embedder, origin.questions > 20) == (3, "org/other", True)
     lsk(*asked, 40, "--clusters", 2)
     origin = maps.load_map(workspace, "quiz").origin
-    assert (origin.clusters, Path(origin.embedder).name) == (2, "other")
+    assert (origin.clusters, origin.embedder) == (2, "org/other")
 
 
 def test_an_adaptive_run_keeps_the_record_of_its_embedder(lsk, workspace, engine, embedders, tiny):
     asked = ("quiz", "-m", tiny, "-l", "en,de", "--scoring", "letter", "--adaptive")
-    lsk("run", *asked, "-n", 20, "--embedder", "./other")
+    lsk("run", *asked, "-n", 20, "--embedder", "org/other")
     lsk("answer", *asked)
     lsk("run", *asked, "--embedder", workspace.settings.embedder)
-    assert [run.sample.embedder for run in runs.listed(workspace.store)] == ["./other"]
+    assert [run.sample.embedder for run in runs.listed(workspace.store)] == ["org/other"]
 
 
 def test_explain_asks_as_the_run_that_the_report_reads(lsk, workspace, engine, tiny):
