@@ -11,13 +11,11 @@ from lsk_tui.inference.requests import Completion
 CPU = Placement((), 0, 8, 10**9, 1)
 
 
-def run(path, requests, placement=CPU, needs_gpu=False, copy=None):
+def run(path, requests, placement=CPU, needs_gpu=False):
     llama.start()
     events = []
     runner = Runner(Open(path, 0), events.append)
     runner.place(Place(placement, 1024, needs_gpu))
-    if copy:
-        runner.use_copy(copy, placement)
     template = ChatTemplate(runner.info.template, "", "", False)
     prompts = [
         template.render(request.messages, request.opener, thinking=request.thinking) for request in requests

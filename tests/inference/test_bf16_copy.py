@@ -2,9 +2,8 @@
 
 import os
 import resource
-import shutil
 from contextlib import closing
-from pathlib import Path
+from itertools import count
 
 import gguf
 import pytest
@@ -12,13 +11,12 @@ import pytest
 from benchmarks.gpu import requests
 from benchmarks.tiny_model import Shape, write_shaped_model
 from lsk_tui.events import Note, finish
-from lsk_tui.inference.llamacpp import llama, widening
+from lsk_tui.inference.llamacpp import widening
 from lsk_tui.inference.llamacpp.engine import LocalEngine
-from lsk_tui.inference.llamacpp.messages import UseCopy
+from lsk_tui.inference.llamacpp.messages import Task, UseCopy
 from lsk_tui.inference.llamacpp.process import Worker
 from lsk_tui.inference.llamacpp.widening import Copy
 from lsk_tui.settings import EngineSettings
-from tests.inference import in_process
 from tests.support.engines import completed
 
 
@@ -129,17 +127,15 @@ def test_unfinished_copies_and_those_of_a_model_that_is_gone_are_deleted(study, 
     assert {it.suffix for it in path.parent.glob("small*")} == {".speed"}
 
 
-def test_a_copy_that_leaves_no_room_for_the_cache_gives_way_to_the_model(tiny, tmp_path, monkeypatch):
-    copy = Path(shutil.copy(tiny, tmp_path / "copy.bf16"))
-    loaded, model, context = [], llama.Model, llama.Context
+def test_a_worker_that_dies_on_the_copy_loses_no_request(study, path, monkeypatch):
+    plain, send, tasks = study(None)[2], Worker.send, count(1)
 
-    def no_room_beside_the_copy(*arguments):
-        if loaded[-1] == copy:
-            raise llama.LlamaError
-        return context(*arguments)
+    def send_or_kill(worker, message):
+        if isinstance(message, Task) and next(tasks) == 3:
+            worker.process.kill()
+        send(worker, message)
 
-    monkeypatch.setattr(llama, "Model", lambda path, place: loaded.append(path) or model(path, place))
-    monkeypatch.setattr(llama, "Context", no_room_beside_the_copy)
-    _, replies, (note,) = in_process.run(tiny, requests(2, reasoning=False), copy=copy)
-    assert (loaded[-2:], len(replies)) == ([copy, tiny], 2)
-    assert "the model's own file is used" in note
+    monkeypatch.setattr(Worker, "send", send_or_kill)
+    notes, versions, replies = study(Copy(path))
+    assert ("Using a BF16 copy" in notes, "weights" in versions) == (True, False)
+    assert [it.probabilities for it in replies] == [it.probabilities for it in plain]

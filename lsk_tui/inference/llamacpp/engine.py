@@ -2,8 +2,9 @@
 
 import queue
 import threading
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
+from contextlib import closing
 from dataclasses import astuple, replace
 from itertools import chain
 from pathlib import Path
@@ -22,7 +23,7 @@ from lsk_tui.inference.llamacpp.placement import (
     usable_memory,
     visible_devices,
 )
-from lsk_tui.inference.llamacpp.process import Inbox, Worker, expect, receive
+from lsk_tui.inference.llamacpp.process import EngineStoppedError, Inbox, Worker, expect, receive
 from lsk_tui.inference.llamacpp.templates import ChatTemplate, Prompt
 from lsk_tui.inference.llamacpp.widening import Copy, is_untried, tidy, widen
 from lsk_tui.inference.requests import Completion, Request
@@ -43,6 +44,7 @@ class LocalEngine:
         self._room: dict[Worker, int] = {}
         self._dropping: set[Worker] = set()
         self._starting: Future[list[Event]] | None = None
+        self._without_copy: tuple[Open, Placement] | None = None  # how to start again, while a copy is in use
 
     def start(self, parts: Sequence[Path], settings: EngineSettings, copy: Copy | None = None) -> Job[None]:
         """Read the model's header and plan its place. The weights load with the first request.
@@ -93,11 +95,8 @@ class LocalEngine:
                 if (yield from self._use_copy(copy, probe, opened, machine, info, placements[0], settings)):
                     return
             except (LskError, OSError) as error:
-                cause = error.cause if isinstance(error, LskError) else error
-                yield Note(f"No BF16 copy of the model is used, though it might be quicker. {cause}")
-                probe.close()  # it may have died, or hold the copy
-                self._inbox, self._room = queue.SimpleQueue(), {}
-                probe = self._spawn(opened, {"CUDA_VISIBLE_DEVICES": ""})
+                yield from self._give_up_copy(error, opened, placements[0])
+                return
             self.copy_untried = is_untried(copy, machine, info)
 
         environments = [visible_devices(machine, placement) for placement in placements]
@@ -130,11 +129,24 @@ class LocalEngine:
         worker.send(UseCopy(copy.path, placement))
         yield from expect(self._inbox, UseCopy)
         self._room[worker] = 2 * placement.max_slots
+        self._without_copy = opened, host
         self.versions["weights"] = "widened to BF16"
         yield Note(
             f"Using a BF16 copy, {speed:.1f} times as fast here: {copy.path}. --no-widen turns this off."
         )
         return True
+
+    def _give_up_copy(self, error: Exception, opened: Open, host: Placement) -> Job[Worker]:
+        """Start a worker on the model's own file, in place of one that may have died or hold the copy."""
+        self.close()
+        self._inbox, self._room, self._dropping = queue.SimpleQueue(), {}, set()
+        worker = self._spawn(opened, {"CUDA_VISIBLE_DEVICES": ""})
+        worker.send(Place(host, self._context))
+        self._room[worker] = 2 * host.max_slots
+        self.versions.pop("weights", None)
+        cause = error.cause if isinstance(error, LskError) else error
+        yield Note(f"No BF16 copy of the model is used, though it might be quicker. {cause}")
+        return worker
 
     def prompt(self, request: Request) -> str:
         return self._render(request).text
@@ -149,6 +161,32 @@ class LocalEngine:
         return (yield from expect(self._inbox, list))
 
     def generate(self, requests: Iterable[Request | Event]) -> Generator[Event, None, None]:
+        """If the worker fails on a BF16 copy, what it had not answered is asked of the model's own file."""
+        source, unanswered = iter(requests), dict[int, Request]()
+
+        def tracked() -> Iterator[Request | Event]:
+            try:
+                for item in source:
+                    if isinstance(item, Request):
+                        unanswered[item.id] = item
+                    yield item
+            except EngineStoppedError:  # another engine's, such as a translator's
+                self._without_copy = None
+                raise
+
+        try:
+            with closing(self._generate(tracked())) as events:
+                for event in events:
+                    if isinstance(event, Completion):
+                        unanswered.pop(event.id, None)
+                    yield event
+        except EngineStoppedError as error:
+            if self._without_copy is None:
+                raise
+            yield from self._give_up_copy(error, *self._without_copy)
+            yield from self._generate(chain(unanswered.values(), source))
+
+    def _generate(self, requests: Iterable[Request | Event]) -> Generator[Event, None, None]:
         waiting = chain(requests, [Last()])
         yield from self._ready()
         room = dict(self._room)
@@ -177,6 +215,7 @@ class LocalEngine:
                 worker.send(Drop())
 
     def close(self) -> None:
+        self._without_copy = None
         for worker in self._room:
             worker.close()
 

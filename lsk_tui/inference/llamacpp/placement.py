@@ -2,7 +2,6 @@
 
 import math
 import os
-import resource
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -185,13 +184,11 @@ def usable_cores(cgroups: Path = CGROUPS, membership: Path = MEMBERSHIP) -> int:
 
 
 def usable_memory(cgroups: Path = CGROUPS, membership: Path = MEMBERSHIP) -> int:
-    """Free memory, within the limit of a container, a cluster's job or `ulimit`."""
+    """Free memory, within the limit of a container or a cluster's job."""
     import psutil
 
     found = _limits(cgroups, membership, ["memory.max"], ["memory.limit_in_bytes"])
-    ulimits = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
-    limits = [*(limit for (limit,) in found), *(it for it in ulimits if it != resource.RLIM_INFINITY)]
-    return min([psutil.virtual_memory().available, *limits])
+    return min([psutil.virtual_memory().available, *(limit for (limit,) in found)])
 
 
 def _limits(cgroups: Path, membership: Path, *versions: list[str]) -> Iterator[list[int]]:

@@ -50,7 +50,7 @@ class Runner:
         self._waiting: deque[_Waiting] = deque()
         self._model = self._header if whole else None
         self._batcher: Batcher | None = None
-        self._without_copy: Placement | None = None  # where the model's own file goes, while a copy is in use
+        self._on_copy = False
 
     def place(self, place: Place) -> None:
         self._placement, self._limit = place.placement, place.context
@@ -60,7 +60,7 @@ class Runner:
 
     def use_copy(self, copy: Path, placement: Placement) -> None:
         self._model = llama.Model(copy, placement)
-        self._without_copy, self._placement = self._placement, placement
+        self._placement, self._on_copy = placement, True
 
     def count(self, text: str) -> int:
         return len(self._header.tokenize(text))
@@ -121,7 +121,7 @@ class Runner:
         return self._placement.cells(self.info.footprint, self._rounded(task.length)) > batcher.context.cells
 
     def _allocate(self, length: int) -> Batcher:
-        """Where memory is short, give up a BF16 copy, then slots, then layers on the GPU, until it fits."""
+        """Where memory is short, try fewer slots, then fewer layers on the GPU, until it fits."""
         if self._batcher:
             self._batcher.context.close()
             self._batcher = None
@@ -136,11 +136,8 @@ class Runner:
                 self._batcher = Batcher(context, slots, remembers=self._conversing)
                 return self._batcher
             except llama.LlamaError as error:
-                if self._model and self._without_copy:
-                    self._model.close()
-                    self._model, self._placement, self._without_copy = None, self._without_copy, None
-                    self._emit(Note(f"The BF16 copy failed ({error}), so the model's own file is used."))
-                    continue
+                if self._on_copy:  # the engine starts again, on the model's own file
+                    raise
                 if not error.lacks_memory:
                     raise LskError(
                         f"llama.cpp cannot load {self._path} ({error}).",

@@ -11,6 +11,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import llama
 from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, Open, Place, Task, UseCopy, Widen
 from lsk_tui.inference.llamacpp.placement import Machine
+from lsk_tui.inference.llamacpp.process import EngineStoppedError
 from lsk_tui.inference.llamacpp.runner import Runner
 from lsk_tui.inference.llamacpp.timing import widened_speed
 
@@ -33,7 +34,11 @@ def main() -> None:
     except LskError as error:
         send(error)
     except llama.LlamaError as error:
-        send(LskError(f"llama.cpp failed: {error}.", "Run the same command again, with fewer --slots."))
+        send(
+            EngineStoppedError(
+                f"llama.cpp failed: {error}.", "Run the same command again, with fewer --slots."
+            )
+        )
     os._exit(1)
 
 
