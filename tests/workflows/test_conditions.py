@@ -13,7 +13,10 @@ import lsk_tui
 from benchmarks.tiny_model import write_tiny_model
 from lsk_tui.assets.embedders import folder
 from lsk_tui.conditions import Conditions
+from lsk_tui.events import finish
+from lsk_tui.records import Question, Wording
 from lsk_tui.store import runs
+from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.results import maps, selection
 from tests.support import scripted
 from tests.support.bundles import stand_in_assets
@@ -143,3 +146,11 @@ def test_the_demo_questions_are_added_when_first_named(lsk, engine, tiny):
 def test_every_command_that_loads_a_model_takes_the_engine_options(lsk, command):
     shown = lsk(command, "--help").out
     assert all(option in shown for option in ("--gpu", "--gpu-layers", "--slots", "--threads"))
+
+
+def test_choices_that_differ_only_in_case_in_a_translation_are_listed_there(lsk, workspace, engine, tiny):
+    german = Wording("Was heißt das?", ("Essen", "essen"))
+    question = Question("q", "What does it mean?", ("food", "to eat"), "A", translations={"de": german})
+    finish(import_questions(workspace, "cases", [question], format="table"))
+    lsk("answer", "cases", "-m", tiny, "-l", "en,de", "--scoring", "text")
+    assert sql("SELECT language, layout FROM answer ORDER BY 1") == [("de", None), ("en", "")]

@@ -23,13 +23,13 @@ def requests_for(
     histories: Mapping[str, Sequence[Message]],
 ) -> Job[list[Request]]:
     asker = yield from prompter(engine, wordings, conditions)
-    layout = layout_for(versions.wording, versions.source, conditions.scoring)
+    layouts = {code: _layout(versions, conditions, wording) for code, wording in wordings.items()}
     return [
         asker.request(
             number,
             code,
             wording,
-            layout,
+            layouts[code],
             histories[code],
             stream=conditions.reasoning,
             short=not wording.choices,
@@ -49,7 +49,7 @@ def read_reply(
     """The letter, the letter that the text gives, and the answer's words, a choice's as typed."""
     code = conditions.reason_in or code
     if wording.choices:
-        layout = layout_for(versions.wording, versions.source, conditions.scoring)
+        layout = _layout(versions, conditions, wording)
         reading = read(done.text, done.probabilities, wording, code, layout)
         choice = versions.wording.choices[LETTERS.index(reading.letter)] if reading.letter else ""
         return reading.letter, reading.written, choice
@@ -59,3 +59,7 @@ def read_reply(
     stopped = len(stated) >= LONGEST_LINE - 2 if request.readout else not whole
     is_fragment = stopped and done.text.endswith(stated) and not stated.endswith(SENTENCE_ENDS)
     return None, None, "" if is_fragment or _PLACEHOLDER.fullmatch(stated) else stated
+
+
+def _layout(versions: Versions, conditions: Conditions, asked: Wording) -> str | None:
+    return layout_for(versions.wording, versions.source, conditions.scoring, asked=asked)

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from lsk_tui.conditions import Conditions
+from lsk_tui.conditions import Conditions, Scoring
 from lsk_tui.events import Job, Tick
+from lsk_tui.inference.layout import layout_for
 from lsk_tui.inference.prompting import Prompter, read, stated_in
 from lsk_tui.inference.requests import NO_REPLY, Request
 from lsk_tui.records import Wording
@@ -35,8 +36,15 @@ class OpenCell:
         return self.translation.wording if self.translation and self.translation.usable else None
 
     @property
+    def place(self) -> tuple[int, str]:
+        return self.question.id, self.language
+
+    @property
     def wording_id(self) -> int | None:
         return self.translation.id if self.translation else None
+
+    def layout(self, scoring: Scoring, seed: int | None) -> str | None:
+        return layout_for(self.question.wording, self.source, scoring, seed, asked=self.wording)
 
     def request(self, asker: Prompter, number: int, layout: str | None) -> Request:
         assert self.wording
@@ -84,7 +92,7 @@ def pending(ws: Workspace, run: RunRow, meant: Coverage, question_ids: Sequence[
     """
     stored = answers.wordings_used(ws.store, run.id, question_ids, NO_REPLY if run.source == "server" else ())
     lacking = (
-        [cell for cell in row if stored.get((cell.question.id, cell.language), 0) != cell.wording_id]
+        [cell for cell in row if stored.get(cell.place, 0) != cell.wording_id]
         for row in rows(ws, run.source_language, meant, run.translators, question_ids)
     )
     return [row for row in lacking if row]

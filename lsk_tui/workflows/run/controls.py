@@ -4,20 +4,20 @@ from dataclasses import replace
 from typing import Any
 
 from lsk_tui.events import Job
-from lsk_tui.inference.layout import HIDDEN, layout_for
+from lsk_tui.inference.layout import HIDDEN
 from lsk_tui.languages.listing import refers_to_choices
 from lsk_tui.records import Wording
-from lsk_tui.store.tables import QuestionRow, RunRow, WordingRow
+from lsk_tui.store.tables import RunRow, WordingRow
 from lsk_tui.workflows.run.cells import OpenCell
 from lsk_tui.workflows.spec import spec_of
 from lsk_tui.workflows.translate.translators import translate_wordings
 from lsk_tui.workflows.workspace import Workspace
 
 
-def layout_in(run: RunRow, question: QuestionRow) -> str | None:
-    """A question's layout in a run. The noise control moves every listed choice up by one place."""
-    how, control = run.conditions, run.sample.control
-    layout = layout_for(question.wording, run.source_language, how.scoring, how.order_seed)
+def layout_in(run: RunRow, cell: OpenCell) -> str | None:
+    """A cell's layout in a run. The noise control moves every listed choice up by one place."""
+    how, control, question = run.conditions, run.sample.control, cell.question
+    layout = cell.layout(how.scoring, how.order_seed)
     if not control or control.kind != "noise" or layout == HIDDEN or not question.choices:
         return layout
     if refers_to_choices(question.wording, control.source):
@@ -47,7 +47,7 @@ def _with_source(run: RunRow, cell: OpenCell) -> OpenCell:
     if (own := cell.wording) is None:
         return cell
     source, choices = cell.question.wording, own.choices
-    if layout_in(run, cell.question) != HIDDEN:
+    if layout_in(run, cell) != HIDDEN:
         pairs = zip(own.choices, source.choices, strict=True)
         choices = tuple(first if first == second else f"{first} ({second})" for first, second in pairs)
     return _reworded(cell, Wording(f"{own.question}\n({source.question})", choices, own.accepted), True)

@@ -51,7 +51,7 @@ class Filling:
         self._numbers = count()
         self._sizes: dict[int, int] = {}  # by question taken up: the cells that it is to have
         self._lacking: dict[int, int] = {}
-        self._layouts: dict[int, str | None] = {}
+        self._layouts: dict[tuple[int, str], str | None] = {}  # of the cells that are not yet stored
         self._waiting: dict[str, list[OpenCell]] = {}  # by reply key: equal prompts are asked once
         self._unsaved: list[tuple[OpenCell, Reply | None]] = []
         self._told: set[tuple[str, str]] = set()
@@ -137,11 +137,10 @@ class Filling:
                 yield from self._ask(row)
 
     def _ask(self, row: list[OpenCell]) -> Iterator[Request | Event]:
-        question = row[0].question
-        layout = self._layouts[question.id] = controls.layout_in(self._run, question)
         keys: dict[str, str] = {}
         requests: dict[str, Request] = {}
         for cell in row:
+            layout = self._layouts[cell.place] = controls.layout_in(self._run, cell)
             if cell.wording:
                 request = cell.request(self._asker, next(self._numbers), layout)
                 keys[cell.language] = key = reply_key(self._asker.engine, request)
@@ -184,7 +183,7 @@ class Filling:
     def _save(self) -> None:
         ready, self._unsaved, self._saved = self._unsaved, [], time.monotonic()
         run, how = self._run, self._asker.conditions
-        filled = [(cell.filled(run.id, how, it, self._layouts[cell.question.id]), it) for cell, it in ready]
+        filled = [(cell.filled(run.id, how, it, self._layouts.pop(cell.place)), it) for cell, it in ready]
         answers.add(self._ws.store, filled)
 
     def _review(self) -> Iterator[Note]:

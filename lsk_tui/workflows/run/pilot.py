@@ -123,7 +123,7 @@ def pilot(
             work.plan.versions,
             list(dict.fromkeys(id for id, _ in stage)),
         )
-        chosen = [it for row in rows for it in row if (it.question.id, it.language) in wanted and it.wording]
+        chosen = [it for row in rows for it in row if it.place in wanted and it.wording]
         outcomes += yield from _try_both(ws, asker.direct(), chosen, seed, len(outcomes))
         if summary(outcomes).settled or (deadline is not None and time.monotonic() > deadline):
             break
@@ -173,7 +173,7 @@ def _try_both(
     tries = [
         (cell, layout)
         for cell in chosen
-        for layout in (layout_for(cell.question.wording, cell.source, "letter", seed), HIDDEN)
+        for layout in (cell.layout("letter", seed), cell.layout("text", seed))
     ]
     requests = [cell.request(asker, number, layout) for number, (cell, layout) in enumerate(tries)]
     keys = [reply_key(asker.engine, request) for request in requests]
