@@ -77,6 +77,11 @@ class Conditions(AskingOptions):
     plain: bool = False
     reasoning_stated: bool | None = None
 
+    @property
+    def chat_only(self) -> bool:
+        """Whether a server was asked in a way that cannot score choices by their text."""
+        return self.source == "server" and not self.readout.startswith("logits")
+
     def differences(self, other: "Conditions") -> dict[str, tuple[object, object]]:
         """Everything but the model that could make two runs' scores differ, with this value and the other.
 

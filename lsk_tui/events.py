@@ -35,12 +35,16 @@ class Note(Event):
 
 @dataclass(frozen=True)
 class Progress(Event):
-    """How far the step named `task` is. The unit is a plural noun, or "bytes"."""
+    """How far the step named `task` is. The unit is a plural noun, or "bytes".
+
+    `at_once` is about how many units are being worked on together.
+    """
 
     task: str
     done: int
     total: int | None
     unit: str
+    at_once: int = 0
 
 
 Job: TypeAlias = Generator[Event, None, T]

@@ -23,9 +23,14 @@ class Meter:
         parts = [count if event.unit == "bytes" else f"{count} {event.unit}"]
         if rate := self.rate(event):
             parts.append(f"{byte_size(rate)}/s" if event.unit == "bytes" else f"{rate:,.1f}/s")
-            if event.total is not None and event.done < event.total:
+            if event.total is not None and self._can_foresee(event, event.total):
                 parts.append(f"{duration((event.total - event.done) / rate)} left")
         return ", ".join(parts)
+
+    def _can_foresee(self, event: Progress, total: int) -> bool:
+        """Work that is done together ends late, so the rate means little until one such batch is done."""
+        enough = min(event.at_once, (total - self._first) / 2)
+        return event.done < total and event.done - self._first >= enough
 
 
 def byte_size(count: float) -> str:

@@ -129,6 +129,12 @@ def _standings(found: Findings) -> Iterator[Sentence]:
 
 
 def cautions(found: Findings) -> Iterator[Sentence]:
+    if found.conditions.chat_only and found.chance is not None:
+        text = (
+            " it was asked through a server's chat API, which cannot score choices by their text. "
+            "For the full score, serve it with vLLM, SGLang or llama-server, or run it locally."
+        )
+        yield Sentence(text, "caution", "This score may understate the model:")
     if found.stale:
         where = listed([name_of(code) for code in found.stale], NAMED)
         redo = "They were imported as they are." if found.recorded else "Start the run again to redo them."

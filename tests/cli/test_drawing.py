@@ -4,9 +4,11 @@ import pytest
 
 from lsk_tui.analysis.routing.results import Verdict
 from lsk_tui.cli.drawing import print_blocks
+from lsk_tui.events import Progress
 from lsk_tui.present.report import to_json
 from lsk_tui.present.turn import conclusion
 from lsk_tui.present.verdict import verdict
+from lsk_tui.progress import Meter
 from lsk_tui.tui.widgets.drawing import sentences
 from lsk_tui.workflows.ask import turns
 from tests.support.pages import made_up_report
@@ -42,3 +44,9 @@ def test_each_front_end_names_its_own_way_to_folds():
     )
     assert to_json(report)["verdict"] == f"{advice} with --folds 5."
     assert sentences(verdict(report, "by pressing f")).plain == f"? {advice} by pressing f."
+
+
+def test_no_time_left_is_given_before_the_first_batch_of_replies_is_done():
+    meter = Meter(Progress("Answering", 0, 600, "answers"))
+    assert "left" not in meter.describe(Progress("Answering", 1, 600, "answers", at_once=48))
+    assert "left" in meter.describe(Progress("Answering", 48, 600, "answers", at_once=48))

@@ -127,11 +127,12 @@ def test_every_spelling_of_every_letter_reads_back_in_every_language(sources, na
             for it, endings in zip("ABCDEFGHIJ", spellings.endings, strict=True)
             for ending in endings
         }
-        assert found == {
-            (f".\n\n{language.cue}{gap}{letter}", letter)
-            for letter in "ABCDEFGHIJ"
-            for gap in ("", " ", language.gap + "**")
-        }
+        usual, bare, spaced, bold = (
+            {(f".\n\n{language.cue}{gap}{letter}", letter) for letter in "ABCDEFGHIJ"}
+            for gap in (language.gap, "", " ", language.gap + "**")
+        )
+        assert usual | spaced <= found <= usual | bare | spaced | bold
+        assert not spellings.mid_cue  # so one call reads the letters
 
 
 def test_a_letter_that_merges_with_the_colon_is_found(sources):

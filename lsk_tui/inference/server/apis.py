@@ -13,6 +13,7 @@ from lsk_tui.inference.templates import MARK, ChatTemplate, Turn
 
 TOP = 20  # likeliest tokens to ask for, which is vLLM's limit
 TOKENS_PER_CHUNK = 4  # of a long reply that nobody watches; each chunk costs the server some time
+TOKENS_PER_STEP = 32  # what a call that finds its prompt in the cache costs, in tokens of a scored prompt
 BIAS = 100
 # Temperature 0 is greedy only without penalties, which servers take from their own defaults or the model's.
 GREEDY = {"temperature": 0, "presence_penalty": 0, "frequency_penalty": 0}
@@ -47,6 +48,10 @@ class TokenApi(ABC):
             raise FailedError(f"{self._connection.url}: its tokenizer does not read its own prompts back")
         return text
 
+    def is_cheaper_along(self, prompt: int, steps: int) -> bool:
+        """Whether one call `along` so many steps after a prompt costs less than a call for each step."""
+        return True
+
     @abstractmethod
     async def next_tokens(self, tokens: Sequence[int], wanted: list[int]) -> dict[int, float]:
         """The log-probabilities of tokens that may come next. Unlikely ones among the wanted may lack."""
@@ -79,6 +84,10 @@ class TokenApi(ABC):
 
 
 class Vllm(TokenApi):
+    def is_cheaper_along(self, prompt: int, steps: int) -> bool:
+        """Scoring a prompt skips the prefix cache, whereas a step reads only past its last cached block."""
+        return prompt < TOKENS_PER_STEP * steps
+
     async def next_tokens(self, tokens: Sequence[int], wanted: list[int]) -> dict[int, float]:
         # A release that lacks `logprob_token_ids` ignores it, and gives the likeliest tokens.
         asked = {"logprobs": TOP, "logprob_token_ids": wanted, "return_tokens_as_token_ids": True}

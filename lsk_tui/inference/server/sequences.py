@@ -19,7 +19,6 @@ from lsk_tui.inference.server.tokenizer import Tokenizer
 from lsk_tui.inference.stopping import SHORT_ANSWER_LINE
 from lsk_tui.inference.templates import Prompt
 
-LONG_CHAIN = 3  # from so many tokens on, one call for all is cheaper than a call for each
 UNLIKELY = -100.0  # the log-probability of a letter that is not among a server's likeliest tokens
 
 
@@ -144,9 +143,10 @@ class TokenSequence(StreamedSequence):
             end = max(unread, key=lambda it: (len(it), it))
             path = end[:-1]
             chain = [length for length in range(len(end)) if end[: length + 1] in unread]
+            at_once = len(chain) > 1 and self._api.is_cheaper_along(len(stem), len(chain))
             with understood(self._url):
-                if len(chain) >= LONG_CHAIN or (exact and path in asked):
-                    first = chain[0] if len(chain) >= LONG_CHAIN else len(path)
+                if at_once or (exact and path in asked):
+                    first = chain[0] if at_once else len(path)
                     chances = await self._api.along([*stem, *end], len(stem) + first)
                     found |= {end[: first + 1 + step]: chance for step, chance in enumerate(chances)}
                 else:

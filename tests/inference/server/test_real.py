@@ -9,6 +9,7 @@ import httpx2
 import pytest
 
 from lsk_tui.events import Note, Progress, finish
+from lsk_tui.inference.requests import BY_TOKENS
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.spec import RunSpec
 from tests.support.assets import llama_server
@@ -57,14 +58,15 @@ def test_the_work_of_a_killed_server_moves_to_the_other(tiny, workspace):
                 notes.append(event.text)
 
         spec = RunSpec(
-            dataset="quiz", model="tiny", languages=("en", "de"), max_tokens=12, servers=(one, two)
+            dataset="quiz",
+            model="tiny",
+            languages=("en", "de"),
+            max_tokens=12,
+            scoring="letter",
+            servers=(one, two),
         )
         run = finish(answer(workspace, spec), kill_one)
-    assert (run.status, run.source, run.readout) == (
-        "done",
-        "server",
-        "text-1",
-    )  # random weights cannot count
+    assert (run.status, run.source, run.readout) == ("done", "server", BY_TOKENS)
     assert str(tiny) in run.versions["served"]
     assert sql("SELECT count(*), min(tokens), max(tokens) FROM answer") == [(120, 12, 12)]
     assert any(one in note and "queue" in note for note in notes)
