@@ -24,7 +24,6 @@ from lsk_tui.inference.llamacpp.placement import (
     visible_devices,
 )
 from lsk_tui.inference.llamacpp.process import EngineStoppedError, Inbox, Worker, expect, receive
-from lsk_tui.inference.llamacpp.templates import ChatTemplate
 from lsk_tui.inference.llamacpp.widening import Copy, is_untried, tidy, widen
 from lsk_tui.inference.requests import EVERY_ABILITY, Completion, Request
 from lsk_tui.inference.templates import ChatTemplate

@@ -1,14 +1,15 @@
 """The token-level calls of vLLM, SGLang and llama-server, behind one face."""
 
 import math
+import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, Iterator, Mapping, Sequence
+from contextlib import aclosing, contextmanager
 from typing import Any
 
 from lsk_tui.inference.replying import End, Piece, Writing
 from lsk_tui.inference.server.connection import Connection
-from lsk_tui.inference.server.faults import FailedError
+from lsk_tui.inference.server.faults import FailedError, RefusedError
 from lsk_tui.inference.templates import MARK, ChatTemplate, Turn
 
 TOP = 20  # likeliest tokens to ask for, which is vLLM's limit
@@ -44,9 +45,11 @@ class TokenApi(ABC):
         tokens = (await self._post("tokenize", messages=turns, **options))["tokens"]
         found = await self._post("detokenize", tokens=tokens, skip_special_tokens=False)
         text = str(found.get("prompt") or found["text"])
-        if await self.tokenize(text) != tokens:
-            raise FailedError(f"{self._connection.url}: its tokenizer does not read its own prompts back")
-        return text
+        # SentencePiece adds a space after each special token, and gives it back as if it were the template's.
+        for candidate in (text, re.sub(rf"({MARK.pattern}) ", r"\1", text)):
+            if await self.tokenize(candidate) == tokens:
+                return candidate
+        raise RefusedError(f"{self._connection.url}: its tokenizer does not read its own prompts back")
 
     def is_cheaper_along(self, prompt: int, steps: int) -> bool:
         """Whether one call `along` so many steps after a prompt costs less than a call for each step."""
@@ -198,14 +201,19 @@ class LlamaServer(TokenApi):
             stop=stops,
             preserved_tokens=stops,  # or a control token prints nothing, and so stops nothing
         )
-        async with events as chunks:
-            async for chunk in chunks:
-                reason = ("length" if chunk["stop_type"] == "limit" else "stop") if chunk["stop"] else None
-                # The token that ends a reply comes in a chunk of its own, which has no text.
-                scored = chunk.get("completion_probabilities", []) if chunk["content"] else []
-                logprobs, total = [it["logprob"] for it in scored], chunk["tokens_predicted"]
-                if chunk["content"] or reason:
-                    yield self._piece(chunk["content"], total, reason, logprobs)
+        with _unless_half_a_character():
+            async with events as chunks:
+                async for chunk in chunks:
+                    reason = (
+                        ("length" if chunk["stop_type"] == "limit" else "stop") if chunk["stop"] else None
+                    )
+                    # The token that ends a reply comes in a chunk of its own, which has no text.
+                    scored = chunk.get("completion_probabilities", []) if chunk["content"] else []
+                    logprobs, total = [it["logprob"] for it in scored], chunk["tokens_predicted"]
+                    if chunk["content"] or reason:
+                        yield self._piece(chunk["content"], total, reason, logprobs)
+            return
+        yield Piece(tokens=how.room, end="length")
 
     async def _chance(self, tokens: Sequence[int], token: int) -> float:
         """A picked token that begins a character is not reported, so it is looked for among the likeliest."""
@@ -217,7 +225,9 @@ class LlamaServer(TokenApi):
 
     async def _picking(self, tokens: Sequence[int], token: int, top: int) -> dict[int, float]:
         asked = self._greedy(tokens, 1) | {"n_probs": top, "logit_bias": [[token, 10 * BIAS]]}
-        found = (await self._post("completion", **asked)).get("completion_probabilities") or []
+        found = []
+        with _unless_half_a_character():
+            found = (await self._post("completion", **asked)).get("completion_probabilities") or []
         chances = (it for position in found for it in (position, *position["top_logprobs"]))
         return {it["id"]: math.nan if it["logprob"] is None else max(it["logprob"], -BIAS) for it in chances}
 
@@ -227,6 +237,16 @@ class LlamaServer(TokenApi):
 
 
 APIS: Mapping[str, type[TokenApi]] = {"vllm": Vllm, "sglang": Sglang, "llamacpp": LlamaServer}
+
+
+@contextmanager
+def _unless_half_a_character() -> Iterator[None]:
+    """Pass over the error with which some llama-servers end a reply that stops inside a character."""
+    try:
+        yield
+    except FailedError as error:
+        if "Failed to parse input" not in str(error):
+            raise
 
 
 def _stops(how: Writing) -> list[str]:

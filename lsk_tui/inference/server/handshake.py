@@ -96,6 +96,15 @@ class Server:
             pass
         return said
 
+    async def ping(self) -> None:
+        """Have the model answer something harmless, which raises any fault that lies with the server."""
+        if self.api:
+            with understood(self.connection.url):
+                tokens = await self.api.tokenize(self.frame)
+                await self.api.next_tokens(tokens, tokens[:1])
+        else:
+            await self.say(GREETING, 1)
+
     async def probe(self) -> list[float]:
         """A few log-probabilities that tell these weights from others. Ollama and OpenAI name theirs."""
         if self.api:
@@ -151,8 +160,8 @@ class Handshake:
                 else:
                     frame = await api.render([asdict(GREETING[0])], True, {})
                 tokens = await api.tokenize(frame)
-                await api.next_tokens(tokens, tokens[:1])
                 server = Server(self._connection, listed, {}, api=api, frame=frame)
+                await server.ping()
                 try:
                     async for _ in api.stream(tokens, Writing(1, False), tokens[:1], False):
                         pass

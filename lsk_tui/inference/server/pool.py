@@ -23,7 +23,7 @@ from lsk_tui.inference.server.faults import (
     rest_after,
     understood,
 )
-from lsk_tui.inference.server.handshake import GREETING, Server, same_weights
+from lsk_tui.inference.server.handshake import Server, same_weights
 from lsk_tui.inference.server.listing import listing
 
 T = TypeVar("T")
@@ -128,7 +128,7 @@ class Pool:
         except TooLongError:
             return Completion(request.id, "", "too-long")
         except (RefusedError, FailedError) as error:
-            await seat.server.say(GREETING, 1)
+            await seat.server.ping()
             return error
         finally:
             seat.busy -= 1
