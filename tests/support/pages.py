@@ -8,6 +8,7 @@ from lsk_tui.analysis.gaps.gaps import guessing
 from lsk_tui.analysis.records import Difference, Estimate, Findings
 from lsk_tui.analysis.routing.results import LanguageResult, MethodResult, Report, Verdict
 from lsk_tui.analysis.routing.verdict import judge
+from lsk_tui.conditions import Conditions
 from lsk_tui.present.report import to_json
 from lsk_tui.present.verdict import verdict
 
@@ -16,11 +17,11 @@ def made_up_report(model="toy", finding="helps", p=0.01, languages=("en", "de"),
     best = MethodResult(0.6, 0.5, 0.7, None, 1.0, None, 0, {"en": 100}, 100)
     auto = MethodResult(0.7, 0.6, 0.8, Difference(0.1, 0.02, 0.18, p), 1.0, None, 0, {"de": 100}, 100)
     findings = Findings(
-        *(1, "customs", model, True, None, False, "en", 500, 0.25),
+        *(1, "customs", model, Conditions(), "en", 500, 0.25),
         accuracy=dict.fromkeys(languages[:1], Estimate(0.6, 0.55, 0.65)),
         asked=dict.fromkeys(languages[:1], 500),
-        **{name: {} for name in ("gaps", "consistency", "calibration", "by", "stale", "unsound", "scoring")},
-        **dict.fromkeys(("fields", "steps", "english_instruction"), ()),
+        **{name: {} for name in ("gaps", "consistency", "calibration", "by", "stale", "unsound")},
+        **dict.fromkeys(("fields", "steps"), ()),
     )
     report = Report(
         **dict.fromkeys(("folds", "curve", "reasoning_effect", "transfer")),

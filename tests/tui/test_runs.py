@@ -60,7 +60,10 @@ async def test_from_an_empty_folder_through_the_demo_to_a_routed_answer(ws, with
     assert not engines.workers()
 
 
-async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_quit(ws, with_assets):
+async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_quit(
+    ws, with_assets, monkeypatch
+):
+    monkeypatch.setattr("lsk_tui.workflows.engines.WORTH_WIDENING", 10_000)  # or a crash would fall back
     rows = "".join(f"What is the colour of apple {number}?;red;green;A\n" for number in range(400))
     Path("my quiz.csv").write_text("Satz;A;B;answer\n" + rows)
     async with opened(ws) as pilot:
