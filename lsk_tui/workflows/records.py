@@ -7,6 +7,7 @@ from lsk_tui.conditions import RunFields
 from lsk_tui.store.tables import MapRow
 
 Status = Literal["running", "stopping", "paused", "interrupted", "cancelled", "failed", "done"]
+FIRST_BATCH = 48  # answers
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,8 @@ class RunRecord(RunFields):
 
     @property
     def seconds_left(self) -> float | None:
-        if not (self.answers and self.seconds) or self.status == "done":
+        """None also until the first batch of replies is done, since they all end late."""
+        if not self.seconds or self.answers < min(FIRST_BATCH, self.total / 2) or self.status == "done":
             return None
         return (self.total - self.answers) * self.seconds / self.answers
 

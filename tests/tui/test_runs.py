@@ -97,7 +97,7 @@ async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_qu
         await pilot.press("enter")
         await until(pilot, lambda: "tokens/s" in shown(app) and "What is the colour" in shown(app), 300)
         assert "▶ running" in shown(app)
-        assert " left" in shown(app)
+        await until(pilot, lambda: " left" in shown(app), 300)
         await press(pilot, "p")
         await until(pilot, lambda: "‖ paused" in shown(app))
         paused = state(ws)[1]
