@@ -8,9 +8,9 @@ with vLLM, and set VLLM_SERVER_DEV_MODE=1 there so that its cache can be emptied
 A peer that is not named is left out.
 
 Each contender is a whole command, timed from start to exit, on the same English questions and prompts. The
-servers are already loaded. `lsk` starts from a store that holds only the questions. The bare clients send one
-request for each answer, held to the number of tokens that `lsk` wrote, and read and store nothing. The
-contenders take turns within each workload, in the opposite order in every second round.
+servers are already loaded. `lsk` starts from a store that holds only the questions and the model's hash. The
+bare clients send one request for each answer, held to the number of tokens that `lsk` wrote, and read and
+store nothing. The contenders take turns within each workload, in the opposite order in every second round.
 """
 
 import argparse
@@ -35,7 +35,11 @@ import httpx2
 from benchmarks import harness
 from benchmarks.harness import Asked
 from benchmarks.llama_server import serve
+from lsk_tui.assets import models
+from lsk_tui.events import finish
 from lsk_tui.inference.llamacpp.placement import usable_cores
+from lsk_tui.workflows.engines import model_hash
+from lsk_tui.workflows.workspace import Workspace
 
 # Each workload's dataset and options. `default` is asked only of `lsk`, to see whether its engines agree.
 WORKLOADS = {
@@ -161,6 +165,8 @@ def main() -> None:
         bench = Bench(args, Path(stack.enter_context(tempfile.TemporaryDirectory())))
         for name in {WORKLOADS[workload][0] for workload in args.workloads}:
             bench.lsk("questions.db", "import", getattr(args, name), "--name", name)
+        with Workspace.open(bench.scratch / "questions.db") as ws:
+            finish(model_hash(ws, models.require(ws.settings, str(args.model))))
         if args.llama_server:
             server = serve(args.llama_server, args.model, args.server_slots, "-t", str(usable_cores()))
             bench.llama_url = f"http://127.0.0.1:{stack.enter_context(server).port}"

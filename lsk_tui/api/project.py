@@ -30,8 +30,8 @@ from lsk_tui.workflows.records import MapRecord, RunRecord
 from lsk_tui.workflows.results.maps import list_maps
 from lsk_tui.workflows.results.selection import choose_run
 from lsk_tui.workflows.run import managing
-from lsk_tui.workflows.run.answering import answer_and_map
 from lsk_tui.workflows.run.explain import SAMPLE, Inquiry, explain
+from lsk_tui.workflows.run.study import answer_and_map
 from lsk_tui.workflows.spec import RunSpec, languages_for
 from lsk_tui.workflows.workspace import Workspace
 

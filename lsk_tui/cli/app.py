@@ -1,5 +1,7 @@
 """The `lsk` command."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -74,6 +76,9 @@ def root(
 
 
 def main() -> None:
+    # Looking for cycles among the libraries' many objects would take a fifth of a short command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop is a Ctrl-C
     try:
         app(prog_name="lsk")

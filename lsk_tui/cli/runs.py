@@ -82,7 +82,7 @@ def run(
     """Translate, answer, map and report. Running it again resumes."""
     from lsk_tui.workflows.results.report import ReportOptions
     from lsk_tui.workflows.results.selection import embedder_for
-    from lsk_tui.workflows.run.answering import answer_and_map
+    from lsk_tui.workflows.run.study import answer_and_map
 
     with workspace(options.db, options.engine) as ws, resumable():
         spec = options.spec(ws)

@@ -23,6 +23,7 @@ MOST_SEQUENCES = 256  # llama.cpp's limit
 FEWEST_SPARE = 8  # sequences beyond the slots, for prefixes and branches
 KEPT_PREFIXES = 40
 FED_IN_STEPS = 12  # so many tokens or fewer may ride with the writers, one in each call
+WIDE_STEP = 48  # lanes that are worth a call of their own
 
 
 class Feed(NamedTuple):
@@ -57,6 +58,7 @@ class _Lane:
     cached: int = 0
     rows: dict[int, Tokens] = field(default_factory=dict)
     reasoning: bool = False
+    is_prompt: bool = False  # whether it was last fed too much to take in steps
 
     @property
     def pending(self) -> int:
@@ -113,7 +115,7 @@ class Batcher:
             and prefix not in self._prefixes
             and (len(self._prefixes) < self._most_prefixes or self._evict())
         ):
-            self._prefixes[prefix] = _Lane(self._ids.pop(), list(prefix))
+            self._prefixes[prefix] = _Lane(self._ids.pop(), list(prefix), is_prompt=True)
             self._running[self._prefixes[prefix]] = None
             self._free -= len(prefix)
         shared = self._prefixes.get(prefix)
@@ -169,23 +171,25 @@ class Batcher:
     def _due(self) -> tuple[list[_Lane], int]:
         """The lanes of the next call, and the most tokens that each may put into it.
 
-        Where every sequence gives one token, each attends to its own cells; in any other call, all attend to
-        the cells of all. So long replies step by themselves, and prompts are held back to be packed, until
-        their slots have stood idle for the worth of one step.
+        Where every sequence gives one token, each attends to its own cells. In any other call all attend to
+        the cells of all, so a lane that brings many old cells for a few new tokens slows every prompt in it.
+        Such lanes step by themselves wherever they can. While replies are written, prompts are held back to
+        be packed, until their slots have stood idle for the worth of one step.
         """
         ready = [
             lane
             for lane, reply in self._running.items()
             if not (reply and reply.prefix and reply.prefix.pending)
         ]
-        short = [lane for lane in ready if lane.pending <= FED_IN_STEPS]
-        long = [lane for lane in ready if lane.pending > FED_IN_STEPS]
-        writers = sum(lane.reasoning for lane in short)
-        self._stalled += len(long)
-        if self._stalled < writers or (writers and not long):
-            return short, 1
-        self._stalled = 0 if sum(lane.pending for lane in long) <= self.context.batch else self._stalled
-        return [lane for lane in short if not lane.reasoning] + long, self.context.batch
+        prompts, stepping = [it for it in ready if it.is_prompt], [it for it in ready if not it.is_prompt]
+        writers = sum(lane.reasoning for lane in stepping)
+        self._stalled += len(prompts)
+        if self._stalled < writers or (not prompts if writers else len(stepping) >= WIDE_STEP):
+            return stepping, 1
+        fill_the_call = sum(lane.pending for lane in prompts) > self.context.batch
+        if not fill_the_call:
+            self._stalled = 0
+        return prompts if writers or fill_the_call else stepping + prompts, self.context.batch
 
     def _follow(self, reply: _Reply, feed: Feed) -> None:
         lane = reply.lane
@@ -195,6 +199,7 @@ class Batcher:
         keep = min(feed.keep, last) if lane.rows else feed.keep
         if keep < lane.cached:
             lane.cached = self.context.rewind(lane.id, keep)
+        lane.is_prompt = lane.pending > FED_IN_STEPS
         if lane.pending:
             self._running[lane] = reply
         if feed.paths != ((),):
@@ -209,7 +214,9 @@ class Batcher:
             passed = reply.unread & {path[:length] for length in range(1, len(path) + 1)}
             reply.unread -= passed
             rows = {stem.cached + len(each) - 1: each for each in passed}
-            lane = _Lane(self._ids.pop(), [*stem.tokens, *path], stem.cached, rows)
+            lane = _Lane(
+                self._ids.pop(), [*stem.tokens, *path], stem.cached, rows, is_prompt=len(path) > FED_IN_STEPS
+            )
             self.context.share(stem.id, lane.id)
             self._running[lane] = reply
 

@@ -22,7 +22,6 @@ from lsk_tui.inference.requests import Completion
 from lsk_tui.inference.scoring import Tokens, common_length
 from lsk_tui.inference.templates import Prompt
 
-SHORTEST_CONTEXT = 512
 MAPPED = Placement((), 0, 1, 0, 1)  # weights on the CPU, read from their file as they are needed
 
 
@@ -115,7 +114,8 @@ class Runner:
         return tuple(head[: common_length(head, tokens[:-1])])
 
     def _rounded(self, length: int) -> int:
-        return max(length, min(max(SHORTEST_CONTEXT, 1 << (length - 1).bit_length()), self._limit))
+        """The length up to the next power of two, so that a cache seldom has to be made again."""
+        return max(length, min(1 << (length - 1).bit_length(), self._limit))
 
     def _outgrows(self, batcher: Batcher, task: _Waiting) -> bool:
         return self._placement.cells(self.info.footprint, self._rounded(task.length)) > batcher.context.cells

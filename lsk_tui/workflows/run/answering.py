@@ -15,8 +15,6 @@ from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.grading import short_answers
 from lsk_tui.workflows.readiness import check_run
-from lsk_tui.workflows.results.maps import update_maps
-from lsk_tui.workflows.results.report import DEFAULTS, ReportOptions
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.filling import Filling, StopRequestedError
 from lsk_tui.workflows.run.picks import pick_languages
@@ -97,10 +95,3 @@ def _status_kept(
     finally:
         with suppress(LskError):  # on a full disk, the first error is the one to show
             runs.change(ws.store, run.id, status=status, message=message)
-
-
-def answer_and_map(ws: Workspace, spec: RunSpec, options: ReportOptions = DEFAULTS) -> Job[RunRow]:
-    run = yield from answer(ws, spec, embedder_for(ws, spec, options.embedder))
-    yield Note(f"Run {run.id}: {run.describe()}")
-    yield from update_maps(ws, run, options)
-    return run

@@ -10,7 +10,7 @@ from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.data.demo import DEMO, require_dataset
 from lsk_tui.workflows.data.sampling import example
 from lsk_tui.workflows.results.report import ReportOptions, build_report
-from lsk_tui.workflows.run.answering import answer_and_map
+from lsk_tui.workflows.run.study import answer_and_map
 from lsk_tui.workflows.spec import RunSpec
 from lsk_tui.workflows.workspace import Workspace
 
