@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 LETTERS = "ABCDEFGHIJ"
+# Among a reply's probabilities, the key of a short answer's. Choices go by their letters.
+SHORT = "answer"
 ENGLISH = "en"
 # In a list of languages: for each question, the language of the place that it is about.
 LOCAL = "local"

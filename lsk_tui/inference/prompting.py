@@ -84,7 +84,8 @@ class Prompter:
         answer_only = readout is not None and not how.reasoning
         instruction = prompts.instruction(language, shown, self.style, closing=not self.steers)
         if language.code != code and how.reason_in and how.reasoning and not self.steers:
-            instruction += f" Reason in {language.name}."  # no opener leads the way
+            request, *examples = instruction.split("\n\n")  # no opener leads the way, so the request must
+            instruction = "\n\n".join([f"{request} Reason in {language.name}.", *examples])
         last = self.restated and not layout
         asked = prompts.message("" if last else instruction, shown)
         return Request(
@@ -138,7 +139,7 @@ def read(
         written = given = parse_answer(text, choices, code)
         if probabilities and written and parse_answer(closing_line(text), choices, code) != written:
             given = None
-    letter = given or max(probabilities, key=probabilities.__getitem__, default=None)
+    letter = given or max(probabilities if choices else {}, key=probabilities.__getitem__, default=None)
     return Reading(own_letter(letter, layout), own_letter(written, layout), probabilities.get(letter or ""))
 
 

@@ -48,6 +48,7 @@ class Language:
     sample: str
     instructions: Mapping[str, str] = field(hash=False)
     words: Mapping[str, list[str]] = field(hash=False)
+    examples: Mapping[str, str] = field(hash=False, default_factory=dict)
     letters: Mapping[str, str] = field(hash=False, default_factory=dict)
     listing: Mapping[str, str] = field(hash=False, default_factory=dict)
     grading: Mapping[str, list[str]] = field(hash=False, default_factory=dict)
@@ -87,15 +88,17 @@ def check_code(code: str, origin: str) -> None:
 
 
 def _shape_faults(values: Mapping[str, Any]) -> Iterator[str]:
-    tables = dict.fromkeys((*_TABLES, "letters"), dict)
+    tables = dict.fromkeys((*_TABLES, "letters", "examples"), dict)
     yield from _entry_faults(
-        "", values, _PLAIN | {"sample": str} | tables, optional=("listing", "grading", "letters")
+        "", values, _PLAIN | {"sample": str} | tables, optional=("listing", "grading", "letters", "examples")
     )
     for name, (kind, required, optional) in _TABLES.items():
         if isinstance(values.get(name), dict):
             yield from _entry_faults(
                 f"{name}.", values[name], dict.fromkeys(required + optional, kind), optional
             )
+    if isinstance(examples := values.get("examples"), dict):
+        yield from _entry_faults("examples.", examples, dict.fromkeys(examples, str), ())
     if isinstance(values.get("letters"), dict):
         for glyph, letters in values["letters"].items():
             if not (_is_word(glyph) and isinstance(letters, str) and re.fullmatch(f"[{LETTERS}]+", letters)):

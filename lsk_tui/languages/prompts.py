@@ -16,13 +16,20 @@ SELECTION = (
 
 
 def instruction(language: Language, wording: Wording, style: Style, *, closing: bool = False) -> str:
-    """With `closing` it asks for an answer line, which small models then recite: only where none is added."""
+    """What precedes a question. One with no choices is shown examples, without which models write sentences.
+
+    With `closing` it asks for an answer line. Small models then recite that, so it is only for replies that
+    cannot be steered to one.
+    """
     if not wording.choices:
         text = language.instructions["open-direct" if style.endswith("direct") else "open"]
     else:
         text = language.instructions[style]
-    asks = closing and style == "reasoning" and language.instructions.get("closing")
-    return f"{text}{language.gap}{language.instructions['closing']}" if asks else text
+    if closing and style == "reasoning" and language.instructions.get("closing"):
+        text += language.gap + language.instructions["closing"]
+    examples = {} if wording.choices else language.examples
+    shown = (f"{question}\n{language.cue}{language.gap}{answer}" for question, answer in examples.items())
+    return "\n\n".join([text, *shown])
 
 
 def selection_message(wording: Wording, codes: Iterable[str]) -> str:
@@ -35,7 +42,10 @@ def version(codes: Iterable[str]) -> str:
     """Changes whenever the wording or the layout of these languages' prompts does."""
     layout = message("", Wording("?", ("a", "b\nc")))
     languages = [registry.get(code) for code in sorted(set(codes))]
-    parts = [(it.code, it.opener, it.cue, it.gap, it.sample, dict(it.instructions)) for it in languages]
+    parts = [
+        (it.code, it.opener, it.cue, it.gap, it.sample, dict(it.instructions), dict(it.examples))
+        for it in languages
+    ]
     return digest(layout, parts)[:12]
 
 

@@ -59,7 +59,7 @@ class Cell(NamedTuple):
 class SampledReply(NamedTuple):
     """What tells whether a reply is sound. `question` is as it was asked, and `key` its right letter.
 
-    `letter` is a short answer's stated text.
+    `letter` is a short answer's stated text, and `accepted` the JSON list of its accepted answers.
     """
 
     letter: str | None
@@ -68,6 +68,9 @@ class SampledReply(NamedTuple):
     question: str
     text: str | None
     prompt: str
+    correct: bool
+    cut_off: bool
+    accepted: str
 
 
 @dataclass(frozen=True)
@@ -138,7 +141,7 @@ def add_replies(store: Store, new: Sequence[Reply]) -> None:
 def sample_replies(store: Store, run_id: int, language: str, limit: int) -> list[SampledReply]:
     query = """
         SELECT coalesce(a.letter, a.stated), a.layout, q.answer,
-            coalesce(w.question, q.text), r.text, coalesce(r.prompt, '')
+            coalesce(w.question, q.text), r.text, coalesce(r.prompt, ''), a.correct, a.truncated, q.accepted
         FROM answer a JOIN question q ON q.id = a.question_id
         LEFT JOIN wording w ON w.id = a.wording_id LEFT JOIN reply r ON r.id = a.reply_id
         WHERE a.run_id = ? AND a.language = ? AND a.missing IS NULL ORDER BY a.question_id LIMIT ?

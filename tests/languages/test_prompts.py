@@ -17,7 +17,9 @@ def test_the_instruction_comes_first_and_the_choices_last():
 @pytest.mark.parametrize(("style", "instruction"), [("reasoning", "open"), ("direct", "open-direct")])
 def test_a_question_with_no_choices_is_open(style, instruction):
     french = registry.get("fr")
-    assert prompts.instruction(french, Wording("Où ?"), style) == french.instructions[instruction]
+    request, *examples = prompts.instruction(french, Wording("Où ?"), style).split("\n\n")
+    assert request == french.instructions[instruction]
+    assert examples[1] == "Combien de degrés compte un cercle complet ?\nRéponse : 360"
 
 
 @pytest.mark.parametrize("code", registry.codes())
@@ -29,7 +31,9 @@ def test_wording_is_consistent_and_in_its_language(code):
         assert "<" not in language.instructions[style]  # small models copy a placeholder
         assert identify(language.instructions[style]) == code
     assert not language.opener.endswith((".", "。", "।"))  # or they take the reasoning to be over
-    assert prompts.instruction(language, Wording("?"), "reasoning", closing=True).count(language.cue) == 1
+    assert prompts.instruction(language, Wording("?"), "reasoning", closing=True).count(language.cue) == 1 + 3
+    assert list(language.examples.values())[1] == "360"
+    assert identify(" ".join(language.examples)) == code
     for style, keys in (("paper", ["reasoning", "answer"]), ("paper-direct", ["answer"])):
         text = language.instructions[style]
         assert list(json.loads(text[text.index("{") :])) == keys

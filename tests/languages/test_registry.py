@@ -60,7 +60,7 @@ def test_a_users_file_joins_all_but_not_the_default():
 
 def test_a_users_file_replaces_ours_and_changes_the_prompt_version():
     before = prompts.version(["de"])
-    keep("de.toml", GERMAN.replace("in wenigen Worten", "knapp"))
+    keep("de.toml", GERMAN.replace("mit nur einer Antwort", "knapp"))
     assert "knapp" in registry.get("de").instructions["open-direct"]
     assert prompts.version(["de"]) != before
 

@@ -3,7 +3,7 @@
 from lsk_tui.inference.prompting import Reading, reply_key
 from lsk_tui.inference.requests import Completion, Engine, Request
 from lsk_tui.languages.identify import identify
-from lsk_tui.records import shown_letter
+from lsk_tui.records import SHORT, shown_letter
 from lsk_tui.store.answers import Cell, Reply
 
 
@@ -15,7 +15,9 @@ def reply_of(engine: Engine, request: Request, done: Completion) -> Reply:
         prompt=engine.prompt(request),
         tokens=done.tokens,
         prompt_tokens=done.prompt_tokens,
-        probabilities=done.probabilities,
+        probabilities=done.probabilities
+        if done.answer_probability is None
+        else {SHORT: done.answer_probability},
         letter_mass=done.letter_mass,
         opener=request.opener if done.text else "",
     )
@@ -27,7 +29,7 @@ def graded(cell: Cell, key: str, reading: Reading, reply: Reply | None, reason_i
     if reply is None:
         return cell
     return cell._replace(
-        probability=reply.probabilities.get(shown_letter(reading.letter, cell.layout) or ""),
+        probability=reply.probabilities.get(shown_letter(reading.letter, cell.layout) or SHORT),
         letter_mass=reply.letter_mass,
         tokens=reply.tokens,
         truncated=reply.finish in ("length", "loop"),

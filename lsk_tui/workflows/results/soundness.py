@@ -1,5 +1,6 @@
 """Signs that a run's replies measure the prompt or a habit rather than what the model knows."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -7,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from lsk_tui.inference.layout import HIDDEN
 from lsk_tui.languages import registry
 from lsk_tui.languages.parsing.lines import split_answer
+from lsk_tui.languages.registry import Language
 from lsk_tui.records import shown_letter
 from lsk_tui.store import answers
 from lsk_tui.store.answers import SampledReply
@@ -19,11 +21,15 @@ FAULTS = {
     "empty": ("are empty", 0.1),
     "no-reasoning": ("do not reason", 0.3),
     "echo": ("repeat the instruction", 0.1),
+    "long-answer": ("answer with a sentence or a list", 0.5),
+    "copied-example": ("copy the answer of an example", 0.1),
     "one-letter": ("give the same letter", 0.8),
 }
 FEWEST, FEWEST_LETTERS = 3, 10
-# As parts of the language's sample passage: in English, 40 characters and 28.
+# As parts of the language's sample passage: in English, 40 characters, 28 and 40.
 SHORTEST_REASONING, ECHO = 1 / 10, 1 / 14
+LONGEST_ANSWER = 1 / 10
+_LIST_MARK = re.compile(r"[,;،](?=\s)|[，、；]")
 _PLACEHOLDER = re.compile(r"[:：][ \"]{0,3}<[^<>\n]{1,24}>(?![^\n]*</)")
 
 
@@ -76,4 +82,14 @@ def _fault(run: RunRow, code: str, reply: SampledReply) -> str | None:
     reasoning, _ = split_answer(text, language.cue)
     if run.reasoning and len(reasoning.strip()) < len(language.sample) * SHORTEST_REASONING:
         return "no-reasoning"
-    return None
+    return _short_answer_fault(reply, language) if run.short else None
+
+
+def _short_answer_fault(reply: SampledReply, language: Language) -> str | None:
+    """Where the accepted answers are long or are lists themselves, a model's may be so too."""
+    stated, accepted = (reply.letter or "").strip(" .。*"), json.loads(reply.accepted)
+    if not reply.correct and stated.casefold() in map(str.casefold, language.examples.values()):
+        return "copied-example"
+    is_list = len(_LIST_MARK.findall(stated)) > max(1, *(len(_LIST_MARK.findall(it)) for it in accepted))
+    is_sentence = len(stated) > max(len(language.sample) * LONGEST_ANSWER, 2 * max(map(len, accepted)))
+    return "long-answer" if is_list or is_sentence else None
