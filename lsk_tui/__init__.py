@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from lsk_tui.api import (
         AnswerMatrix,
+        Changes,
         DatasetOverview,
         Explanation,
         Findings,
@@ -36,6 +37,7 @@ else:
 
 __all__ = [
     "AnswerMatrix",
+    "Changes",
     "DatasetOverview",
     "Explanation",
     "Findings",

@@ -1,5 +1,6 @@
 """How a run is asked, which questions it takes and how far it is, as typed values."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -111,6 +112,29 @@ class Conditions(AskingOptions):
                 f"on {plural(self.pilot.cells, 'training cell')}"
             )
         return f"{how}."
+
+
+_DIFFERENCES = {
+    "reasoning": "only one of them reasoned",
+    "thinking": "only one of them used its thinking block",
+    "scoring": "one was scored by {} and the other by {}",
+    "reason_in": "they reasoned in different languages",
+    "protocol": "only one of them followed the paper's protocol",
+    "max_tokens": "their replies had different token limits",
+    "readout": "their answers were read in different ways ({} and {})",
+    "order_seed": "their choices were listed in different orders",
+    "prompt_version": "their instructions were worded differently",
+    "translators": "their questions came from different translators",
+    "wordings": "{:,} of their questions were translated differently",
+}
+
+
+def describe_differences(differences: Mapping[str, tuple[object, object]]) -> str:
+    """A clause that says how two runs were asked differently."""
+    clauses = (
+        _DIFFERENCES.get(name, f"they differ in {name}").format(*pair) for name, pair in differences.items()
+    )
+    return ", and ".join(clauses)
 
 
 class Control(Strict):

@@ -1,5 +1,6 @@
 """The Python API: the commands' workflows as blocking calls that return plain records."""
 
+from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.language_map import Route
@@ -14,6 +15,7 @@ from lsk_tui.workflows.records import MapRecord, RunRecord
 
 __all__ = [
     "AnswerMatrix",
+    "Changes",
     "DatasetOverview",
     "Explanation",
     "Findings",

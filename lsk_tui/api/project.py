@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
+from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.analysis.routing.language_map import Route
 from lsk_tui.analysis.routing.results import ReportOptions
@@ -27,8 +28,9 @@ from lsk_tui.workflows.data import importing
 from lsk_tui.workflows.data.exporting import DatasetOverview, list_datasets
 from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.records import MapRecord, RunRecord
+from lsk_tui.workflows.results.changes import check_models
 from lsk_tui.workflows.results.maps import list_maps
-from lsk_tui.workflows.results.selection import choose_run
+from lsk_tui.workflows.results.selection import asked_like, choose_run
 from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.run.explain import SAMPLE, Inquiry, explain
 from lsk_tui.workflows.run.study import answer_and_map
@@ -101,6 +103,7 @@ class Project:
         dataset: str,
         *,
         model: File | None = None,
+        like: "File | Run | None" = None,
         languages: Names | None = None,
         limit: int | None = None,
         reasoning: bool = True,
@@ -138,6 +141,10 @@ class Project:
             "servers": several(servers),
         }
         spec = validated(RunSpec, values, "the call to run")
+        if like is not None:
+            if languages or translator:
+                raise LskError("`like` takes the other run's languages and translations.", "Leave those out.")
+            spec = self._finish(asked_like(self._ws, spec, _run_name(like)))
         self._unload()
         job = answer_and_map(self._ws, spec, ReportOptions(clusters=clusters, embedder=embedder))
         return Run(self._ws, self._finish, self._finish(job).id)
@@ -145,6 +152,19 @@ class Project:
     def find_run(self, dataset: str, *, model: File | None = None, id: int | None = None) -> "Run":
         """The run that `lsk report` would read."""
         return Run(self._ws, self._finish, self._finish(choose_run(self._ws, dataset, as_text(model), id)).id)
+
+    def compare(
+        self,
+        dataset: str,
+        *,
+        baseline: "File | Run",
+        models: "File | Run | Iterable[File | Run]" = (),
+        max_drop: float | None = None,
+    ) -> Changes:
+        """What changed from the baseline to each model, as `lsk compare --baseline` finds it."""
+        named = [models] if isinstance(models, str | PathLike | Run) else models
+        job = check_models(self._ws, dataset, _run_name(baseline), [*map(_run_name, named)], max_drop)
+        return self._finish(job)
 
     def explain(
         self,
@@ -227,3 +247,7 @@ class Project:
             _log.log(logging.WARNING if event.warning else logging.INFO, "%s", event.text)
         elif isinstance(event, Progress) and self._on_progress:
             self._on_progress(event)
+
+
+def _run_name(named: File | Run) -> str:
+    return f"#{named.id}" if isinstance(named, Run) else str(named)

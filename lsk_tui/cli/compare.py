@@ -8,13 +8,25 @@ import typer
 
 from lsk_tui.cli.options import DEFAULT_ENGINE, Db, EngineOptions, Json, grouped_options, workspace
 from lsk_tui.cli.output import drive, say, show, write_json
-from lsk_tui.cli.reports import Clustering, Clusters, Embedder, Folds, Html, check_page, present
+from lsk_tui.cli.reports import (
+    Clustering,
+    Clusters,
+    Embedder,
+    Folds,
+    Html,
+    check_page,
+    present,
+    present_document,
+)
 from lsk_tui.errors import LskError
 from lsk_tui.progress import duration
 from lsk_tui.text import plural
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.grid.running import GridEstimate
+    from lsk_tui.workflows.workspace import Workspace
+
+EXIT_CODES = {"pass": 0, "fail": 3, "undecided": 4}
 
 app = typer.Typer()
 
@@ -26,6 +38,17 @@ def compare(
     ] = None,
     models: Annotated[
         list[str] | None, typer.Option("--model", "-m", help="Only this model; repeat for several.")
+    ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL|RUN", help="Show what changed from this one in each language."),
+    ] = None,
+    max_drop: Annotated[
+        float | None,
+        typer.Option(
+            metavar="POINTS",
+            help="The most that a language may lose. Exits with 0 (pass), 3 (fail) or 4 (undecided).",
+        ),
     ] = None,
     run_ids: Annotated[
         list[int] | None, typer.Option("--run", help="Exactly this run; repeat for several.")
@@ -47,16 +70,31 @@ def compare(
     html: Html = None,
     db: Db = None,
 ) -> None:
-    """Put each model's main run on each dataset in one table, with corrected verdicts."""
+    """Compare models by language, or check with --baseline whether a new version got worse."""
     from lsk_tui.analysis.routing.results import ReportOptions
     from lsk_tui.workflows.results import report as workflow
     from lsk_tui.workflows.results.selection import choose_runs
 
-    if run_ids and (datasets or models or no_reasoning):
-        raise LskError("--run names the runs exactly.", "Leave out datasets, --model and --no-reasoning.")
     options = ReportOptions(
         folds, clusters, clustering, embedder, other_map, experiments, as_json or bool(html)
     )
+    if baseline is not None:
+        if len(datasets or ()) != 1:
+            raise LskError(
+                "--baseline compares runs on one dataset.", "Name it, as in `lsk compare demo --baseline A`."
+            )
+        if no_reasoning or options != ReportOptions(experiments=False, heat_map=options.heat_map):
+            raise LskError(
+                "--baseline says nothing about routing.", "Leave out its options and --no-reasoning."
+            )
+        candidates = [*(models or ()), *(f"#{it}" for it in run_ids or ())]
+        with workspace(db) as ws:
+            _check(ws, (datasets or [])[0], baseline, candidates, max_drop, as_json, html)
+        return
+    if max_drop is not None:
+        raise LskError("--max-drop limits the loss from a baseline.", "Name one with --baseline.")
+    if run_ids and (datasets or models or no_reasoning):
+        raise LskError("--run names the runs exactly.", "Leave out datasets, --model and --no-reasoning.")
     with workspace(db) as ws:
         check_page(html)
         if run_ids:
@@ -64,6 +102,24 @@ def compare(
         else:
             chosen = drive(choose_runs(ws, datasets or (), models or (), direct=no_reasoning))
         present(ws, drive(workflow.compare(ws, chosen, options)), as_json, html)
+
+
+def _check(
+    ws: "Workspace",
+    dataset: str,
+    baseline: str,
+    candidates: list[str],
+    max_drop: float | None,
+    as_json: bool,
+    html: Path | None,
+) -> None:
+    from lsk_tui.present.changes import document
+    from lsk_tui.workflows.results.changes import check_models
+
+    check_page(html)
+    found = drive(check_models(ws, dataset, baseline, candidates, max_drop))
+    present_document(document(found), found.to_json() if as_json else None, html)
+    raise typer.Exit(EXIT_CODES[found.verdict or "pass"])
 
 
 @app.command()

@@ -14,8 +14,8 @@ from lsk_tui.cli.options import (
     grouped_options,
     workspace,
 )
-from lsk_tui.cli.output import drive, say, write_json
-from lsk_tui.cli.reports import Html, check_page
+from lsk_tui.cli.output import drive
+from lsk_tui.cli.reports import Html, check_page, present_document
 from lsk_tui.cli.run_options import MaxTokens, NoReasoning, Servers
 from lsk_tui.cli.runs import resumable
 from lsk_tui.cli.translations import Translator
@@ -41,9 +41,7 @@ def explain(
     db: Db = None,
 ) -> None:
     """Run controls that show what makes up a language's gap. Running it again resumes."""
-    from lsk_tui.cli.drawing import print_document
     from lsk_tui.present.explanation import advice, document
-    from lsk_tui.present.html.rendering import write_page
     from lsk_tui.workflows.run import explain as workflow
 
     reasoning, served = False if no_reasoning else None, tuple(servers) if servers else None
@@ -53,11 +51,6 @@ def explain(
     with workspace(db, engine) as ws, resumable():
         check_page(html)
         found = drive(workflow.explain(ws, inquiry))
-    if html is not None:
-        write_page(document(found), html)
-        say(f"Wrote {html}.")
-    if as_json:
-        said = advice(found)
-        write_json(found.to_json() | {"advice": said.lead + said.text}, indent=2)
-    else:
-        print_document(document(found))
+    said = advice(found)
+    record = found.to_json() | {"advice": said.lead + said.text}
+    present_document(document(found), record if as_json else None, html)

@@ -15,6 +15,7 @@ from lsk_tui.errors import LskError
 if TYPE_CHECKING:
     from lsk_tui.analysis.comparison import Comparison
     from lsk_tui.analysis.routing.results import Report, ReportOptions
+    from lsk_tui.present.document import Document
     from lsk_tui.store.tables import RunRow
     from lsk_tui.workflows.workspace import Workspace
 
@@ -119,21 +120,26 @@ def report_on(
 def _present_findings(
     ws: "Workspace", run: "RunRow", by: Sequence[str], as_json: bool, html: Path | None
 ) -> None:
-    from lsk_tui.cli.drawing import print_document
     from lsk_tui.present.findings import agreement, document
     from lsk_tui.workflows.results.findings import build_findings
 
     found = build_findings(ws, run, by)
-    shown = document(found, more=list(agreement(found)))
-    if html is not None:
+    present_document(document(found, more=list(agreement(found))), found.to_json() if as_json else None, html)
+
+
+def present_document(shown: "Document", record: object, html: Path | None) -> None:
+    """Print the document, or any `record` as JSON in its place, and write any page."""
+    from lsk_tui.cli.drawing import print_document
+
+    if html is not None:  # first, since a pager that quits ends the command
         from lsk_tui.present.html.rendering import write_page
 
         write_page(shown, html)
         say(f"Wrote {html}.")
-    if as_json:
-        write_json(found.to_json(), indent=2)
-    else:
+    if record is None:
         print_document(shown)
+    else:
+        write_json(record, indent=2)
 
 
 def check_page(html: Path | None) -> None:

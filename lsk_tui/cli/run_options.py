@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from lsk_tui.cli.options import DEFAULT_ENGINE, Dataset, Db, EngineOptions, Languages, Limit, Model
+from lsk_tui.cli.output import drive
 from lsk_tui.cli.translations import Translator
+from lsk_tui.errors import LskError
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.spec import RunSpec
@@ -28,6 +30,12 @@ Servers = Annotated[
 class RunOptions:
     dataset: Dataset
     model: Model = None
+    like: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL|RUN", help="Ask that run's questions, in its wordings and under its conditions."
+        ),
+    ] = None
     languages: Languages = None
     limit: Limit = None
     max_tokens: MaxTokens = None
@@ -66,9 +74,14 @@ class RunOptions:
 
     def spec(self, ws: "Workspace") -> "RunSpec":
         from lsk_tui.workflows.engines import model_name
+        from lsk_tui.workflows.results.selection import asked_like
         from lsk_tui.workflows.spec import RunSpec, languages_for, parse_duration
 
-        return RunSpec(
+        if self.like and (self.languages or self.translator):
+            raise LskError(
+                "--like takes the other run's languages and translations.", "Leave those options out."
+            )
+        spec = RunSpec(
             dataset=self.dataset,
             model=model_name(ws, self.model),
             languages=languages_for(ws, self.languages, self.dataset),
@@ -85,3 +98,4 @@ class RunOptions:
             servers=tuple(self.servers or ()),
             seconds=None if self.time is None else parse_duration(self.time),
         )
+        return drive(asked_like(ws, spec, self.like)) if self.like else spec

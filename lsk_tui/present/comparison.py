@@ -1,17 +1,17 @@
 """What is said about several runs side by side."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from lsk_tui.analysis.comparison import ComparedRun, Comparison
-from lsk_tui.analysis.records import Estimate, ModelTable
-from lsk_tui.analysis.routing.results import Finding, Report
+from lsk_tui.analysis.records import Estimate
+from lsk_tui.analysis.routing.results import Finding
 from lsk_tui.present import findings, models
 from lsk_tui.present import report as reports
 from lsk_tui.present.document import Chart, Column, Document, Row, Section, Sentence, Table, columns, shares
-from lsk_tui.present.figures import accuracy, p_value, percent, points, whole
+from lsk_tui.present.figures import accuracy, p_value, percent, whole
 from lsk_tui.present.paper import DIFFERENCES, EXPERTS, method_row
 from lsk_tui.present.report import METHODS, guessing
 from lsk_tui.present.verdict import verdict
@@ -46,9 +46,10 @@ def document(comparison: Comparison, *, details: bool = False) -> Document:
         (dataset, table, {it.report.run_id: label(comparison, it) for it in comparison.datasets[dataset]})
         for dataset, table in comparison.tables.items()
     ]
+    conditions = {it.report.run_id: it.report.findings.conditions for it in runs}
     helps = any(run.finding == "helps" for run in runs)
     opening = [
-        *(sentence for table in tables for sentence in models.headline(*table)),
+        *(sentence for table in tables for sentence in models.headline(*table, conditions)),
         Sentence(f" {headline(comparison)}", "good" if helps else "strong", ROUTING),
     ]
     by_language = [section for table in tables for section in models.sections(*table)]
@@ -71,6 +72,11 @@ def to_json(comparison: Comparison) -> dict[str, Any]:
     return {
         "verdict": headline(comparison),
         "cautions": list(cautions(comparison)),
+        "differences": {
+            it.report.run_id: it.report.findings.conditions.differences(runs[0].report.findings.conditions)
+            for runs in comparison.datasets.values()
+            for it in runs
+        },
         "correction": "holm",
         "comparisons": comparison.tests,
         "models": {dataset: asdict(table) for dataset, table in comparison.tables.items()},
@@ -239,19 +245,3 @@ def _panel(
     folds = f", {run.report.folds} folds" if run.report.folds else ""
     caption = f"{label(comparison, run)}, run {run.report.run_id}{folds}"
     return Table([*columns(""), Column("% (95%)", plot=True)], rows, mark, caption)
-
-
-def pair(first: Report, second: Report, table: ModelTable) -> Iterator[Section]:
-    """Two runs, as A and B."""
-    methods = [{name: accuracy(it) for name, it in report.methods.items()} for report in (first, second)]
-    caution = "Each interval is of one run alone: where two overlap much, the difference may be luck."
-    yield Section("B less A, by language", models.pair(table, second.run_id, first.run_id))
-    yield Section("Methods", [_pair_table("method", methods), Sentence(caution, "soft")])
-
-
-def _pair_table(title: str, sides: Sequence[Mapping[str, Estimate | None]]) -> Table:
-    rows = []
-    for name in dict.fromkeys(name for side in sides for name in side):
-        a, b = (side.get(name) for side in sides)
-        rows.append(method_row(name, a, b, points(b.value - a.value) if a and b else None))
-    return Table([*columns(title), Column("A", plot=True), Column("B", plot=True), Column("B − A")], rows)

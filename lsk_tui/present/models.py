@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from lsk_tui.analysis.comparison import difference
 from lsk_tui.analysis.records import ModelGap, ModelTable
 from lsk_tui.analysis.statistics import ALPHA
+from lsk_tui.conditions import Conditions, describe_differences
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns
 from lsk_tui.present.figures import cell_text, percent, points, whole
@@ -24,8 +25,15 @@ def leader(table: ModelTable) -> int:
     return max(table.accuracy, key=lead)
 
 
-def headline(dataset: str, table: ModelTable, labels: Mapping[int, str]) -> Iterator[Sentence]:
+def headline(
+    dataset: str, table: ModelTable, labels: Mapping[int, str], conditions: Mapping[int, Conditions]
+) -> Iterator[Sentence]:
+    """Which run leads and which clearly trail it, after any way in which they were asked differently."""
     first = leader(table)
+    for run, label in labels.items():
+        if unlike := conditions[run].differences(conditions[first]):
+            text = f" {describe_differences(unlike)}. Their scores may differ for that reason alone."
+            yield Sentence(text, "caution", f"{label} and {labels[first]} were not asked alike:")
     if leads := [it for run in labels if (it := difference(table, first, run, None))]:
         closest = min(leads, key=lambda it: it.value)
         by = f"{cell_text(closest)} points over all shared languages."
@@ -35,6 +43,10 @@ def headline(dataset: str, table: ModelTable, labels: Mapping[int, str]) -> Iter
         else:
             lead = f"No run clearly leads on {dataset}:"
             yield Sentence(f" {labels[first]} less {labels[closest.other]} is {by}", "strong", lead)
+            for it in sorted(leads, key=lambda it: -it.value):
+                if it.adjusted_p < ALPHA and it.value > 0:
+                    by = f" it trails {labels[first]} by {100 * it.value:.1f} points."
+                    yield Sentence(by, "strong", f"{labels[it.other]} is clearly behind:")
 
 
 def sections(dataset: str, table: ModelTable, labels: Mapping[int, str]) -> Iterator[Section]:

@@ -153,3 +153,16 @@ def votes(store: Store, run_id: int) -> list[tuple[int, str, str, float]]:
 def has_replies(store: Store, run_id: int) -> bool:
     query = select(AnswerRow.id).where(AnswerRow.run_id == run_id, col(AnswerRow.missing).is_(None)).limit(1)
     return store.first(query) is not None
+
+
+def worded_differently(store: Store, run_id: int, other_id: int) -> int:
+    """How many cells both runs have a reply for, but to different words."""
+    query = """
+        SELECT count(*) FROM answer a
+        JOIN answer b ON b.run_id = ? AND b.question_id = a.question_id AND b.language = a.language
+        JOIN wording own ON own.id = a.wording_id JOIN wording other ON other.id = b.wording_id
+        WHERE a.run_id = ? AND a.missing IS NULL AND b.missing IS NULL
+            AND (own.question != other.question OR own.choices != other.choices)
+    """
+    with store.read() as session:
+        return int(session.connection().exec_driver_sql(query, (other_id, run_id)).scalar_one())

@@ -36,12 +36,20 @@ class Need:
     embedder: str | None = None
     test: int | None = None
     worded_in: str | None = None
+    wordings: tuple[tuple[str, str], ...] = ()
 
     @classmethod
     def of(cls, spec: RunSpec, embedder: str | None = None) -> Self:
         shared = spec.model_dump(include={"dataset", "model", "translator", "limit", "servers", "test"})
         worded_in = spec.control.language if spec.control else None
-        return cls(**shared, languages=",".join(spec.languages), embedder=embedder, worded_in=worded_in)
+        wordings = tuple((spec.wordings or {}).items())
+        return cls(
+            **shared,
+            languages=",".join(spec.languages),
+            embedder=embedder,
+            worded_in=worded_in,
+            wordings=wordings,
+        )
 
 
 @dataclass(frozen=True)
@@ -91,7 +99,7 @@ def plan_work(ws: Workspace, need: Need) -> Job[Work]:
     ids = sample_ids(ws, dataset, need.limit, need.test, need.worded_in)
     languages = languages_for(ws, need.languages, need.dataset)
     translator = need.translator or ws.settings.translator
-    plan = yield from plan_translation(ws, dataset, ids, languages, translator)
+    plan = yield from plan_translation(ws, dataset, ids, languages, translator, dict(need.wordings))
     return Work(dataset, ids, plan)
 
 

@@ -32,6 +32,7 @@ class RunSpec(AskingOptions, Sample):
     dataset: str
     model: str
     translator: str = "argos"
+    wordings: dict[str, str] | None = None  # the translators' versions, by language, that must be used
     llm_selected: bool = False
     servers: tuple[str, ...] = ()
     seconds: float | None = Field(default=None, gt=0)

@@ -44,7 +44,7 @@ def breakdown(matrix: Matrix, labels: Sequence[str], *, asked: bool) -> Breakdow
         by_language = _gaps(matrix.take(rows)) if asked and len(rows) >= FEWEST else {}
         groups[name] = Group(name, len(rows), float(right[rows].mean()), estimate, gaps=by_language)
     large = {name: rows for name, rows in rows_of.items() if len(rows) >= FEWEST}
-    judged = _judged(values, matrix.group_numbers, np.flatnonzero(usable), large)
+    judged = judge_groups(values, matrix.group_numbers, np.flatnonzero(usable), large)
     ranked = [replace(groups.pop(name), shrunk=it, stands_out=out) for name, (it, out) in judged.items()]
     ranked.sort(key=lambda group: (group.shrunk, group.estimate.value))
     overall = float(values[usable].mean())
@@ -55,7 +55,7 @@ def _gaps(matrix: Matrix) -> dict[str, Difference]:
     return {code: own.less(source) for code, (own, source) in with_source(matrix).items()}
 
 
-def _judged(
+def judge_groups(
     values: Floats, related: Ints, every: Ints, large: dict[str, Ints]
 ) -> dict[str, tuple[float, bool]]:
     """Each group's shrunk mean, and whether it differs from the other questions.

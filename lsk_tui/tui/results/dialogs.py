@@ -2,32 +2,31 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.widget import Widget
-from textual.widgets import Static
 
+from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.gaps.causes import Explanation
-from lsk_tui.analysis.records import Findings, ModelTable
-from lsk_tui.analysis.routing.results import Report
+from lsk_tui.analysis.records import Findings
 from lsk_tui.errors import LskError
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present import comparison, explanation
+from lsk_tui.present import changes, explanation
 from lsk_tui.present.document import Section
 from lsk_tui.present.figures import cell_text
-from lsk_tui.present.report import tested_on
-from lsk_tui.present.verdict import verdict
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
-from lsk_tui.tui.jobs import RunningJob, show_error
+from lsk_tui.tui.jobs import RunningJob, as_job, show_error
 from lsk_tui.tui.results import jobs
-from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.widgets.dialogs import Confirm, Dialog, Pick, Prompt
-from lsk_tui.tui.widgets.drawing import Fitted, sections, sentences
+from lsk_tui.tui.widgets.drawing import Fitted, sections
 from lsk_tui.tui.widgets.forms import whole_number
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Scroll
+from lsk_tui.workflows.results.changes import check_runs
+from lsk_tui.workflows.traces.finding import TraceFilter
 
 STEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
 USE_FOLDS = "by pressing f"
@@ -62,21 +61,44 @@ def choose_clustering(owner: Widget, current: int | str, change: Callable[..., N
     owner.app.push_screen(Pick("Clustering", options, current), chosen)
 
 
-class ComparisonDialog(Dialog[None]):
-    def __init__(self, first: Report, second: Report, table: ModelTable) -> None:
-        super().__init__("Compare two runs", "↑ ↓ scroll · esc close")
-        self._reports, self._table = (first, second), table
+class ChangesDialog(Dialog[TraceFilter]):
+    """What changed from a baseline to the current run. Gives the filter for the answers that became wrong."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("w", "read", "Became wrong"),
+        Binding("l", "limit", "Limit"),
+    ]
+
+    def __init__(self, baseline: RunRow, run: RunRow, found: Changes) -> None:
+        hint = "w read what became wrong · l set a limit · esc close"
+        super().__init__(f"Run {run.id} against run {baseline.id}, of {baseline.model}", hint)
+        self._baseline, self._run, self._found = baseline, run, found
 
     def body(self) -> ComposeResult:
         with Scroll():
-            for letter, report in zip("AB", self._reports, strict=True):
-                style = "" if report.reasoning else " · direct"
-                name = line(f"{letter}: #{report.run_id} {report.dataset} · {report.model}{style}", "bold")
-                yield Static(name + plain(f"  {tested_on(report)}", "dim"))
-                yield Static(sentences(verdict(report, USE_FOLDS)[:1]), classes="finding")
-            yield Fitted().show(
-                partial(sections, list(comparison.pair(*self._reports, self._table)), titled=True)
-            )
+            yield Fitted()
+
+    def on_mount(self) -> None:
+        self._show(self._found)
+
+    def _show(self, found: Changes) -> None:
+        said = changes.document(found, keys=True)
+        self.query_one(Fitted).show(partial(sections, [Section("", said.verdict), *said.sections]))
+
+    def action_read(self) -> None:
+        self.dismiss(TraceFilter(against=self._baseline.id, run_contrast=(self._baseline.id, self._run.id)))
+
+    def action_limit(self) -> None:
+        def check(text: str) -> None:
+            try:
+                points = float(text.replace(",", "."))
+            except ValueError:
+                self.notify("The limit is a number of points, such as 3.", severity="error")
+            else:
+                job = as_job(check_runs, self.workspace, self._baseline, [self._run], points)
+                self.lsk.jobs.start(self, job, on_done=self._show, replaces="limit")
+
+        Prompt("Limit", "How many points of accuracy may a language lose?").ask(check)
 
 
 class ExplanationDialog(Dialog[None]):

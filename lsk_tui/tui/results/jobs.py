@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from lsk_tui.analysis.gaps.causes import Explanation
-from lsk_tui.analysis.records import Findings, ModelTable
-from lsk_tui.analysis.routing.results import Report, ReportOptions
+from lsk_tui.analysis.records import Findings
+from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.events import Job, Tick
 from lsk_tui.present.html.report_page import write_report_page
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.workflows.results.findings import build_findings
 from lsk_tui.workflows.results.maps import build_map, current_map
-from lsk_tui.workflows.results.report import build_report, paired_table
+from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.workspace import Workspace
 
@@ -27,13 +27,6 @@ def usual_options(ws: Workspace, run: RunRow) -> ReportOptions:
 def findings(ws: Workspace, run: RunRow, by: tuple[str, ...]) -> Job[Findings]:
     yield Tick()
     return build_findings(ws, run, by)
-
-
-def beside(
-    ws: Workspace, first: RunRow, second: RunRow, options: ReportOptions
-) -> Job[tuple[Report, ModelTable]]:
-    """The second run's report, and the two runs' paired differences."""
-    return (yield from build_report(ws, second, replace(options, by=()))), paired_table(ws, [first, second])
 
 
 def explain(ws: Workspace, run: RunRow, language: str, limit: int) -> Job[Explanation]:

@@ -13,7 +13,8 @@ from textual.content import Content
 from textual.events import DescendantFocus, Resize
 from textual.widgets import Static
 
-from lsk_tui.analysis.records import Findings, ModelTable
+from lsk_tui.analysis.changes import Changes
+from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
@@ -22,9 +23,9 @@ from lsk_tui.present.findings import agreement, near_chance
 from lsk_tui.present.report import languages, methods, routing, tested_on
 from lsk_tui.present.verdict import verdict
 from lsk_tui.store.tables import MapRow, RunRow
-from lsk_tui.tui.jobs import show_error
+from lsk_tui.tui.jobs import as_job, show_error
 from lsk_tui.tui.results import jobs
-from lsk_tui.tui.results.dialogs import USE_FOLDS, ComparisonDialog, Explaining, choose_clustering, stepped
+from lsk_tui.tui.results.dialogs import USE_FOLDS, ChangesDialog, Explaining, choose_clustering, stepped
 from lsk_tui.tui.results.panes import FindingsPane, HeatMap, HeatTable
 from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.shell import UseMap
@@ -33,6 +34,7 @@ from lsk_tui.tui.widgets.drawing import Fitted, sections, sentences
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import Scroll
 from lsk_tui.tui.widgets.main_screen import MainScreen, Tab
+from lsk_tui.workflows.results.changes import check_runs
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.traces import finding
 
@@ -71,7 +73,7 @@ Only e asks the model again."""
         Binding(
             "f", "folds", "Folds", tooltip="Hold out every question once, in 5 folds; or the usual split"
         ),
-        Binding("v", "compare", "Compare", tooltip="Compare this run with another"),
+        Binding("v", "compare", "Compare", tooltip="See what changed from another run to this one"),
         Binding("a", "ask", "Ask", tooltip="Ask a question with this run's map"),
         Binding("x", "export", "Export", tooltip="Write the whole report as a web page"),
         Binding("r", "reload", "Reload", show=False, tooltip="Take in the answers that have arrived since"),
@@ -201,7 +203,7 @@ Only e asks the model again."""
         self._show_findings(report.findings, *routing(report, USE_FOLDS))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("by", "explain"):
+        if action in ("by", "explain", "compare"):
             return self.query_one(FindingsPane).found is not None
         return action == "reload" or self.report is not None
 
@@ -257,21 +259,23 @@ Only e asks the model again."""
             self.lsk.open_traces(self.run.id, event.wanted)
 
     def action_compare(self) -> None:
+        run = self.run
+        assert run
         named = finding.named_runs(self.workspace)
-        others = [(label, run) for run, label in named if run.id != self.lsk.run_id]
+        others = [(label, it) for it, label in named if it.id != run.id and it.dataset_id == run.dataset_id]
         if not others:
-            self.notify("There is no other run to compare with. Start one under 1 Runs.")
+            self.notify("There is no other run on these questions. Start one under 1 Runs.")
             return
 
-        def show(found: tuple[Report, ModelTable]) -> None:
-            if self.report and self.is_active:
-                self.app.push_screen(ComparisonDialog(self.report, *found))
+        def show(baseline: RunRow, found: Changes) -> None:
+            if self.is_active:
+                ChangesDialog(baseline, run, found).ask(partial(self.lsk.open_traces, run.id))
 
-        def chosen(run: RunRow | None) -> None:
-            if run and self.run:
-                self._work(jobs.beside(self.workspace, self.run, run, self.options), show, "compare")
+        def check(baseline: RunRow) -> None:
+            job = as_job(check_runs, self.workspace, baseline, [run], None)
+            self._work(job, partial(show, baseline), "compare")
 
-        self.app.push_screen(Pick("Compare with", others), chosen)
+        Pick("Compare with which baseline?", others).ask(check)
 
     def action_ask(self) -> None:
         def ask(row: MapRow) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from lsk_tui.analysis.comparison import Comparison, model_table, side_by_side
 from lsk_tui.analysis.gaps.answers import Answers, by_language
 from lsk_tui.analysis.matrix import Flags
-from lsk_tui.analysis.records import ModelTable, Step
+from lsk_tui.analysis.records import Step
 from lsk_tui.analysis.routing import experiments
 from lsk_tui.analysis.routing.clusters import NOISE, clustering_name, themes
 from lsk_tui.analysis.routing.language_map import LanguageMap
@@ -168,11 +168,6 @@ def compare(
     yield Progress(RUNS_TASK, len(chosen), len(chosen), "runs")
     tables = {name: model_table(answered) for name, answered in datasets.items()}
     return replace(side_by_side(reports, absent), tables=tables)
-
-
-def paired_table(ws: Workspace, chosen: Sequence[RunRow]) -> ModelTable:
-    """The runs' paired differences, language by language."""
-    return model_table({run.id: by_language(_load(ws, run).loaded.matrix) for run in chosen})
 
 
 def _load(ws: Workspace, run: RunRow) -> _Kept:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from lsk_tui.assets import models
+from lsk_tui.conditions import AskingOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
-from lsk_tui.store import maps, questions, runs
+from lsk_tui.store import answers, maps, questions, runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.text import plural
@@ -69,8 +70,10 @@ def studies(ws: Workspace, dataset_id: int | None = None) -> list[RunRow]:
     return [run for run in runs.listed(ws.store, dataset_id) if not run.sample.control]
 
 
-def choose_run(ws: Workspace, dataset: str, model: str | None, run_id: int | None = None) -> Job[RunRow]:
-    """The run that a command reads, which it names in a note."""
+def choose_run(
+    ws: Workspace, dataset: str, model: str | None, run_id: int | None = None, like: RunRow | None = None
+) -> Job[RunRow]:
+    """The run that a command reads, which it names in a note. One that was asked `like` another comes first."""
     dataset_id = require_dataset(ws, dataset).id
     candidates = studies(ws, dataset_id) if run_id is None else runs.listed(ws.store, dataset_id)
     if not candidates:
@@ -81,13 +84,43 @@ def choose_run(ws: Workspace, dataset: str, model: str | None, run_id: int | Non
         candidates = yield from _of_model(ws, dataset, candidates, model)
     elif not (candidates := [run for run in candidates if run.id == run_id]):
         raise LskError(f"{dataset} has no run {run_id}.", "`lsk runs` lists them.")
-    run, *others = ranked_runs(ws, candidates)
+    ranked = ranked_runs(ws, candidates)
+    if like:
+        ranked.sort(key=lambda it: (it.id == like.id, bool(it.conditions.differences(like.conditions))))
+    run, *others = ranked
     more = f" ({plural(len(others), 'other')}: see `lsk runs`)" if others else ""
     yield Note(f"Run {run.id}: {run.describe()}, {plural(runs.size(ws.store, run.id)[0], 'answer')}{more}")
     if is_outdated(ws, run):
         again = f"`lsk grade {dataset} --run {run.id}` grades it again, without the model"
         yield Note(f"Another version of the grader graded this run: {again}.", warning=True)
     return run
+
+
+def run_named(ws: Workspace, dataset: str, name: str, like: RunRow | None = None) -> Job[RunRow]:
+    """The run with this number, or else the main run of the model with this name."""
+    number = name.removeprefix("#")
+    is_label = any(run.model == name for run in runs.listed(ws.store))
+    if number.isdecimal() and not is_label:
+        return choose_run(ws, dataset, None, int(number))
+    return choose_run(ws, dataset, name, like=like)
+
+
+def asked_like(ws: Workspace, spec: RunSpec, baseline: str) -> Job[RunSpec]:
+    """The request for the spec's model to answer a baseline's questions, as that run was asked them."""
+    if spec.options() != AskingOptions().options() or spec.adaptive:
+        raise LskError("--like asks exactly as the other run did.", "Leave out the options on how to ask.")
+    base = yield from run_named(ws, spec.dataset, baseline)
+    like = spec_of(base)
+    # A run that was stopped by a time limit has answered the start of its sample.
+    reached = None if base.status == "done" or like.test else len(dict(answers.cells(ws.store, base.id)))
+    own = {
+        "model": spec.model,
+        "servers": spec.servers,
+        "seconds": spec.seconds,
+        "llm_selected": spec.llm_selected,
+    }
+    limit = spec.limit or reached or like.limit
+    return like.but(**own, limit=limit, adaptive=False, embedder=None, wordings=base.translators)
 
 
 def choose_runs(
@@ -137,7 +170,7 @@ def counterpart(ws: Workspace, run: RunRow) -> RunRow | None:
 
 def asked_alike(ws: Workspace, spec: RunSpec) -> RunRow | None:
     """The newest run that was requested in the same way. Unlike its key, this needs no model loaded."""
-    may_differ = {"model", "limit", "test", "seconds", "embedder", "llm_selected"}
+    may_differ = {"model", "wordings", "limit", "test", "seconds", "embedder", "llm_selected"}
     if spec.scoring == "auto":
         may_differ.add("scoring")
     wanted = spec.model_dump(exclude=may_differ)

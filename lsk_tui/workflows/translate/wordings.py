@@ -1,7 +1,7 @@
 """Translating a dataset's questions: first a plan that changes nothing, then the work."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -82,9 +82,17 @@ class Outcome:
 
 
 def plan_translation(
-    ws: Workspace, dataset: DatasetRow, sample: Sequence[int], languages: Sequence[str], translator: str
+    ws: Workspace,
+    dataset: DatasetRow,
+    sample: Sequence[int],
+    languages: Sequence[str],
+    translator: str,
+    fixed: Mapping[str, str] = {},
 ) -> Job[TranslationPlan]:
-    """Plan the work. Each version follows from the whole dataset, so a larger sample extends a run."""
+    """Plan the work. Each version follows from the whole dataset, so a larger sample extends a run.
+
+    A language that has a `fixed` version takes that one's stored translations.
+    """
     meant = coverage(ws, dataset, languages)
     plan = TranslationPlan(dataset.name, meant)
     yield from _without_local_language(meant, sample)
@@ -92,6 +100,9 @@ def plan_translation(
     size, shipped = questions.count(ws.store, dataset.id), questions.ready_made_counts(ws.store, dataset.id)
     for language in (language for language in meant.languages if language != dataset.language):
         question_ids = meant.asked_in(language, sample)
+        if language in fixed:
+            plan.versions[language] = fixed[language]
+            continue
         if shipped.get(language) == size or language in meant.ready_made:
             plan.versions[language] = translations.DATASET
             continue

@@ -1,0 +1,230 @@
+"""What changed from a baseline's answers to a candidate's, and whether any language lost more than a limit."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import stdtr, stdtrit
+
+from lsk_tui.analysis import statistics
+from lsk_tui.analysis.gaps.answers import Answers, Pairs, shared
+from lsk_tui.analysis.gaps.breakdown import FEWEST, judge_groups
+from lsk_tui.analysis.gaps.gaps import questions_to_find
+from lsk_tui.analysis.matrix import Floats, Ints
+from lsk_tui.analysis.records import Difference
+from lsk_tui.analysis.statistics import ALPHA, TAIL
+
+Verdict = Literal["pass", "fail", "undecided"]
+EDGE = 1 - 1e-9  # the largest change that can be tested
+
+
+@dataclass(frozen=True)
+class LanguageChange(Difference):
+    """The candidate's accuracy minus the baseline's in one language, on the `questions` that both answered.
+
+    `changed` is the share of answers that are not the same, right or not. `standing` says whether the
+    change is more than luck, allowing for the number of languages. `verdict` is None without a limit. An
+    undecided language needs about so many `more_questions`, if any number would do.
+    """
+
+    questions: int
+    accuracy: float
+    baseline_accuracy: float
+    became_wrong: int
+    became_right: int
+    changed: float
+    standing: Literal["worse", "better", "unclear"]
+    verdict: Verdict | None
+    more_questions: int | None
+
+
+@dataclass(frozen=True)
+class Change:
+    """One candidate against the baseline. `languages` start with the largest loss.
+
+    `lacking` counts, by language, the baseline's answers that the candidate has none for. `hurt_most` is a
+    language that clearly lost more than the others, and `topics` has the change on each topic that clearly
+    lost more than the rest. `differences` is how the two were asked differently, as `Conditions` tell it.
+    """
+
+    model: str
+    run_id: int
+    verdict: Verdict | None
+    languages: dict[str, LanguageChange]
+    lacking: dict[str, int]
+    hurt_most: str | None
+    topics: dict[str, float]
+    differences: dict[str, tuple[object, object]]
+
+
+@dataclass(frozen=True)
+class Changes:
+    """What `lsk compare --baseline` finds. `max_drop` is in points, and changes run from -1 to 1."""
+
+    dataset: str
+    baseline: str
+    baseline_run: int
+    max_drop: float | None
+    candidates: tuple[Change, ...]
+    cautions: tuple[str, ...] = ()
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return overall(it.verdict for it in self.candidates)
+
+    def to_json(self) -> dict[str, object]:
+        return asdict(self) | {"verdict": self.verdict}
+
+
+def overall(verdicts: Iterable[Verdict | None]) -> Verdict | None:
+    """One failure fails the whole, which passes only if every part does."""
+    found = set(verdicts)
+    return next((it for it in ("fail", "undecided", "pass") if it in found), None)
+
+
+def change_of(
+    model: str,
+    run_id: int,
+    candidate: Mapping[str, Answers],
+    baseline: Mapping[str, Answers],
+    limit: float | None,
+    topics: Mapping[int, str],
+    differences: dict[str, tuple[object, object]],
+) -> Change:
+    """`limit` is the largest acceptable loss, as a share. `topics` are by question id."""
+    pairs = shared(candidate, baseline)
+    found = {code: language_change(*pair, limit, len(baseline)) for code, pair in pairs.items()}
+    lacking = {
+        code: it.size - (found[code].questions if code in found else 0) for code, it in baseline.items()
+    }
+    verdicts = [found[code].verdict if code in found else "undecided" for code in baseline]
+    return Change(
+        model=model,
+        run_id=run_id,
+        verdict=None if limit is None else overall(verdicts),
+        languages=dict(sorted(found.items(), key=lambda item: item[1].value)),
+        lacking={code: count for code, count in lacking.items() if count},
+        hurt_most=_hurt_most(pairs) if len(pairs) > 1 else None,
+        topics=_hurt_topics(pairs, topics) if pairs else {},
+        differences=differences,
+    )
+
+
+def language_change(own: Answers, baseline: Answers, limit: float | None, languages: int) -> LanguageChange:
+    """Judge paired answers in one of so many languages.
+
+    A language passes if its whole interval is within the limit. That needs no correction for the number of
+    languages, since a candidate passes only if all do. Failing and `standing` are corrected by Bonferroni.
+    """
+    gains = own.correct.astype(float) - baseline.correct
+    test = _ScoreTest(gains, own.groups)
+    change = Difference(float(gains.mean()), *test.interval(), min(1, 2 * min(test.below(0), test.above(0))))
+    verdict: Verdict | None = None
+    more = None
+    if limit is not None:
+        fails = test.below(-limit) < min(TAIL, ALPHA / languages)
+        verdict = "pass" if change.low > -limit else "fail" if fails else "undecided"
+        if verdict == "undecided" and (distance := abs(change.value + limit)) > 1e-9:
+            more = questions_to_find(distance, change, own.size) - own.size
+    clear = change.p_value * languages < ALPHA
+    return LanguageChange(
+        **asdict(change),
+        questions=own.size,
+        accuracy=float(own.correct.mean()),
+        baseline_accuracy=float(baseline.correct.mean()),
+        became_wrong=int(np.sum(gains < 0)),
+        became_right=int(np.sum(gains > 0)),
+        changed=float(np.mean(~own.agrees(baseline))),
+        standing="unclear" if not clear else "worse" if change.value < 0 else "better",
+        verdict=verdict,
+        more_questions=more,
+    )
+
+
+class _ScoreTest:
+    """Tango's score test for paired proportions, widened where related questions change together.
+
+    It takes the variance that the tested change would cause. The observed variance would pass a harmed model
+    too often, because a sample in which few answers happened to flip also looks precise.
+    """
+
+    def __init__(self, gains: Floats, groups: Ints) -> None:
+        self._count, self._up, self._down = len(gains), int(np.sum(gains > 0)), int(np.sum(gains < 0))
+        variance, self._freedom = statistics.jackknife(gains, groups)
+        independent = float(gains.var()) / len(gains)
+        self._inflation = (
+            math.inf if math.isinf(variance) else max(1, variance / independent if independent else 1)
+        )
+
+    def below(self, change: float) -> float:
+        """The p-value for the true change being below this one."""
+        return float(stdtr(self._freedom, self._score(change, 0.5)))
+
+    def above(self, change: float) -> float:
+        return float(stdtr(self._freedom, -self._score(change, -0.5)))
+
+    def interval(self) -> tuple[float, float]:
+        bound, seen = float(stdtrit(self._freedom, 1 - TAIL)), (self._up - self._down) / self._count
+
+        def end(side: int) -> float:
+            def excess(change: float) -> float:
+                return -side * self._score(change, side / 2) - bound
+
+            return (
+                float(brentq(excess, np.clip(seen, -EDGE, EDGE), side * EDGE))
+                if excess(side * EDGE) > 0
+                else side
+            )
+
+        return end(-1), end(1)
+
+    def _score(self, change: float, continuity: float) -> float:
+        count, up, down = self._count, self._up, self._down
+        linear = (2 * count - up + down) * change - up - down
+        root = math.sqrt(max(0, linear**2 + 8 * count * down * change * (1 - change)))
+        # Twice the likeliest share of answers that become wrong, if `change` is true.
+        flips = (root - linear) / (2 * count)
+        variance = count * max(flips + change * (1 - change), 1e-12) * self._inflation
+        return (up - down + continuity - count * change) / math.sqrt(variance)
+
+
+def _gains(pairs: Pairs) -> tuple[Ints, Ints, Floats]:
+    """The questions' ids and groups, and their gains with a column for each language; NaN where not asked."""
+    ids, first = np.unique(np.concatenate([own.ids for own, _ in pairs.values()]), return_index=True)
+    gains = np.full((len(ids), len(pairs)), np.nan)
+    for column, (own, baseline) in enumerate(pairs.values()):
+        gains[np.searchsorted(ids, own.ids), column] = own.correct.astype(float) - baseline.correct
+    return ids, np.concatenate([own.groups for own, _ in pairs.values()])[first], gains
+
+
+def _hurt_most(pairs: Pairs) -> str | None:
+    """The language with the largest loss, if that is clearly larger than the others' on the same questions."""
+    _, groups, gains = _gains(pairs)
+    worst = int(np.nanmean(gains, axis=0).argmin())
+    others = np.delete(gains, worst, axis=1)
+    rows = ~np.isnan(gains[:, worst]) & ~np.isnan(others).all(axis=1)
+    if not rows.any() or np.nanmean(gains[:, worst]) >= 0:
+        return None
+    excess = gains[rows, worst] - np.nanmean(others[rows], axis=1)
+    found = statistics.paired(excess, np.zeros(len(excess), bool), groups[rows])
+    return list(pairs)[worst] if found.value < 0 and found.p_value * len(pairs) / 2 < ALPHA else None
+
+
+def _hurt_topics(pairs: Pairs, topics: Mapping[int, str]) -> dict[str, float]:
+    ids, groups, gains = _gains(pairs)
+    means = np.nanmean(gains, axis=1)
+    members = defaultdict(list)
+    for row, question_id in enumerate(ids.tolist()):
+        members[topics[question_id]].append(row)
+    large = {name: np.array(rows) for name, rows in members.items() if name and len(rows) >= FEWEST}
+    judged = judge_groups(means, groups, np.arange(len(ids)), large)
+    changes = {
+        name: float(means[large[name]].mean()) for name, (_, stands_out) in judged.items() if stands_out
+    }
+    return {
+        name: it for name, it in sorted(changes.items(), key=lambda it: it[1]) if it < min(0, means.mean())
+    }

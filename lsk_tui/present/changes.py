@@ -1,0 +1,162 @@
+"""What is said about candidates beside a baseline: the decision first, then each language's change."""
+
+import shlex
+from collections.abc import Iterator
+
+from lsk_tui.analysis.changes import Change, Changes, LanguageChange, Verdict
+from lsk_tui.conditions import describe_differences
+from lsk_tui.languages.registry import name_of
+from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, Tone, columns
+from lsk_tui.present.figures import listed, percent, whole
+from lsk_tui.text import plural
+
+NAMED = 4
+TONES: dict[Verdict | None, Tone] = {"pass": "good", "fail": "caution", "undecided": "strong", None: "strong"}
+
+
+def document(found: Changes, *, keys: bool = False) -> Document:
+    """With `keys`, the next step names the TUI's key instead of a command."""
+    worst_first = sorted(found.candidates, key=_severity)
+    opening = [_decision(found, it) for it in worst_first]
+    opening += [Sentence(text, "caution") for it in worst_first for text in _lacking(it)]
+    opening += [Sentence(text, "caution") for text in found.cautions]
+    limit = "" if found.max_drop is None else f" · a language may lose {_points(found.max_drop)}"
+    closing = [_meaning(found), *_next_step(found, worst_first[0], keys)]
+    return Document(
+        f"{listed([it.model for it in worst_first], NAMED)} against {found.baseline}",
+        f"{found.dataset}{limit}",
+        opening,
+        [*(_section(found, it) for it in worst_first if it.languages), Section("", closing)],
+    )
+
+
+def _severity(change: Change) -> tuple[bool, bool, float]:
+    worst = min((it.value for it in change.languages.values()), default=0)
+    return change.verdict != "fail", change.verdict != "undecided", worst
+
+
+def _decision(found: Changes, change: Change) -> Sentence:
+    name, languages = _name(found, change), change.languages
+    if change.differences:
+        text = f" {describe_differences(change.differences)}. Any change below may come from that alone."
+        return Sentence(text, "caution", f"{name} was not asked as the baseline was:")
+    if found.max_drop is None:
+        worse, better = (
+            [code for code, it in languages.items() if it.standing == way] for way in ("worse", "better")
+        )
+        gains = f" It is better in {_names(better)}." if better else ""
+        if worse:
+            return Sentence(f" it lost {_losses(change, worse)}.{gains}", "caution", f"{name} is worse:")
+        text = f" To see whether a loss is ruled out, set a limit.{gains}"
+        return Sentence(text, "strong", f"{name} is not clearly worse in any language.")
+    limit, tone = _points(found.max_drop), TONES[change.verdict]
+    if change.verdict == "pass":
+        return Sentence(f" no language lost more than {limit}.", tone, f"{name} passes:")
+    if change.verdict == "fail":
+        failed = [code for code, it in languages.items() if it.verdict == "fail"]
+        return Sentence(f" it lost {_losses(change, failed)}.", tone, f"{name} fails:")
+    unsure = {code: it for code, it in languages.items() if it.verdict == "undecided"}
+    open_in = _names([*unsure, *(code for code in change.lacking if code not in languages)])
+    text = f" it may have lost more than {limit} in {open_in}.{_needed(unsure)}"
+    return Sentence(text, tone, f"{name} is undecided:")
+
+
+def _needed(unsure: dict[str, LanguageChange]) -> str:
+    more = [it.more_questions for it in unsure.values() if it.more_questions]
+    if len(more) < len(unsure):
+        return " A loss lies so near the limit that more questions may not decide it."
+    return f" About {max(more):,} more questions would decide." if more else ""
+
+
+def _lacking(change: Change) -> Iterator[str]:
+    if change.lacking:
+        count = plural(sum(change.lacking.values()), "answer")
+        yield f"{change.model} lacks {count} that the baseline has in {_names(list(change.lacking))}."
+
+
+def _section(found: Changes, change: Change) -> Section:
+    titles = [
+        *columns("language"),
+        Column("% right\nbefore"),
+        Column("% right\nnow"),
+        Column("change in points (95%)", plot=True, short="change in\npoints (95%)"),
+        Column("became\nwrong"),
+        Column("became\nright"),
+        Column("% of answers\nchanged", short="%\nchanged"),
+    ]
+    judged = found.max_drop is not None
+    rows = [
+        Row(
+            [
+                *(name_of(code), percent(it.baseline_accuracy), percent(it.accuracy), it),
+                *(whole(it.became_wrong), whole(it.became_right), f"{100 * it.changed:.0f}"),
+                *([it.verdict] if judged else []),
+            ],
+            "strong" if it.verdict == "fail" else "",
+        )
+        for code, it in change.languages.items()
+    ]
+    mark = ("the limit", -found.max_drop / 100) if found.max_drop else None
+    table = Table(titles + [Column("verdict", words=True)] * judged, rows, mark)
+    questions = plural(max(it.questions for it in change.languages.values()), "question")
+    remarks = [Sentence(text) for text in [" ".join(_where(change))] if text]
+    return Section(f"{_name(found, change)}, on {questions}", [table, *remarks])
+
+
+def _where(change: Change) -> Iterator[str]:
+    if change.hurt_most:
+        yield f"{name_of(change.hurt_most)} was hurt more than the other languages."
+    elif len(change.languages) > 1 and any(it.standing == "worse" for it in change.languages.values()):
+        yield "No language was clearly hurt more than the others."
+    if change.topics:
+        topics = [f"{name} ({-100 * it:.0f} points)" for name, it in change.topics.items()]
+        yield f"The loss is largest on {listed(topics, NAMED)}."
+
+
+def _meaning(found: Changes) -> Sentence:
+    text = "The true change probably lies in the range in brackets, its 95% interval."
+    if found.max_drop is not None:
+        text += (
+            " A language passes if all of that range is within the limit, and fails if it is clearly beyond."
+        )
+    return Sentence(text, "soft")
+
+
+def _next_step(found: Changes, change: Change, keys: bool) -> Iterator[Sentence]:
+    if not any(it.became_wrong for it in change.languages.values()):
+        return
+    base, own = str(found.baseline_run), str(change.run_id)
+    command = [
+        "lsk",
+        "traces",
+        found.dataset,
+        "--run",
+        base,
+        "--run",
+        own,
+        "--right-in",
+        base,
+        "--wrong-in",
+        own,
+    ]
+    how = "press w" if keys else f"run `{shlex.join(command)}`"
+    yield Sentence(f" to read the answers that became wrong, {how}.", "strong", "Next:")
+
+
+def _name(found: Changes, change: Change) -> str:
+    """The candidate's model, with its run where that alone would not tell it from another."""
+    models = [found.baseline, *(it.model for it in found.candidates)]
+    return change.model if models.count(change.model) == 1 else f"{change.model} (run {change.run_id})"
+
+
+def _losses(change: Change, codes: list[str]) -> str:
+    losses = [f"{-100 * change.languages[code].value:.1f} points in {name_of(code)}" for code in codes]
+    return listed(losses, NAMED)
+
+
+def _names(codes: list[str]) -> str:
+    return listed([name_of(code) for code in codes], NAMED)
+
+
+def _points(count: float) -> str:
+    return f"{count:g} point{'' if count == 1 else 's'}"
