@@ -143,7 +143,7 @@ class Control(Strict):
     `translators` are the versions that translate back.
     """
 
-    kind: Literal["baseline", "noise", "reasoning", "understanding", "translation"]
+    kind: Literal["baseline", "noise", "reasoning", "understanding", "translation", "names"]
     language: str
     source: str
     translators: tuple[str, ...] = ()

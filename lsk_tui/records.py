@@ -10,6 +10,8 @@ from typing import Literal
 LETTERS = "ABCDEFGHIJ"
 # Among a reply's probabilities, the key of a short answer's. Choices go by their letters.
 SHORT = "answer"
+# Why a cell is not scored, when the user has excluded its question.
+EXCLUDED = "excluded"
 ENGLISH = "en"
 # In a list of languages: for each question, the language of the place that it is about.
 LOCAL = "local"

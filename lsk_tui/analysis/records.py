@@ -151,6 +151,7 @@ class Findings:
     `accuracy` and `asked` are of each language's own questions, so only `gaps` compare languages. `chance`
     is None for short answers. `fields` are those that `by` could hold. `stale` counts, by language, the
     answers to a translation that has since been replaced. `unsound` is as in `LanguageResult`.
+    `suspect_keys` counts the questions to which every language confidently gave the same other answer.
     Of an `adaptive` run, only the full rows count.
     """
 
@@ -173,6 +174,7 @@ class Findings:
     unsound: dict[str, dict[str, float]]
     adaptive: Savings | None = None
     guessing: Guessing | None = None
+    suspect_keys: int = 0
 
     @property
     def recorded(self) -> bool:

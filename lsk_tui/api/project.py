@@ -25,8 +25,10 @@ from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.ask.routing import route_of
 from lsk_tui.workflows.ask.turns import Turn
 from lsk_tui.workflows.data import importing
+from lsk_tui.workflows.data.demo import require_dataset
 from lsk_tui.workflows.data.exporting import DatasetOverview, list_datasets
 from lsk_tui.workflows.engines import model_name
+from lsk_tui.workflows.grading import keys
 from lsk_tui.workflows.records import MapRecord, RunRecord
 from lsk_tui.workflows.results.changes import check_models
 from lsk_tui.workflows.results.maps import list_maps
@@ -184,6 +186,13 @@ class Project:
         return self._finish(
             explain(self._ws, Inquiry(dataset, language, as_text(model), None, limit, *changes))
         )
+
+    def correct(
+        self, dataset: str, question: str, *, key: str | None = None, exclude: bool | None = None
+    ) -> None:
+        """Correct a question's key or exclude it, in every run, as `lsk grade --key` and `--exclude` do."""
+        found = keys.question_named(self._ws, require_dataset(self._ws, dataset), question)
+        _log.info("%s", keys.correct(self._ws, found, key, exclude))
 
     def route(self, question: str, *, model: File | None = None, map: File | None = None) -> Route:
         """What the model's nearest map says about a question. It needs no model."""

@@ -109,6 +109,7 @@ class Run:
         topic: str | None = None,
         split: Split | None = None,
         tag: str | None = None,
+        suspect: bool = False,
         limit: int | None = None,
     ) -> list[dict[str, Any]]:
         """The records of `lsk export traces` that meet every condition.
@@ -130,6 +131,7 @@ class Run:
             topic=topic,
             split=split,
             tag=tag,
+            suspect=suspect,
         )
         found = finding.find(self._ws, run, finding.as_stored(self._ws, run, typed))
         return list(export.records(found, rows.matches(self._ws, found, found.ids[:limit])))

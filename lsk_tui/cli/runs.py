@@ -102,6 +102,7 @@ def answer(options: RunOptions) -> None:
     """Ask each question in each language and store the traces. Running it again resumes."""
     from lsk_tui.cli.drawing import print_table
     from lsk_tui.languages.registry import name_of
+    from lsk_tui.workflows.results import soundness
     from lsk_tui.workflows.run import answering as workflow
     from lsk_tui.workflows.run.managing import detail
 
@@ -111,7 +112,9 @@ def answer(options: RunOptions) -> None:
             _print_estimate(ws, spec, None, as_json=False)
             return
         done = drive(workflow.answer(ws, spec))
-        tallies = detail(ws, done).tallies
+        tallies, faults = detail(ws, done).tallies, soundness.unsound(ws, done)
+    for code, shares in faults.items():
+        show(soundness.describe(code, shares), "yellow")
     show(f"Run {done.id}: {done.describe()}")
     rows = [
         (

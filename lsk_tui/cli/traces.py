@@ -56,6 +56,10 @@ class TraceOptions:
         False
     )
     flagged: Annotated[bool, Option("--flagged", help="The question's translation is flagged.")] = False
+    suspect: Annotated[
+        bool,
+        Option("--suspect", help="Every language confidently gave the same answer, which is not the key."),
+    ] = False
     right_in: Annotated[
         str | None, Option(metavar="SIDE", help="Right in this language, or this of two models or runs...")
     ] = None
@@ -143,7 +147,7 @@ def _find(ws: "Workspace", given: TraceOptions) -> "Found":
     if bool(given.right_in) != bool(given.wrong_in):
         raise LskError("--right-in and --wrong-in go together.", "For one language, use -l and --outcome.")
     run, *other = _runs(ws, given)
-    as_given = "search question country topic split outcome cut_off wrong_language flagged noted tag"
+    as_given = "search question country topic split outcome cut_off wrong_language flagged suspect noted tag"
     typed = workflow.TraceFilter(
         languages=workflow.languages_in(run, given.languages or ""),
         contrast=(given.right_in, given.wrong_in) if given.right_in and given.wrong_in else None,
@@ -196,7 +200,7 @@ def grade(
     model: Model = None,
     run: Run = None,
     question: Annotated[
-        str | None, Option("--question", "-q", metavar="ID", help="The question whose grade is overruled.")
+        str | None, Option("--question", "-q", metavar="ID", help="The question to change.")
     ] = None,
     language: Annotated[
         str | None, Option("--language", "-l", help="Its language, if it was asked in several.")
@@ -205,17 +209,33 @@ def grade(
         Literal["right", "wrong", "graded"] | None,
         Option("--as", help="Your grade. `graded` takes it back."),
     ] = None,
+    key: Annotated[
+        str | None, Option(help="Correct the key in every run: a letter, or answers with | between them.")
+    ] = None,
+    exclude: Annotated[
+        bool | None,
+        Option("--exclude/--include", help="Leave the question out of every score, or undo that."),
+    ] = None,
     db: Db = None,
 ) -> None:
-    """Overrule the grade of a short answer, or grade a run again with this version's grader."""
+    """Correct a key, exclude a question, overrule a short answer's grade, or grade a run again."""
     from lsk_tui.present import trace as words
-    from lsk_tui.workflows.grading import short_answers
+    from lsk_tui.workflows.data.demo import require_dataset
+    from lsk_tui.workflows.grading import keys, short_answers
     from lsk_tui.workflows.results.selection import choose_run
     from lsk_tui.workflows.traces import annotating
 
-    if (question is None) != (verdict is None) or (language and not question):
-        raise LskError("--question and --as go together.", "Write --question ID --as right, or neither.")
+    changes_key = key is not None or exclude is not None
+    if changes_key + (verdict is not None) != (question is not None) or (language and not verdict):
+        raise LskError("--question goes with one change.", "Give it either --as, or --key or --exclude.")
     with workspace(db) as ws:
+        if question is not None and changes_key:
+            show(
+                keys.correct(
+                    ws, keys.question_named(ws, require_dataset(ws, dataset), question), key, exclude
+                )
+            )
+            return
         chosen = drive(choose_run(ws, dataset, model, run))
         annotating.require_short(chosen)
         if question is None:

@@ -18,7 +18,7 @@ from lsk_tui.datasets.shapes import choices_in, flattened
 from lsk_tui.datasets.tables.rows import MAX_CELL_CHARACTERS, BadRowError, Row, only, restored
 from lsk_tui.errors import LskError
 from lsk_tui.languages.codes import Tag, read_tag
-from lsk_tui.records import LETTERS, Wording
+from lsk_tui.records import EXCLUDED, LETTERS, Wording
 
 _OUR_REPLIES = ("reasoning", "reply")
 NAMES = {
@@ -42,7 +42,7 @@ _SAID = frozenset(("answer", "prediction", "reasoning"))
 _DETAILS = ("prompt", "correct", "tokens", "truncated", "probabilities", "missing", "full_row")
 MAX_PREDICTION_CHARACTERS = 80  # a longer one is a whole reply
 KNOWN = frozenset(name for names in NAMES.values() for name in names)
-MISSING = ("untranslated", "too-long", "refused", "only-thinking")
+MISSING = ("untranslated", "too-long", "refused", "only-thinking", EXCLUDED)
 _GRADES = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "no", "0", "0.0"), False)
 
 # From a record down to its message, in OpenAI's and Anthropic's batch output and in inspect_ai's logs.
@@ -114,6 +114,8 @@ def recorded_answer(row: Row, language: Tag | None) -> RawAnswer:
         raise row.bad("the id is empty")
     if column := columns.get("reasoning"):
         _add_reply(found, row, column)
+    if "written_answer" in row.cells and (thinking := long_text(row, row.cells.get("thinking"))):
+        found.reasoning = f"<think>{thinking}</think>{found.reasoning}"
     if column := columns.get("prediction"):
         found.answer = row.as_text(only(row.cells[column]), column)
         if len(found.answer) > MAX_PREDICTION_CHARACTERS and not found.reasoning:

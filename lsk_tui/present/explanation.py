@@ -45,6 +45,9 @@ def advice(found: Explanation) -> Sentence:
             lost = round(-100 * found.controls["noise"].change.value)
             lead = f"Do not trust the {source} score:"
             text = f"it loses {lost} points with no change of language, so it depends on the exact prompt."
+        case "names":
+            lead = f"The model knows many of the answers, but not their {own} names."
+            text = f"Scoring the {source} names after the {own} question {recovers('names')}."
         case "reasoning":
             lead = f"{'Reason' if found.reasoning else 'Instruct it'} in {source}:"
             text = f"it {recovers('reasoning')}. `--reason-in {found.source}` does that in any run."
@@ -76,6 +79,7 @@ def _table(found: Explanation) -> Table:
         "reasoning": f"{own}, {'reasoned' if found.reasoning else 'instructed'} in {source}",
         "understanding": f"{own} with the {source}",
         "translation": f"{own} translated back",
+        "names": f"{own}, with the {source} choices",
     }
     rows = [
         Row(

@@ -45,9 +45,9 @@ def headline(found: Findings, routing: Sequence[Sentence] = ()) -> list[Sentence
     lead = f"{accuracy.value:.1%} right in {name_of(code)}"
     rest = f" ({percent(accuracy.low)} to {percent(accuracy.high)}){guessing}."
     return [
+        *cautions(found),
         Sentence(rest, "strong", lead),
         *_standings(found),
-        *cautions(found),
         *routing[1:],
     ]
 
@@ -67,6 +67,10 @@ def first_screen(found: Findings, routing: Sequence[Sentence] = (), *, keys: boo
     if found.adaptive:
         basis = f"Languages are compared on its {plural(found.questions, 'question')} asked in all of them."
         blocks.append(Sentence(f"{describe_savings(found.adaptive)} {basis}", "soft"))
+    if found.suspect_keys:
+        where = "Press 3, then f" if keys else f"Run `lsk traces {shlex.quote(found.dataset)} --suspect`"
+        text = f"The key may be wrong in {plural(found.suspect_keys, 'question')}. {where} to read them."
+        blocks.append(Sentence(text))
     if steps := " ".join(_step(found, step, keys) for step in found.steps):
         blocks.append(Sentence(f" {steps}", "strong", "Next:"))
     return Section("", blocks)

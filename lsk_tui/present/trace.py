@@ -7,7 +7,7 @@ from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from lsk_tui.languages.registry import name_of
-from lsk_tui.records import ENGLISH, LETTERS, Wording, shown_letter
+from lsk_tui.records import ENGLISH, EXCLUDED, LETTERS, Wording, shown_letter
 from lsk_tui.store.trace_filter import Outcome
 from lsk_tui.store.traces import Trace
 from lsk_tui.text import has_uncertain_width, one_line, plural
@@ -67,7 +67,10 @@ def _shortened(text: str, most: int) -> str:
 
 
 def confidence(trace: Trace) -> str:
+    """The answer's probability. That of a forced answer would mislead, so it is called forced instead."""
     probability = trace.answer.probability
+    if trace.forced:
+        return "forced"
     return "" if probability is None else f"{probability:.0%}"
 
 
@@ -90,7 +93,7 @@ def reasoning(trace: Trace) -> str:
 
 
 def loops(trace: Trace) -> bool:
-    return bool(find_loops(trace.opener + trace.reasoning))
+    return bool(find_loops(trace.thinking) or find_loops(trace.opener + trace.reasoning))
 
 
 def signs(trace: Trace) -> dict[str, str]:
@@ -110,12 +113,16 @@ def remarks(trace: Trace) -> list[str]:
     """Reasons not to take the answer at face value."""
     answer, part = trace.answer, "answer" if trace.short and not trace.reasoning else "reasoning"
     found = []
-    if answer.missing:
+    if answer.missing == EXCLUDED:
+        found.append("You excluded this question, so it is not scored.")
+    elif answer.missing:
         found.append(f"Not asked, and not scored: {WHY_MISSING.get(answer.missing, answer.missing)}.")
-    if answer.truncated:
+    if trace.forced:
+        found.append("The model was cut off before it gave an answer, and was then made to give one.")
+    elif answer.truncated:
         found.append(f"The {part} was cut off.")
     if loops(trace):
-        found.append(f"The reasoning loops, in {len(trace.reasoning):,} characters. Repeats are folded.")
+        found.append("The reasoning repeats itself. The repeats are folded away.")
     if trace.wrong_language and answer.written_in:
         found.append(f"The {part} is in {name_of(answer.written_in)}, not {name_of(trace.reply_language)}.")
     if answer.layout and answer.layout != "".join(sorted(answer.layout)):
@@ -164,6 +171,7 @@ def passages(
     found = (
         Passage("Note", note_line(trace)),
         Passage("Question", asked, trace.language, trace.wording.translator if trace.wording else ""),
+        Passage("Thinking", folded(trace.thinking), trace.answer.written_in or trace.reply_language),
         Passage("Reasoning", reasoning(trace), trace.answer.written_in or trace.reply_language, tokens),
         Passage("Answer", trace.answer.stated or "", trace.language, _match(trace)),
         Passage("Accepted", " | ".join(trace.wording.accepted if trace.wording else ()), trace.language),

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection, delete, func
 from sqlmodel import col, select
 
+from lsk_tui.records import EXCLUDED
 from lsk_tui.store.database import Store, chunks, deleted_meanwhile
 from lsk_tui.store.tables import AnswerRow, PickRow, ReplyRow, RulingRow
 
@@ -111,12 +112,22 @@ def put_stored(connection: Connection, cells: Sequence[tuple[Cell, int | None]])
         "DELETE FROM answer WHERE run_id = ? AND question_id = ? AND language = ?",
         [cell[:3] for cell, _ in cells],
     )
-    rows = [(*(_settled(connection, cell) if cell.grader else cell), reply_id) for cell, reply_id in cells]
+    query = "SELECT id FROM question WHERE excluded AND id IN (SELECT value FROM json_each(?))"
+    question_ids = json.dumps([cell.question_id for cell, _ in cells])
+    excluded = set(connection.exec_driver_sql(query, (question_ids,)).scalars())
+    rows = [(*_settled(connection, cell, cell.question_id in excluded), reply_id) for cell, reply_id in cells]
     _insert(connection, "INSERT INTO answer", (*Cell._fields, "reply_id"), rows)
 
 
-def _settled(connection: Connection, cell: Cell) -> Cell:
-    """A short answer with the grade that counts: the user's, or else the given one, or else the grader's."""
+def _settled(connection: Connection, cell: Cell, excluded: bool) -> Cell:
+    """The cell with the grade that counts, which an excluded question has none of.
+
+    For a short answer that is the user's grade, or else the imported one, or else the grader's.
+    """
+    if excluded:
+        return cell._replace(missing=cell.missing or EXCLUDED, correct=False)
+    if not cell.grader:
+        return cell
     found = connection.exec_driver_sql(
         "SELECT correct FROM ruling WHERE run_id = ? AND question_id = ? AND language = ? AND stated = ?",
         (*cell[:3], cell.stated or ""),

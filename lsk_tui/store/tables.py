@@ -41,9 +41,10 @@ class DatasetRow(SQLModel, table=True):
 
 
 class QuestionRow(SQLModel, table=True):
-    """A question in its dataset's source language. `key` is the id that users see. Rows never change.
+    """A question in its dataset's source language. `key` is the id that users see.
 
     A short question has `accepted` answers, no choices and an empty `answer`. `extra` is its other columns.
+    Only `answer`, `accepted` and `excluded` ever change, when a user corrects them.
     """
 
     __tablename__ = "question"
@@ -61,6 +62,7 @@ class QuestionRow(SQLModel, table=True):
     split: str
     accepted: list[str] = _json(list, "[]")
     extra: dict[str, str] = _json(dict, "{}")
+    excluded: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
 
     @property
     def wording(self) -> Wording:
@@ -160,7 +162,7 @@ class ReplyRow(SQLModel, table=True):
 class AnswerRow(SQLModel, table=True):
     """One cell of a run's matrix. It holds no long text, so that filters scan it quickly.
 
-    `missing` says why the cell has no reply ("untranslated", "too-long", "refused", "only-thinking").
+    `missing` says why it is not scored: "untranslated", "too-long", "refused", "only-thinking" or "excluded".
     Otherwise a null `letter` is an unanswered question, which is wrong. Cells are replaced, never updated.
     `layout` is what the model saw of the choices; `letter` and `written` are the question's own letters.
 

@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, Select, func, select, tuple_
 from sqlalchemy.orm import aliased
 from sqlmodel import col
 
+from lsk_tui.store.keys import suspects_of
 from lsk_tui.store.tables import AnswerRow, NoteRow, QuestionRow, RunRow
 
 Outcome = Literal["right", "wrong", "unanswered", "missing"]
@@ -42,6 +43,7 @@ class TraceFilter:
     cut_off: bool = False
     wrong_language: bool = False
     flagged: bool = False
+    suspect: bool = False
     contrast: tuple[str, str] | None = None
     noted: bool = False
     tag: str | None = None
@@ -77,6 +79,8 @@ def conditions_of(run: RunRow, wanted: TraceFilter) -> Iterator[ColumnElement[bo
         yield col(AnswerRow.written_in) != (run.conditions.reason_in or language)
     if wanted.flagged:
         yield col(AnswerRow.flagged).is_(True)
+    if wanted.suspect:
+        yield question_id.in_(suspects_of(run.id))
     if (questions := _questions(run, wanted)) is not None:
         yield question_id.in_(questions)
     if wanted.contrast:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Select, and_, exists, func, select
@@ -10,6 +11,7 @@ from sqlmodel import col
 
 from lsk_tui.languages import registry
 from lsk_tui.languages.parsing.lines import split_answer
+from lsk_tui.languages.parsing.markup import split_thinking
 from lsk_tui.records import Wording, own_letter
 from lsk_tui.store import search
 from lsk_tui.store.database import Store, chunks
@@ -91,11 +93,27 @@ class Trace:
         return self.original if self.is_source else self.wording.wording if self.wording else None
 
     @property
+    def forced(self) -> bool:
+        """Whether the answer was read although the model was cut off before it gave one."""
+        cut_off = self.answer.truncated and (self.thinking or self.reasoning)
+        return bool(cut_off) and self.answer.probability is not None and not self.answer.written
+
+    @cached_property
+    def _parts(self) -> tuple[str, str]:
+        return split_thinking(self.reply.text if self.reply else "")
+
+    @property
+    def thinking(self) -> str:
+        """What the model wrote in its thinking block, before its reply."""
+        return self._parts[0]
+
+    @property
     def reasoning(self) -> str:
-        """A short answer's line is no part of it."""
+        """The reply, without the thinking and without a short answer's line."""
+        text = self._parts[1]
         if not (self.reply and self.short):
-            return self.reply.text if self.reply else ""
-        opener, text = self.reply.opener, self.reply.text
+            return text
+        opener = self.reply.opener
         before, _ = split_answer(opener + text, registry.get(self.language).cue)
         return "" if text.strip() == self.answer.stated else before[len(opener) :].rstrip()
 

@@ -1,5 +1,6 @@
-"""Search scans the traces, so their trigram index goes."""
+"""Search scans the traces, so their trigram index goes. A question can be excluded."""
 
+import sqlalchemy as sa
 from alembic import op
 
 revision = "0004"
@@ -13,3 +14,4 @@ def upgrade() -> None:
     op.execute("DROP TABLE trace_terms")
     op.execute("DROP TABLE trace_search")
     op.execute("DROP VIEW trace_text")
+    op.add_column("question", sa.Column("excluded", sa.Boolean(), nullable=False, server_default="0"))

@@ -14,6 +14,7 @@ Cause: TypeAlias = Literal[
     "no-gap",
     "noise",  # no gap is shown, and as many answers flip within the source language
     "fragile",  # the source language's lead does not survive the noise control
+    "names",  # the model knows the answers, but not what they are called in the language
     "reasoning",
     "understanding",
     "translation",
@@ -110,11 +111,15 @@ def cause_of(
     gains = {kind: it.change.value for kind, it in remedies.items() if it.clear and it.change.value > 0}
     if not gains:
         return "none" if all(it.change.high < most for it in remedies.values()) else "unclear"
+    if gains.get("names", 0) >= max(most, MOST * max(gains.values())):
+        return "names"
     if gains.get("reasoning", 0) >= MOST * max(gains.values()):
         return "reasoning"
     if back and back.remaining.high < 0 and back.remaining.value <= -most:
         return "translation"
-    return "understanding" if "translation" in gains else "question"
+    if "translation" in gains:
+        return "understanding"
+    return "question" if "understanding" in gains else "names"
 
 
 def questions_needed(cause: Cause, gap: Difference, questions: int) -> int | None:

@@ -1,14 +1,14 @@
 """Each language's paired gap to the source language, what to do about it, and whether any beats chance."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import asdict, replace
 from itertools import compress
 
 import numpy as np
 from scipy.special import ndtri
 
-from lsk_tui.analysis.gaps.answers import Answers, Pairs
+from lsk_tui.analysis.gaps.answers import FEWEST, Answers, Pairs
 from lsk_tui.analysis.matrix import Floats, Matrix, widely_asked
 from lsk_tui.analysis.records import Action, Estimate, Gap, Guessing, Standing, Step
 from lsk_tui.analysis.statistics import ALPHA, TAIL, holm
@@ -54,8 +54,28 @@ def questions_to_find(difference: float, estimate: Estimate, questions: int) -> 
     return step * math.ceil(needed / step)
 
 
-def next_steps(matrix: Matrix, found: Mapping[str, Gap], *, recorded: bool) -> Iterator[Step]:
-    """Each kind of step is for the weakest language in which it concerns a large part of the gap."""
+def caused_by_cut_offs(pair: tuple[Answers, Answers], direct: tuple[Answers, Answers] | None) -> bool:
+    """Whether there is evidence that a language is behind because its replies were cut off.
+
+    A reply that was cut off might have been wrong anyway. So the gap must be clearly smaller on the
+    questions that both languages finished, and in the run without reasoning if there is one.
+    """
+    own, source = pair
+    finished = own.ids[~own.cut_off & ~source.cut_off]
+    others = [(own.among(finished), source.among(finished)), *([direct] if direct else [])]
+    gap = own.less(source).value
+    smaller = (first.less(second) for first, second in others if first.size >= FEWEST)
+    verdicts = [it.low > gap and it.value > (1 - LARGE_PART) * gap for it in smaller]
+    return bool(verdicts) and all(verdicts)
+
+
+def next_steps(
+    matrix: Matrix, found: Mapping[str, Gap], cut_short: Collection[str], *, recorded: bool
+) -> Iterator[Step]:
+    """Each kind of step is for the weakest language in which it concerns a large part of the gap.
+
+    `cut_short` are the languages whose gap is `caused_by_cut_offs`.
+    """
     if len(matrix.languages) == 1:
         yield Step("add-languages")
     elif not found:
@@ -65,9 +85,9 @@ def next_steps(matrix: Matrix, found: Mapping[str, Gap], *, recorded: bool) -> I
     for code, gap in weaker.items():
         why: Action = "read" if recorded else "explain"
         parts: dict[Action, float] = {
-            "raise-budget": gap.cut_off,
+            "raise-budget": gap.cut_off if code in cut_short else 0,
             "read-unanswered": gap.unanswered,
-            why: gap.wrong,
+            why: gap.wrong if code in cut_short else gap.wrong + gap.cut_off,
         }
         for action, part in parts.items():
             if part <= LARGE_PART * gap.value:

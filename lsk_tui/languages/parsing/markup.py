@@ -49,6 +49,15 @@ def visible(text: str, box: str = r"\1") -> str:
     return _TOKEN.sub("", _BOX.sub(box, text))
 
 
+def split_thinking(text: str) -> tuple[str, str]:
+    """A reply's thinking and what follows it, without the marks around the thinking."""
+    *thoughts, rest = _THINKING_ENDS.split(text)
+    rest, *unfinished = _THINKING_STARTS.split(rest, maxsplit=1)
+    if not (thoughts or unfinished):
+        return "", text
+    return _THINKING_STARTS.sub("", "\n".join([*thoughts, *unfinished])).strip(), rest.strip()
+
+
 def abridged(text: str) -> str:
     """A very long text without its middle, which bounds the work of reading it.
 

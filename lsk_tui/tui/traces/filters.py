@@ -22,6 +22,7 @@ SWITCHES = {
     "cut_off": "Cut off",
     "wrong_language": "Reasoned in the wrong language",
     "flagged": "Flagged translation",
+    "suspect": "Suspect key",
     "noted": "Has a note",
 }
 

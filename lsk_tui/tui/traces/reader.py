@@ -131,7 +131,7 @@ class TracePane(Scroll):
             return
         width = self._filled_width = self.scrollable_content_region.width
         remarks = words.remarks(self.trace)
-        if not (self.trace.reasoning or self.trace.answer.missing or self.trace.short):
+        if not (self.trace.thinking or self.trace.reasoning or self.trace.answer.missing or self.trace.short):
             remarks.append("There is no reasoning, only a letter.")
         blocks = _blocks(remarks, self._passages, self._search, width)
         for index, widget in enumerate(self.query(Static)):

@@ -14,18 +14,20 @@ from textual.widgets import Input, Static
 
 from lsk_tui.events import Event
 from lsk_tui.present.html.rendering import write_traces_page
+from lsk_tui.present.trace import lettered
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
-from lsk_tui.tui.jobs import RunningJob
+from lsk_tui.tui.jobs import RunningJob, errors_shown
 from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.shell import ShowTraces
 from lsk_tui.tui.traces.browser import TraceBrowser
 from lsk_tui.tui.traces.filters import FilterDialog
 from lsk_tui.tui.traces.listing import TraceList
-from lsk_tui.tui.widgets.dialogs import Pick, ask_where_to_save
+from lsk_tui.tui.widgets.dialogs import Pick, Prompt, ask_where_to_save
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.tui.widgets.lists import in_order
 from lsk_tui.tui.widgets.main_screen import MainScreen
+from lsk_tui.workflows.grading import keys
 from lsk_tui.workflows.traces import finding, rows
 from lsk_tui.workflows.traces.export import export
 from lsk_tui.workflows.traces.finding import FirstFound, Found, Trace, TraceFilter
@@ -63,6 +65,9 @@ phrase in "double quotes"."""
             "Reverse",
             show=False,
             tooltip="List what is right on one side and wrong on the other; again for the reverse",
+        ),
+        Binding(
+            "K", "key", "Key", show=False, tooltip="Correct this question's key, or exclude the question"
         ),
         Binding("x", "export", "Export", show=False, tooltip="Export the listed traces with their notes"),
         Binding("t", "flagged", "Flagged translations", show=False, tooltip="Review flagged translations"),
@@ -251,6 +256,24 @@ phrase in "double quotes"."""
             Pick("Show beside this run", [*others, ("None", 0)], self._wanted.against).ask(choose)
         else:
             self.notify("This dataset has no other run in any of these languages.")
+
+    def action_key(self) -> None:
+        def correct(typed: str) -> None:
+            toggles = typed == "-"
+            with errors_shown(self):
+                changes = (None, not question.excluded) if toggles else (typed, None)
+                self.notify(keys.correct(self.workspace, question, *changes), markup=False)
+                self._follow_run()
+
+        if trace := self.browser.trace:
+            question = trace.question
+            message = (
+                f"{lettered(trace.original)}\n\nType the right answer, and every run is graded again. "
+                f"Type - to {'include' if question.excluded else 'exclude'} the question."
+            )
+            Prompt(
+                f"The key of {question.key}", message, question.answer or " | ".join(question.accepted)
+            ).ask(correct)
 
     def action_flagged(self) -> None:
         from lsk_tui.tui.traces.flagged import FlaggedScreen

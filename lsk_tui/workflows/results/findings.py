@@ -8,11 +8,12 @@ from lsk_tui.analysis.gaps.breakdown import MOST_GROUPS, breakdown
 from lsk_tui.analysis.records import Findings, Savings
 from lsk_tui.errors import LskError
 from lsk_tui.languages.countries import place_name
-from lsk_tui.store import runs
+from lsk_tui.store import keys, runs
 from lsk_tui.store.matrix import AskedQuestion, stale
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.results.matrix import RunMatrix, load_matrix
+from lsk_tui.workflows.results.selection import counterpart
 from lsk_tui.workflows.results.soundness import unsound
 from lsk_tui.workflows.workspace import Workspace
 
@@ -36,6 +37,8 @@ def findings_of(ws: Workspace, run: RunRow, loaded: RunMatrix, by: Sequence[str]
     shown = dict.fromkeys([*asked, *(name for name in USUAL_FIELDS if name in fields)])
     languages, pairs = answers.by_language(matrix), answers.with_source(matrix)
     found, recorded = gaps.gaps(pairs), run.source == "imported"
+    faults = unsound(ws, run)
+    steps = gaps.next_steps(matrix, found, _cut_short(ws, run, pairs), recorded=recorded)
     return Findings(
         run_id=run.id,
         dataset=loaded.dataset.name,
@@ -51,12 +54,21 @@ def findings_of(ws: Workspace, run: RunRow, loaded: RunMatrix, by: Sequence[str]
         calibration=answers.calibration(languages),
         by={name: breakdown(matrix, labels[name], asked=name in asked) for name in shown},
         fields=fields,
-        steps=tuple(gaps.next_steps(matrix, found, recorded=recorded)),
+        steps=tuple(step for step in steps if not (faults and step.action == "more-questions")),
         stale=stale(ws.store, run),
-        unsound=unsound(ws, run),
+        unsound=faults,
+        suspect_keys=len(keys.suspects(ws.store, run.id)),
         adaptive=savings(ws, run),
         guessing=gaps.guessing(languages),
     )
+
+
+def _cut_short(ws: Workspace, run: RunRow, pairs: answers.Pairs) -> list[str]:
+    """The languages that are behind because their replies were cut off."""
+    cut = {code: pair for code, pair in pairs.items() if pair[0].cut_off.any()}
+    other = counterpart(ws, run) if cut and run.reasoning else None
+    direct = answers.with_source(load_matrix(ws, other).matrix) if other else {}
+    return [code for code, pair in cut.items() if gaps.caused_by_cut_offs(pair, direct.get(code))]
 
 
 def _labels(questions: Sequence[AskedQuestion]) -> dict[str, list[str]]:

@@ -18,6 +18,7 @@ from lsk_tui.workflows.workspace import Workspace
 SAMPLE = 200  # replies of each language
 # A fault's name, what its replies do, and the share from which it makes a language unsound.
 FAULTS = {
+    "cut-off": ("were cut off", 0.5),
     "empty": ("are empty", 0.1),
     "no-reasoning": ("do not reason", 0.3),
     "echo": ("repeat the instruction", 0.1),
@@ -43,17 +44,20 @@ def unsound(ws: Workspace, run: RunRow) -> dict[str, dict[str, float]]:
 
 
 def describe(code: str, shares: Mapping[str, float]) -> str:
-    listed = ", ".join(f"{share:.0%} {FAULTS[name][0]}" for name, share in shares.items())
-    return (
-        f"The {registry.name_of(code)} replies are unsound: {listed}. Its score may not show what the model "
-        f"knows; read some with `lsk traces --full -l {code}`."
+    """One language's faults in words, with what to do about them."""
+    listed = " and ".join(f"{share:.0%} {FAULTS[name][0]}" for name, share in shares.items())
+    remedy = (
+        "Raise --max-tokens." if "cut-off" in shares else f"Read some with `lsk traces --full -l {code}`."
     )
+    return f"The {registry.name_of(code)} score cannot be trusted. Of its replies, {listed}. {remedy}"
 
 
 def faults(run: RunRow, code: str, replies: Sequence[SampledReply]) -> dict[str, float]:
     written = [it for it in replies if it.text is not None]
     counts = Counter(name for it in written if (name := _fault(run, code, it)))
     shares = {name: count / len(written) for name, count in counts.items() if count >= FEWEST}
+    if (cut_off := sum(it.cut_off for it in written)) >= FEWEST:
+        shares["cut-off"] = cut_off / len(written)
     lettered = [it for it in replies if it.key and it.letter and it.layout != HIDDEN]
     if len(lettered) >= FEWEST_LETTERS:
         ((letter, count),) = Counter(shown_letter(it.letter, it.layout) for it in lettered).most_common(1)

@@ -31,6 +31,8 @@ def as_asked(ws: Workspace, run: RunRow, rows: list[list[OpenCell]]) -> Job[list
     control = run.sample.control
     if control and control.kind == "understanding":
         return [[_with_source(run, cell) for cell in row] for row in rows]
+    if control and control.kind == "names":
+        return [[_with_source_names(run, cell) for cell in row] for row in rows]
     if control and control.kind == "translation":
         wordings = [cell.wording for row in rows for cell in row if cell.wording]
         job = translate_wordings(ws, wordings, run.languages[0], control.source, spec_of(run).translator)
@@ -51,6 +53,13 @@ def _with_source(run: RunRow, cell: OpenCell) -> OpenCell:
         pairs = zip(own.choices, source.choices, strict=True)
         choices = tuple(first if first == second else f"{first} ({second})" for first, second in pairs)
     return _reworded(cell, Wording(f"{own.question}\n({source.question})", choices, own.accepted), True)
+
+
+def _with_source_names(run: RunRow, cell: OpenCell) -> OpenCell:
+    """The translated question, with the source language's choices wherever they are scored by their text."""
+    if cell.wording is None or layout_in(run, cell) != HIDDEN:
+        return cell
+    return _reworded(cell, replace(cell.wording, choices=cell.question.wording.choices), True)
 
 
 def _reworded(cell: OpenCell, wording: Wording, usable: bool) -> OpenCell:

@@ -83,6 +83,8 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
         "reasoning": varied("reasoning", language, source),
         "understanding": varied("understanding", language),
     }
+    if baseline.conditions.scoring == "text":
+        specs["names"] = varied("names", language)
     if spec.reason_in == source:  # the run under study already is that control
         del specs["reasoning"]
     if can_translate(ws, language, source, spec.translator):

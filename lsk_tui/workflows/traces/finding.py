@@ -203,6 +203,7 @@ def _describe(wanted: TraceFilter) -> list[str]:
         wanted.cut_off and "cut off",
         wanted.wrong_language and "wrong language",
         wanted.flagged and "flagged translation",
+        wanted.suspect and "suspect key",
         wanted.noted and "with a note",
         wanted.tag and f"#{wanted.tag}",
         wanted.search.strip() and f"“{wanted.search.strip()}”",

@@ -42,7 +42,7 @@ def clusters(
 
 
 def in_english(ws: Workspace, traces: Sequence[Trace]) -> Job["dict[int, dict[str, Translated]]"]:
-    """By answer id, machine translations of the "Question", "Reasoning" and "Answer" not in English."""
+    """By answer id, machine translations of the passages that are not in English."""
     from lsk_tui.workflows.translate.translators import translate_wording
 
     found: dict[int, dict[str, Translated]] = {trace.answer.id: {} for trace in traces}
@@ -86,6 +86,9 @@ def foreign_parts(trace: Trace) -> dict[str, tuple[Wording, str]]:
         found["Question"] = replace(trace.asked, accepted=()), trace.language
     if trace.answer.stated and trace.language != ENGLISH:
         found["Answer"] = Wording(trace.answer.stated), trace.language
-    if trace.reasoning.strip() and (language := trace.answer.written_in or trace.reply_language) != ENGLISH:
+    language = trace.answer.written_in or trace.reply_language
+    if trace.thinking and language != ENGLISH:
+        found["Thinking"] = Wording(folded(trace.thinking)), language
+    if trace.reasoning.strip() and language != ENGLISH:
         found["Reasoning"] = Wording(folded(trace.opener + trace.reasoning).strip()), language
     return found
