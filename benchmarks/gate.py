@@ -47,9 +47,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=1000)
     trials, random = parser.parse_args().trials, np.random.default_rng(0)
-    print(
-        "languages questions afresh related | one at the limit passes | all at the limit fail | unharmed passes"
-    )
+    print("languages questions afresh related | one at the limit passes | all at it fail | unharmed passes")
     for languages, questions, (afresh, related) in product(
         (4, 16), (300, 3000), ((0, 1), (0.15, 1), (0.15, 5))
     ):

@@ -1,4 +1,4 @@
-"""What changed from a baseline's answers to a candidate's, and whether any language lost more than a limit."""
+"""What changed from a baseline's answers to a candidate's, and whether a language lost too much."""
 
 import math
 from collections import defaultdict
@@ -202,7 +202,7 @@ def _gains(pairs: Pairs) -> tuple[Ints, Ints, Floats]:
 
 
 def _hurt_most(pairs: Pairs) -> str | None:
-    """The language with the largest loss, if that is clearly larger than the others' on the same questions."""
+    """The language with the largest loss, if that is clearly larger than the others' losses."""
     _, groups, gains = _gains(pairs)
     worst = int(np.nanmean(gains, axis=0).argmin())
     others = np.delete(gains, worst, axis=1)

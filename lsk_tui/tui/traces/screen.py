@@ -262,7 +262,7 @@ phrase in "double quotes"."""
             toggles = typed == "-"
             with errors_shown(self):
                 changes = (None, not question.excluded) if toggles else (typed, None)
-                self.notify(keys.correct(self.workspace, question, *changes), markup=False)
+                self.notify(keys.correct(self.workspace, question, *changes))
                 self._follow_run()
 
         if trace := self.browser.trace:

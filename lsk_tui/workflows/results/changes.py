@@ -51,7 +51,8 @@ def check_runs(ws: Workspace, base: RunRow, candidates: Sequence[RunRow], max_dr
         unlike = differences(ws, run, base)
         if unlike and max_drop is not None:
             raise LskError(
-                f"Run {run.id} of {run.model} was not asked as the baseline was: {describe_differences(unlike)}.",
+                f"Run {run.id} of {run.model} was not asked as the baseline was: "
+                f"{describe_differences(unlike)}.",
                 f"Ask it in the same way with `{_like_command(dataset, run.model_as_named, base)}`.",
             )
         limit = None if max_drop is None else max_drop / 100

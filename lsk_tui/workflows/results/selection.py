@@ -73,7 +73,7 @@ def studies(ws: Workspace, dataset_id: int | None = None) -> list[RunRow]:
 def choose_run(
     ws: Workspace, dataset: str, model: str | None, run_id: int | None = None, like: RunRow | None = None
 ) -> Job[RunRow]:
-    """The run that a command reads, which it names in a note. One that was asked `like` another comes first."""
+    """The run that a command reads, which it names in a note. One asked `like` another comes first."""
     dataset_id = require_dataset(ws, dataset).id
     candidates = studies(ws, dataset_id) if run_id is None else runs.listed(ws.store, dataset_id)
     if not candidates:
