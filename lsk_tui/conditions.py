@@ -125,6 +125,7 @@ _DIFFERENCES = {
     "order_seed": "their choices were listed in different orders",
     "prompt_version": "their instructions were worded differently",
     "translators": "their questions came from different translators",
+    "judge": "their short answers were not checked by the same judge",
     "wordings": "{:,} of their questions were translated differently",
 }
 

@@ -43,7 +43,7 @@ class Settings(Strict):
     offline: bool = False
     model: str | None = None
     languages: tuple[str, ...] | None = None
-    translator: str = "argos"
+    translator: str = "auto"
     embedder: str = ENGLISH_EMBEDDER
     clusters: int = Field(default=12, ge=1)
     theme: Literal["dark", "light"] = "dark"

@@ -152,6 +152,7 @@ class Findings:
     is None for short answers. `fields` are those that `by` could hold. `stale` counts, by language, the
     answers to a translation that has since been replaced. `unsound` is as in `LanguageResult`.
     `suspect_keys` counts the questions to which every language confidently gave the same other answer.
+    `machine_translated` says for each such language whether a judge checked the meaning.
     Of an `adaptive` run, only the full rows count.
     """
 
@@ -175,6 +176,7 @@ class Findings:
     adaptive: Savings | None = None
     guessing: Guessing | None = None
     suspect_keys: int = 0
+    machine_translated: dict[str, bool] = field(default_factory=dict)
 
     @property
     def recorded(self) -> bool:

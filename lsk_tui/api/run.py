@@ -15,6 +15,7 @@ from lsk_tui.present.report import to_json
 from lsk_tui.records import Split
 from lsk_tui.store import runs
 from lsk_tui.store.trace_filter import Outcome, TraceFilter
+from lsk_tui.workflows.grading.second_opinion import second_opinion
 from lsk_tui.workflows.grading.short_answers import regrade
 from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.results.findings import build_findings
@@ -149,11 +150,12 @@ class Run:
         trace = annotating.trace_of(self._ws, runs.get(self._ws.store, self.id), question, language)
         return export.record(annotating.overrule(self._ws, trace, correct))
 
-    def regrade(self) -> None:
-        """Grade short answers again if another version of the grader graded them. Rulings stay."""
-        logging.getLogger("lsk_tui").info(
-            "%s", self._finish(regrade(self._ws, runs.get(self._ws.store, self.id)))
-        )
+    def regrade(self, *, judge: File | None = None) -> None:
+        """Grade short answers with this version's grader and any judge, as `lsk grade` does."""
+        run, log = runs.get(self._ws.store, self.id), logging.getLogger("lsk_tui")
+        log.info("%s", self._finish(regrade(self._ws, run)))
+        if judge:
+            log.info("%s", self._finish(second_opinion(self._ws, run, str(judge))))
 
     def matrix(self, *, embedder: str | None = None) -> AnswerMatrix:
         run = runs.get(self._ws.store, self.id)

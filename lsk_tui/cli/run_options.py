@@ -7,7 +7,7 @@ import typer
 
 from lsk_tui.cli.options import DEFAULT_ENGINE, Dataset, Db, EngineOptions, Languages, Limit, Model
 from lsk_tui.cli.output import drive
-from lsk_tui.cli.translations import Translator
+from lsk_tui.cli.translations import Judge, Translator
 from lsk_tui.errors import LskError
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ class RunOptions:
         bool, typer.Option("--dry-run", help="Only estimate the work and the time, and list what is missing.")
     ] = False
     translator: Translator = None
+    judge: Judge = None
     protocol: Annotated[
         Literal["lsk", "paper"],
         typer.Option(help="`paper` asks for JSON, with no opener and a flat 512 tokens."),
@@ -93,6 +94,7 @@ class RunOptions:
             thinking=self.thinking,
             reason_in=self.reason_in,
             translator=self.translator or ws.settings.translator,
+            judge=self.judge,
             llm_selected=self.llm_selected,
             adaptive=self.adaptive,
             servers=tuple(self.servers or ()),

@@ -10,6 +10,7 @@ from lsk_tui.cli import export
 from lsk_tui.cli.options import Dataset, Db, Json, Model, Run, grouped_options, workspace
 from lsk_tui.cli.output import drive, say, show, write_json
 from lsk_tui.cli.reports import Clustering, Clusters
+from lsk_tui.cli.translations import Judge
 from lsk_tui.errors import LskError
 from lsk_tui.text import one_line, plural
 
@@ -216,12 +217,14 @@ def grade(
         bool | None,
         Option("--exclude/--include", help="Leave the question out of every score, or undo that."),
     ] = None,
+    judge: Judge = None,
     db: Db = None,
 ) -> None:
     """Correct a key, exclude a question, overrule a short answer's grade, or grade a run again."""
     from lsk_tui.present import trace as words
     from lsk_tui.workflows.data.demo import require_dataset
     from lsk_tui.workflows.grading import keys, short_answers
+    from lsk_tui.workflows.grading.second_opinion import second_opinion
     from lsk_tui.workflows.results.selection import choose_run
     from lsk_tui.workflows.traces import annotating
 
@@ -240,6 +243,8 @@ def grade(
         annotating.require_short(chosen)
         if question is None:
             show(drive(short_answers.regrade(ws, chosen)))
+            if judge:
+                show(drive(second_opinion(ws, chosen, judge)))
             return
         correct = None if verdict == "graded" else verdict == "right"
         trace = annotating.overrule(ws, annotating.trace_of(ws, chosen, question, language), correct)

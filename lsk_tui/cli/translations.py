@@ -34,7 +34,14 @@ Translator = Annotated[
     Option(
         "--translator",
         "-t",
-        help="argos (default), openai[:MODEL], local:MODEL or stored, with exceptions: argos,th=openai.",
+        help="argos, openai[:MODEL], local:MODEL or stored, with exceptions as in argos,th=openai. "
+        "Default: the stored translations, or else Argos.",
+    ),
+]
+Judge = Annotated[
+    str | None,
+    Option(
+        metavar="MODEL[@URL]", help="A model that checks the meaning of translations and of short answers."
     ),
 ]
 
@@ -74,6 +81,7 @@ def translate(
     languages: Languages = None,
     limit: Limit = None,
     translator: Translator = None,
+    judge: Judge = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the work and what is missing.")] = False,
     engine: EngineOptions = DEFAULT_ENGINE,
     db: Db = None,
@@ -89,7 +97,11 @@ def translate(
         dataset = require_dataset(ws, name)
         codes = languages_for(ws, languages or None, name)
         ids = sample_ids(ws, dataset, limit)
-        plan = drive(workflow.plan_translation(ws, dataset, ids, codes, translator or ws.settings.translator))
+        plan = drive(
+            workflow.plan_translation(
+                ws, dataset, ids, codes, translator or ws.settings.translator, judge=judge
+            )
+        )
         if dry_run:
             for code in (
                 code for code in plan.coverage.languages if code in plan.versions or code in plan.lacking
@@ -102,9 +114,10 @@ def translate(
             return
         outcomes = drive(workflow.translate(ws, plan, ids))
     for outcome in outcomes:
+        meaning = "A judge checked their meaning." if outcome.judged else "Their meaning was not checked."
         show(
             f"{registry.name_of(outcome.language)}: {outcome.usable:,} of {outcome.questions:,} usable, "
-            f"{outcome.flagged:,} flagged, {outcome.made:,} new ({outcome.version})"
+            f"{outcome.flagged:,} flagged, {outcome.made:,} new ({outcome.version.partition('@')[0]}). {meaning}"
         )
     if not outcomes:
         show(f"{registry.name_of(dataset.language)} needs no translation.")

@@ -48,6 +48,7 @@ class Language:
     sample: str
     instructions: Mapping[str, str] = field(hash=False)
     words: Mapping[str, list[str]] = field(hash=False)
+    everyday: str = ""
     examples: Mapping[str, str] = field(hash=False, default_factory=dict)
     letters: Mapping[str, str] = field(hash=False, default_factory=dict)
     listing: Mapping[str, str] = field(hash=False, default_factory=dict)
@@ -89,9 +90,8 @@ def check_code(code: str, origin: str) -> None:
 
 def _shape_faults(values: Mapping[str, Any]) -> Iterator[str]:
     tables = dict.fromkeys((*_TABLES, "letters", "examples"), dict)
-    yield from _entry_faults(
-        "", values, _PLAIN | {"sample": str} | tables, optional=("listing", "grading", "letters", "examples")
-    )
+    optional_keys = ("listing", "grading", "letters", "examples", "everyday")
+    yield from _entry_faults("", values, _PLAIN | {"sample": str, "everyday": str} | tables, optional_keys)
     for name, (kind, required, optional) in _TABLES.items():
         if isinstance(values.get(name), dict):
             yield from _entry_faults(

@@ -83,6 +83,7 @@ def get(code: str) -> Language:
         rtl=is_rtl(code),
         scripts=[],
         opener="",
+        everyday="",
         sample=_stand_in_sample(code, len(english.sample)),
         instructions=instructions,
     )

@@ -67,6 +67,9 @@ def first_screen(found: Findings, routing: Sequence[Sentence] = (), *, keys: boo
     if found.adaptive:
         basis = f"Languages are compared on its {plural(found.questions, 'question')} asked in all of them."
         blocks.append(Sentence(f"{describe_savings(found.adaptive)} {basis}", "soft"))
+    for checked, end in ((True, "a judge checked the meaning"), (False, "nothing checked the meaning")):
+        if names := [name_of(code) for code, it in found.machine_translated.items() if it == checked]:
+            blocks.append(Sentence(f"A machine translated the {listed(names, NAMED)}, and {end}.", "soft"))
     if found.suspect_keys:
         where = "Press 3, then f" if keys else f"Run `lsk traces {shlex.quote(found.dataset)} --suspect`"
         text = f"The key may be wrong in {plural(found.suspect_keys, 'question')}. {where} to read them."

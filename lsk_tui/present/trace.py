@@ -184,7 +184,8 @@ def passages(
 
 def _match(trace: Trace) -> str:
     matched = trace.answer.matched
-    return f"matches “{_shortened(matched, 80)}”" if matched else "matches no accepted answer"
+    found = f"matches “{_shortened(matched, 80)}”" if matched else "matches no accepted answer"
+    return f"{found}, in the judgement of {trace.answer.judge}" if trace.answer.judge else found
 
 
 def _translated(kind: str, back: "Translated", trace: Trace) -> Passage:

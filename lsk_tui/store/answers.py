@@ -55,6 +55,7 @@ class Cell(NamedTuple):
     grader: str | None = None
     given: bool | None = None
     ruled: bool | None = None
+    judge: str | None = None
 
 
 class SampledReply(NamedTuple):
@@ -242,6 +243,18 @@ def outdated_grades(store: Store, run_id: int, grader: str, limit: int | None = 
     """The short answers that another version of the grader graded."""
     graded_by = col(AnswerRow.grader)
     return store.all(select(AnswerRow).where(AnswerRow.run_id == run_id, graded_by != grader).limit(limit))
+
+
+def unmatched(store: Store, run_id: int) -> list[AnswerRow]:
+    """The short answers for which the grader's rules found no match."""
+    no_rule = col(AnswerRow.matched).is_(None) | col(AnswerRow.judge).is_not(None)
+    stated = col(AnswerRow.stated).is_not(None) & col(AnswerRow.missing).is_(None)
+    return store.all(select(AnswerRow).where(AnswerRow.run_id == run_id, stated, no_rule))
+
+
+def judge_of(store: Store, run_id: int) -> str | None:
+    """The model that gave a second opinion on a run's short answers, if any did."""
+    return store.first(select(func.max(AnswerRow.judge)).where(AnswerRow.run_id == run_id))
 
 
 def replace_grades(store: Store, cells: Sequence[tuple[AnswerRow, Cell]]) -> None:

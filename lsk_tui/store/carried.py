@@ -39,6 +39,7 @@ class CarriedTranslation(BaseModel, frozen=True):
     usable: bool
     created_at: str
     accepted: list[str] = []
+    doubt: float | None = None
 
 
 class CarriedQuestion(BaseModel, frozen=True):
@@ -54,6 +55,7 @@ class CarriedQuestion(BaseModel, frozen=True):
     split: Split
     accepted: list[str] = []
     extra: dict[str, str] = {}
+    excluded: bool = False
     translations: list[CarriedTranslation] = []
 
     @model_validator(mode="after")

@@ -53,6 +53,7 @@ def change(store: Store, question_id: int, **values: object) -> set[int]:
                 missing=None if row.missing == EXCLUDED else row.missing,
                 correct=row.letter == question.answer,
                 grader=row.grader and OUTDATED,
+                judge=None if "accepted" in values else row.judge,
             )
             cells.append((cell, row.reply_id))
         answers.put_stored(session.connection(), cells)

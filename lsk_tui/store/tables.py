@@ -87,7 +87,8 @@ class WordingRow(SQLModel, table=True):
     """A whole question in another language, from the dataset, a translator or a correction.
 
     `question` and `choices` never change, since answers refer to them. `checked` says that a
-    dataset's own wording has had its `flags` worked out.
+    dataset's own wording has had its `flags` worked out. `doubt` is null unless a judge has checked the
+    meaning, and above 0 if the judge doubts it.
     """
 
     __tablename__ = "wording"
@@ -104,6 +105,7 @@ class WordingRow(SQLModel, table=True):
     created_at: str = Field(default_factory=now)
     accepted: list[str] = _json(list, "[]")
     checked: bool = Field(default=False, sa_column_kwargs={"server_default": "0"})
+    doubt: float | None = None
 
     @property
     def wording(self) -> Wording:
@@ -168,6 +170,7 @@ class AnswerRow(SQLModel, table=True):
 
     A short answer has no letter. It has `stated`, and the accepted answer that version `grader` `matched`.
     `correct` is what a user `ruled`, or else what was `given` with an imported answer, or else the match.
+    Where the grader's rules found no match and a model was asked for one, `judge` names that model.
     """
 
     __tablename__ = "answer"
@@ -199,6 +202,7 @@ class AnswerRow(SQLModel, table=True):
     grader: str | None = None
     given: bool | None = None
     ruled: bool | None = None
+    judge: str | None = None
 
 
 class RulingRow(SQLModel, table=True):

@@ -89,11 +89,16 @@ class TranslationFilter:
 def current(
     store: Store, dataset_id: int, which: TranslationFilter, offset: int = 0, limit: int | None = None
 ) -> list[tuple[QuestionRow, WordingRow]]:
+    """The wordings that pass the filter, with those that a judge doubts most at the front."""
     query = (
         select(QuestionRow, WordingRow)
         .join(QuestionRow)
         .where(*_conditions(dataset_id, which))
-        .order_by(col(WordingRow.question_id), col(WordingRow.language))
+        .order_by(
+            func.max(func.coalesce(WordingRow.doubt, 0), 0).desc(),
+            col(WordingRow.question_id),
+            col(WordingRow.language),
+        )
     )
     return store.all(query.offset(offset).limit(limit))
 
@@ -129,6 +134,22 @@ def set_checked(store: Store, flags: Mapping[int, Sequence[str]]) -> None:
                 "UPDATE wording SET flags = ?, checked = 1 WHERE id = ?",
                 [(json.dumps(found), wording_id) for wording_id, found in flags.items()],
             )
+
+
+def set_judged(store: Store, judged: Sequence[tuple[int, Sequence[str], float]]) -> None:
+    """Store the flags and the doubt of wordings, each given with its id."""
+    with store.write() as session:
+        session.connection().exec_driver_sql(
+            "UPDATE wording SET flags = ?, doubt = ? WHERE id = ?",
+            [(json.dumps(flags), doubt, wording_id) for wording_id, flags, doubt in judged],
+        )
+
+
+def machine_made(store: Store, dataset_id: int, versions: Mapping[str, str]) -> dict[str, bool]:
+    """The languages into which these translators put a dataset, and whether a judge checked the meaning."""
+    query = select(WordingRow.language, func.count(col(WordingRow.doubt)) > 0).join(QuestionRow)
+    query = query.where(QuestionRow.dataset_id == dataset_id, open_to(versions), rank() == 0)
+    return dict(store.all(query.group_by(WordingRow.language)))
 
 
 def add_corrections(store: Store, corrections: Sequence[tuple[int, str, Wording]]) -> list[WordingRow]:

@@ -7,6 +7,7 @@ from itertools import pairwise, permutations
 
 import regex
 
+from lsk_tui.languages.identify import likeliest
 from lsk_tui.records import ENGLISH, Wording
 from lsk_tui.translation import repetition, segments, symbols
 
@@ -29,8 +30,11 @@ UNUSABLE = {
     "formula": "a formula was changed or lost",
     "same-choices": "choices that differ in the source became identical",
     "stock-phrase": "the translator gave the same text for many unrelated sources",
+    "wrong-key": "the judge doubts that the right answer kept its meaning",
 }
 MARKS = {
+    "doubtful": "the judge doubts that some part kept its meaning",
+    "left-words": "ordinary words were left in the original language",
     "kept": "a name or a short phrase was left as it was, which may be right",
     "number-form": "a small number is no longer in figures, or a new one appears",
     "shared": "the translator gave the same text for several unrelated sources, which may be synonyms",
@@ -87,6 +91,17 @@ def check_wording(original: Wording, translated: Wording, source: str, target: s
     )
     found = [flag for before, after in pairs for flag in check(before, after, source, target)]
     return in_order(found + ["same-choices"] * bool(merged(original.choices, translated.choices)))
+
+
+def words_left(originals: Sequence[str], choices: Sequence[str], source: str, target: str) -> bool:
+    """Whether a choice that seems to be an ordinary word of the source language was left as it was.
+
+    A capital may start a name. So such a choice counts only if most of the others were translated.
+    """
+    pairs = [pair for pair in zip(originals, choices, strict=True) if not segments.is_verbatim(pair[0])]
+    left = [original for original, choice in pairs if _plain(original) == _plain(choice)]
+    ordinary = (it for it in left if it.islower() or (2 * len(left) <= len(pairs) and it[1:].islower()))
+    return any(likeliest(it, [source, target]) == source for it in ordinary)
 
 
 def merged(originals: Sequence[str], choices: Sequence[str]) -> set[int]:

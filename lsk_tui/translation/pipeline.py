@@ -26,6 +26,7 @@ class Translated:
     wording: Wording
     flags: tuple[str, ...] = ()
     unanswered: bool = False
+    doubt: float | None = None
 
     @property
     def usable(self) -> bool:
@@ -50,18 +51,19 @@ def translate_all(
     wordings: Sequence[Wording],
     progress: Callable[[float], Event] = _tick,
     outputs: Outputs | None = None,
+    first: int = 0,
 ) -> Job[list[Translated]]:
     """Translate and check each wording. A retry is kept only where it leaves fewer faults.
 
     `progress` makes the event that says what share of the first attempt is done. `outputs` holds what the
-    translator wrote before, and is added to.
+    translator wrote before, and is added to. The attempts before `first` are skipped.
     """
     outputs = outputs or Outputs()
     unanswered: set[Unit] = set()
     originals = {wording: (wording.question, *wording.choices) for wording in wordings}
     best: dict[Unit, list[_Part]] = {}
     todo = {strings: _spans(translator, strings) for strings in originals.values()}
-    for attempt in range(translator.attempts):
+    for attempt in range(first, translator.attempts):
         units = [strings[span] for strings, spans in todo.items() for span in spans]
         drafts = yield from _drafts(store, translator, units, attempt, _tick if attempt else progress)
         for unit, draft in drafts.items():
@@ -73,7 +75,7 @@ def translate_all(
                 draft = drafts[strings[span]]
                 trial = parts.copy()
                 trial[span] = _checked(translator, strings[span], draft, outputs)
-                parts[:] = _mended(strings, parts, trial) if attempt else trial
+                parts[:] = _mended(strings, parts, trial) if attempt > first else trial
                 if draft.unanswered:
                     unanswered.add(strings)
         todo = {
@@ -81,7 +83,7 @@ def translate_all(
             for strings in todo
             if (faulty := _faulty(strings, best[strings]))
         }
-    results = {strings: _assembled(strings, parts, strings in unanswered) for strings, parts in best.items()}
+    results = {it: _assembled(translator, it, parts, it in unanswered) for it, parts in best.items()}
     return [results[originals[wording]] for wording in wordings]
 
 
@@ -187,11 +189,13 @@ def _mended(strings: Unit, parts: list[_Part], retry: list[_Part]) -> list[_Part
     return min(order, key=lambda it: len(_faulty(strings, it)))
 
 
-def _assembled(strings: Unit, parts: list[_Part], unanswered: bool) -> Translated:
+def _assembled(translator: Translator, strings: Unit, parts: list[_Part], unanswered: bool) -> Translated:
     flags = [flag for part in parts for flag in part.flags]
     if _merged(strings, parts):
         flags.append("same-choices")
     wording = Wording(parts[0].text, tuple(part.text for part in parts[1:]))
+    if checks.words_left(strings[1:], wording.choices, translator.source, translator.target):
+        flags.append("left-words")
     return Translated(wording, checks.in_order(flags), unanswered and not checks.usable(flags))
 
 
@@ -220,9 +224,17 @@ class Route:
         self._outputs.update({number: recalled(store, leg) for number, leg in enumerate(self.legs)})
 
     def translate(
-        self, store: Store, wordings: Sequence[Wording], progress: Callable[[float], Event] = _tick
+        self,
+        store: Store,
+        wordings: Sequence[Wording],
+        progress: Callable[[float], Event] = _tick,
+        *,
+        again: bool = False,
     ) -> Job[list[Translated]]:
-        """Translate the wordings. An accepted answer whose translation fails the checks is left out."""
+        """Translate the wordings. An accepted answer whose translation fails the checks is left out.
+
+        With `again`, each translator starts from its second way of decoding.
+        """
         given = pieces(wordings)
         results = [Translated(piece) for piece in given]
 
@@ -231,7 +243,12 @@ class Route:
 
         for number, leg in enumerate(self.legs):
             steps = yield from translate_all(
-                store, leg, [it.wording for it in results], partial(on_leg, number), self._outputs.get(number)
+                store,
+                leg,
+                [it.wording for it in results],
+                partial(on_leg, number),
+                self._outputs.get(number),
+                again,
             )
             results = [
                 Translated(

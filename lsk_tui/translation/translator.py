@@ -11,6 +11,8 @@ from lsk_tui.languages.codes import require_code
 # Strings that are translated together: one string, or a question and its choices. Never a letter or a key.
 Unit: TypeAlias = tuple[str, ...]
 
+# The default: the translations that are stored, if they cover the questions, and otherwise Argos.
+AUTO = "auto"
 KINDS = ("argos", "openai", "local", "stored")
 REMEDY = "Write argos, openai[:MODEL], local:MODEL or stored, then any exceptions: argos,th=openai."
 
@@ -83,7 +85,7 @@ def choice_for(spec: str, language: str) -> TranslatorChoice:
     for entry in filter(None, (entry.strip() for entry in spec.split(","))):
         head, _, model = entry.partition(":")
         name, _, kind = head.rpartition("=")
-        choice = TranslatorChoice(kind.strip().lower(), model.strip())
+        choice = TranslatorChoice(kind.strip().lower().replace(AUTO, "argos"), model.strip())
         if (
             choice.kind not in KINDS
             or choice == TranslatorChoice("local")

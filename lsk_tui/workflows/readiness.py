@@ -37,10 +37,13 @@ class Need:
     test: int | None = None
     worded_in: str | None = None
     wordings: tuple[tuple[str, str], ...] = ()
+    judge: str | None = None
 
     @classmethod
     def of(cls, spec: RunSpec, embedder: str | None = None) -> Self:
-        shared = spec.model_dump(include={"dataset", "model", "translator", "limit", "servers", "test"})
+        shared = spec.model_dump(
+            include={"dataset", "model", "translator", "limit", "servers", "test", "judge"}
+        )
         worded_in = spec.control.language if spec.control else None
         wordings = tuple((spec.wordings or {}).items())
         return cls(
@@ -99,7 +102,9 @@ def plan_work(ws: Workspace, need: Need) -> Job[Work]:
     ids = sample_ids(ws, dataset, need.limit, need.test, need.worded_in)
     languages = languages_for(ws, need.languages, need.dataset)
     translator = need.translator or ws.settings.translator
-    plan = yield from plan_translation(ws, dataset, ids, languages, translator, dict(need.wordings))
+    plan = yield from plan_translation(
+        ws, dataset, ids, languages, translator, dict(need.wordings), need.judge
+    )
     return Work(dataset, ids, plan)
 
 

@@ -31,7 +31,8 @@ class RunSpec(AskingOptions, Sample):
 
     dataset: str
     model: str
-    translator: str = "argos"
+    translator: str = "auto"
+    judge: str | None = None
     wordings: dict[str, str] | None = None  # the translators' versions, by language, that must be used
     llm_selected: bool = False
     servers: tuple[str, ...] = ()

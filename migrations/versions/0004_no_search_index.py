@@ -1,4 +1,4 @@
-"""Search scans the traces, so their trigram index goes. A question can be excluded."""
+"""Search scans the traces, so their trigram index goes. Exclusions and judgements are new."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,3 +15,5 @@ def upgrade() -> None:
     op.execute("DROP TABLE trace_search")
     op.execute("DROP VIEW trace_text")
     op.add_column("question", sa.Column("excluded", sa.Boolean(), nullable=False, server_default="0"))
+    op.add_column("wording", sa.Column("doubt", sa.Float(), nullable=True))
+    op.add_column("answer", sa.Column("judge", sa.String(), nullable=True))

@@ -69,6 +69,6 @@ def settings_line(query: Query) -> Content:
         parts += [("map", query.map or "nearest"), ("method", query.method)]
     if not query.reasoning:
         parts.append(("reasoning", "off"))
-    if query.translator != "argos":
+    if query.translator not in ("auto", "argos"):
         parts.append(("translator", query.translator or ""))
     return Content("   ").join(Content.assemble((f"{name} ", "dim"), line(value)) for name, value in parts)

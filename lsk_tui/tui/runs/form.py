@@ -89,6 +89,7 @@ class RunForm(Form[RunSpec]):
         yield field("Scoring", Choice("scoring", "Scoring", SCORINGS, spec.scoring))
         yield tick_field("Thinking", "thinking", "Use the model's own thinking block", spec.thinking)
         yield typed_field("Reason in", "reason-in", spec.reason_in, "the question's language, or such as en")
+        yield typed_field("Judge", "judge", spec.judge, "a model that checks translations and short answers")
         yield typed_field("Servers", "servers", " ".join(spec.servers), "OpenAI-compatible URLs")
         yield tick_field("llm-selected", "picks", "Also let the model pick a language", spec.llm_selected)
 
@@ -104,6 +105,7 @@ class RunForm(Form[RunSpec]):
             model=self.text("model"),
             languages=tuple(self.text("languages").split(",")),
             translator=self.text("translator"),
+            judge=self.text("judge") or None,
             limit=self.number("limit", "Size"),
             reasoning=self.ticked("think"),
             scoring=cast(Scoring, self.text("scoring")),

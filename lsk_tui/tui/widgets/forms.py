@@ -207,7 +207,11 @@ def model_choice(inventory: "Inventory", value: str) -> Choice:
 
 
 def translator_choice(inventory: "Inventory", value: str) -> Choice:
-    options = [("Argos, offline", "argos"), ("OpenAI (sends the questions there)", "openai")]
+    options = [
+        ("Stored translations, or else Argos", "auto"),
+        ("Argos, offline", "argos"),
+        ("OpenAI (sends the questions there)", "openai"),
+    ]
     options += [(f"{it.name}, a local model", f"local:{it.name}") for it in inventory.models if it.path]
     return Choice("translator", "Translator", options, value, OTHER_TRANSLATOR)
 
@@ -220,7 +224,7 @@ def language_remarks(inventory: "Inventory", translator: str, dataset: str = "")
     for code in (code for code in registry.codes() if code != source):
         if shipped and shipped.translations.get(code):
             remarks[code] = f"{shipped.translations[code]:,} of {shipped.questions:,} came with the questions"
-        elif translator == "argos":
+        elif translator in ("auto", "argos"):
             remarks[code] = (
                 f"needs {name}" if (name := inventory.lacking(code, source)) else "Argos is installed"
             )

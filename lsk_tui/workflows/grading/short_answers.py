@@ -34,6 +34,9 @@ def regrade(ws: Workspace, run: RunRow) -> Job[str]:
         for row, source in zip(block, sources, strict=True):
             asked = wordings[row.wording_id] if row.wording_id else source
             cell = matched(answers.cell_of(row), row.stated or "", asked.wording, source.wording)
+            if row.judge:  # a judge's match stands until a rule finds one
+                by_judge = cell._replace(matched=row.matched, correct=bool(row.matched))
+                cell = cell._replace(judge=None) if cell.matched else by_judge
             changed += row.ruled is None and row.given is None and cell.correct != row.correct
             cells.append((row, cell))
         answers.replace_grades(ws.store, cells)

@@ -8,7 +8,7 @@ from lsk_tui.analysis.gaps.answers import by_language
 from lsk_tui.conditions import describe_differences
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.store import matrix, traces
+from lsk_tui.store import answers, matrix, traces
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.results import selection, soundness
 from lsk_tui.workflows.results.matrix import load_matrix
@@ -69,6 +69,9 @@ def check_runs(ws: Workspace, base: RunRow, candidates: Sequence[RunRow], max_dr
 def differences(ws: Workspace, run: RunRow, other: RunRow) -> dict[str, tuple[object, object]]:
     """How two runs were asked differently, which includes a translation that was corrected between them."""
     found = run.conditions.differences(other.conditions)
+    judges = answers.judge_of(ws.store, run.id), answers.judge_of(ws.store, other.id)
+    if judges[0] != judges[1]:
+        found["judge"] = judges
     if (
         not found
         and run.source != "imported"

@@ -8,7 +8,7 @@ from lsk_tui.analysis.gaps.breakdown import MOST_GROUPS, breakdown
 from lsk_tui.analysis.records import Findings, Savings
 from lsk_tui.errors import LskError
 from lsk_tui.languages.countries import place_name
-from lsk_tui.store import keys, runs
+from lsk_tui.store import keys, runs, translations
 from lsk_tui.store.matrix import AskedQuestion, stale
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
@@ -57,6 +57,7 @@ def findings_of(ws: Workspace, run: RunRow, loaded: RunMatrix, by: Sequence[str]
         steps=tuple(step for step in steps if not (faults and step.action == "more-questions")),
         stale=stale(ws.store, run),
         unsound=faults,
+        machine_translated=translations.machine_made(ws.store, run.dataset_id, run.translators),
         suspect_keys=len(keys.suspects(ws.store, run.id)),
         adaptive=savings(ws, run),
         guessing=gaps.guessing(languages),

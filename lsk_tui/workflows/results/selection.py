@@ -170,7 +170,7 @@ def counterpart(ws: Workspace, run: RunRow) -> RunRow | None:
 
 def asked_alike(ws: Workspace, spec: RunSpec) -> RunRow | None:
     """The newest run that was requested in the same way. Unlike its key, this needs no model loaded."""
-    may_differ = {"model", "wordings", "limit", "test", "seconds", "embedder", "llm_selected"}
+    may_differ = {"model", "wordings", "limit", "test", "seconds", "embedder", "llm_selected", "judge"}
     if spec.scoring == "auto":
         may_differ.add("scoring")
     wanted = spec.model_dump(exclude=may_differ)

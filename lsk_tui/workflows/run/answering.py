@@ -14,12 +14,14 @@ from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.grading import short_answers
+from lsk_tui.workflows.grading.second_opinion import second_opinion
 from lsk_tui.workflows.readiness import check_run
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.filling import Filling, StopRequestedError
 from lsk_tui.workflows.run.picks import pick_languages
 from lsk_tui.workflows.run.pilot import intended_run
 from lsk_tui.workflows.spec import RunSpec, prompter_for
+from lsk_tui.workflows.translate.wordings import translate
 from lsk_tui.workflows.workspace import Workspace
 
 
@@ -46,6 +48,10 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
             spec = spec.but(model=str(file.path))
     for name in filter(None, dict.fromkeys([embedder, spec.embedder])):
         yield from embedders.obtain(ws.settings, name)
+    if plan.judge and not (
+        spec.seconds or spec.adaptive
+    ):  # first, so that the judge and the model need not fit together
+        yield from translate(ws, plan, ids)
     opening = open_engine(ws, spec.model, spec.servers, study=plan.coverage.cells(ids), seconds=spec.seconds)
     with closing((yield from opening)) as engine:
         asker = yield from prompter_for(engine, spec, plan.coverage.languages)
@@ -68,6 +74,8 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
             reached = yield from filling.conclude(ids)
             if spec.llm_selected:
                 yield from pick_languages(ws, run, engine, reached)
+    if spec.judge and run.short:
+        yield Note((yield from second_opinion(ws, run, spec.judge)))
     return runs.get(ws.store, run.id)
 
 

@@ -25,6 +25,7 @@ def record(trace: Trace) -> dict[str, object]:
         "translated_accepted": trace.wording and trace.wording.accepted,
         "matched": answer.matched,
         "grader": answer.grader,
+        "judge": answer.judge,
         "overruled": answer.ruled is not None,
     }
     return {

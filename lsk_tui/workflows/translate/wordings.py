@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field
+from contextlib import closing, nullcontext
+from dataclasses import dataclass, field, replace
 
+from lsk_tui.assets import models
 from lsk_tui.datasets.entries import some
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress, Tick
@@ -16,10 +17,11 @@ from lsk_tui.store.tables import DatasetRow, WordingRow
 from lsk_tui.text import plural
 from lsk_tui.translation.openai import OpenAITranslator
 from lsk_tui.translation.pipeline import Route, pieces, uncached
-from lsk_tui.translation.translator import NotInstalledError, Unit, choice_for
+from lsk_tui.translation.translator import AUTO, NotInstalledError, Unit, choice_for
 from lsk_tui.workflows.coverage import Coverage, coverage
 from lsk_tui.workflows.data.demo import require_dataset
-from lsk_tui.workflows.translate import corrections
+from lsk_tui.workflows.judge import Judge
+from lsk_tui.workflows.translate import corrections, meaning
 from lsk_tui.workflows.translate.translators import open_route
 from lsk_tui.workflows.workspace import Workspace
 
@@ -36,6 +38,8 @@ class TranslationPlan:
     translators: dict[str, Route] = field(default_factory=dict)
     lacking: dict[str, tuple[str, ...]] = field(default_factory=dict)
     to_make: dict[str, int] = field(default_factory=dict)
+    judge: Judge | None = None
+    on_disk: str | None = None  # a model that could translate where no translator is installed
 
     @property
     def missing(self) -> list[str]:
@@ -48,9 +52,10 @@ class TranslationPlan:
 
     def require(self) -> None:
         if self.lacking:
+            local = f"translate with `--translator local:{self.on_disk}`" if self.on_disk else None
             raise LskError(
                 f"No translator is installed for {', '.join(map(name_of, self.lacking))}.",
-                f"Run `lsk pull {' '.join(self.missing)}`, choose another with --translator, "
+                f"Run `lsk pull {' '.join(self.missing)}`, {local or 'choose another with --translator'}, "
                 "or name fewer languages with --languages.",
             )
         for error in self.refusals().values():
@@ -79,6 +84,7 @@ class Outcome:
     usable: int = 0
     flagged: int = 0
     unusable: int = 0
+    judged: bool = False
 
 
 def plan_translation(
@@ -88,13 +94,15 @@ def plan_translation(
     languages: Sequence[str],
     translator: str,
     fixed: Mapping[str, str] = {},
+    judge: str | None = None,
 ) -> Job[TranslationPlan]:
     """Plan the work. Each version follows from the whole dataset, so a larger sample extends a run.
 
     A language that has a `fixed` version takes that one's stored translations.
     """
     meant = coverage(ws, dataset, languages)
-    plan = TranslationPlan(dataset.name, meant)
+    plan = TranslationPlan(dataset.name, meant, judge=(yield from Judge.named(ws, judge)) if judge else None)
+    judged = f" {plan.judge.version}" if plan.judge else ""
     yield from _without_local_language(meant, sample)
     bills: dict[str, Counter[str]] = {}
     size, shipped = questions.count(ws.store, dataset.id), questions.ready_made_counts(ws.store, dataset.id)
@@ -116,8 +124,14 @@ def plan_translation(
                     warning=True,
                 )
             continue
+        # What is stored will do, unless it has yet to be checked by the judge that was named.
+        fits = stored and translator == AUTO and stored.endswith(judged)
+        if stored and fits and not (yield from _without_wording(ws, language, stored, question_ids)):
+            plan.versions[language] = stored
+            continue
+        wanted = _maker_of(ws, stored) if stored and translator == AUTO else translator
         try:
-            chosen = yield from open_route(ws, dataset.language, language, translator)
+            chosen = yield from open_route(ws, dataset.language, language, wanted)
         except NotInstalledError as absent:
             # Only the absent translator's own work stands in for it; another's needs `--translator stored`.
             own = stored is not None and all(f"+{name}@" in f"+{stored}" for name in absent.names)
@@ -138,8 +152,8 @@ def plan_translation(
                     warning=True,
                 )
         else:
-            plan.versions[language], plan.translators[language] = chosen.version, chosen
-            gaps = yield from _without_wording(ws, language, chosen.version, question_ids)
+            plan.versions[language], plan.translators[language] = chosen.version + judged, chosen
+            gaps = yield from _without_wording(ws, language, plan.versions[language], question_ids)
             plan.to_make[language] = len(gaps)
             if paid := remote(chosen):
                 bills.setdefault(f"{paid.model} at {paid.host}", Counter()).update(
@@ -151,28 +165,42 @@ def plan_translation(
                 f"Translating with {service} takes {plural(bill['requests'], 'request')}: "
                 f"roughly {bill['in']:,} tokens in and {bill['out']:,} out."
             )
+    if plan.lacking:
+        present = [model for model in models.listed(ws.settings) if model.on_disk]
+        largest = max(present, key=lambda model: model.path.stat().st_size, default=None)
+        plan = replace(plan, on_disk=largest.name if largest else None)
     return plan
+
+
+def _maker_of(ws: Workspace, version: str) -> str:
+    """The translator that goes on with stored translations: their local model if it is here, or Argos."""
+    maker = version.partition("@")[0]
+    here = (f"local:{model.name}" for model in models.listed(ws.settings) if model.on_disk)
+    return maker if maker.startswith("local:") and maker in here else AUTO
 
 
 def translate(ws: Workspace, plan: TranslationPlan, sample: Sequence[int]) -> Job[list[Outcome]]:
     """Make the wordings that these questions lack. Stopping it loses no finished batch."""
     plan.require()
     outcomes = []
+    dataset = require_dataset(ws, plan.dataset)
     if plan.versions:
-        yield from corrections.check_ready_made(
-            ws, require_dataset(ws, plan.dataset), list(plan.versions), sample
-        )
+        yield from corrections.check_ready_made(ws, dataset, list(plan.versions), sample)
     for language, version in plan.versions.items():
         question_ids = plan.coverage.asked_in(language, sample)
         outcome = Outcome(language, version, len(question_ids))
-        if translator := plan.translators.get(language):
-            with closing(translator):
-                outcome.made = yield from _fill(ws, language, translator, question_ids)
+        with closing(plan.judge) if plan.judge else nullcontext():
+            if translator := plan.translators.get(language):
+                with closing(translator):
+                    outcome.made = yield from _fill(ws, plan, language, question_ids)
+            if plan.judge:
+                yield from meaning.judge_ready_made(ws, plan.judge, dataset.language, language, question_ids)
         for block in chunks(question_ids):
             for row in translations.in_use(ws.store, {language: version}, block).values():
                 outcome.usable += row.usable
                 outcome.unusable += not row.usable
                 outcome.flagged += bool(row.flags)
+                outcome.judged |= row.doubt is not None
             yield Tick()
         if outcome.made and outcome.unusable:
             yield Note(
@@ -226,8 +254,9 @@ def _bill(ws: Workspace, translator: OpenAITranslator, question_ids: Sequence[in
     return {"requests": len(units), "in": tokens_in, "out": tokens_out}
 
 
-def _fill(ws: Workspace, language: str, route: Route, question_ids: Sequence[int]) -> Job[int]:
-    gaps = yield from _without_wording(ws, language, route.version, question_ids)
+def _fill(ws: Workspace, plan: TranslationPlan, language: str, question_ids: Sequence[int]) -> Job[int]:
+    route, version = plan.translators[language], plan.versions[language]
+    gaps = yield from _without_wording(ws, language, version, question_ids)
     done = made = 0
     if gaps:
         route.recall(ws.store)
@@ -240,16 +269,21 @@ def _fill(ws: Workspace, language: str, route: Route, question_ids: Sequence[int
     for block in chunks(gaps, BLOCK):
         yield progress(0)
         results = yield from route.translate(ws.store, _originals(ws, block), progress)
+        if plan.judge:
+            results = yield from meaning.judged(
+                ws, plan.judge, route, questions.by_ids(ws.store, block), results
+            )
         rows = [
             WordingRow(
                 question_id=question_id,
                 language=language,
-                translator=route.version,
+                translator=version,
                 question=result.wording.question,
                 choices=list(result.wording.choices),
                 accepted=list(result.wording.accepted),
                 flags=list(result.flags),
                 usable=result.usable,
+                doubt=result.doubt,
             )
             for question_id, result in zip(block, results, strict=True)
             if not result.unanswered

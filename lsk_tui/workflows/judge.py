@@ -1,0 +1,147 @@
+"""Asking a model whether two texts mean the same, and finding out how far to believe it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import quantiles
+from typing import NamedTuple, Self
+
+from lsk_tui.assets import models
+from lsk_tui.events import Job, Note, Progress
+from lsk_tui.inference.requests import Completion, Engine, Message, Readout, Request, drive
+from lsk_tui.languages import registry
+from lsk_tui.records import digest, split_accepted
+from lsk_tui.store import answers
+from lsk_tui.store.answers import Reply
+from lsk_tui.workflows.engines import model_hash, open_engine
+from lsk_tui.workflows.workspace import Workspace
+
+INSTRUCTION = "Do these two texts mean the same thing? Answer Yes or No."
+READOUT = Readout("Answer:", " ", texts=("Yes", "No"))
+ODDS = "log-odds"
+# A judge must doubt this share of the wrong pairs, at a threshold that nine right pairs in ten pass.
+LEAST_CAUGHT = 0.7
+
+
+class Pair(NamedTuple):
+    """Two texts, each with the code of its language."""
+
+    first_language: str
+    first: str
+    second_language: str
+    second: str
+
+
+class Thresholds(NamedTuple):
+    """Log-odds below `doubt` cast doubt on a translation. Those above `trust` earn a short answer credit."""
+
+    doubt: float
+    trust: float
+
+
+@dataclass
+class Judge:
+    """A model as a judge. It is loaded only when a judgement is not stored yet, and its user closes it."""
+
+    ws: Workspace
+    model: str
+    servers: tuple[str, ...]
+    name: str
+    identity: str
+    _engine: Engine | None = None
+    _thresholds: dict[tuple[str, str], Thresholds | None] = field(default_factory=dict)
+
+    @classmethod
+    def named(cls, ws: Workspace, given: str) -> Job[Self]:
+        """The judge for a local MODEL, or for MODEL@URL on a server."""
+        model, served, address = given.partition("@http")
+        if served:
+            return cls(ws, model, (f"http{address}",), model, digest(given))
+        file = yield from models.obtain(ws.settings, given)
+        return cls(ws, given, (), file.name, (yield from model_hash(ws, file)))
+
+    @property
+    def version(self) -> str:
+        return f"judge:{self.name}@{digest(self.identity, INSTRUCTION)[:12]}"
+
+    def close(self) -> None:
+        if self._engine is not None:
+            self._engine.close()
+            self._engine = None
+
+    def thresholds(self, source: str, target: str) -> Job[Thresholds | None]:
+        """Test the judge on known pairs in two languages. If it cannot tell them apart, say so once."""
+        if (source, target) not in self._thresholds:
+            right, wrong = known_pairs(source, target)
+            odds = yield from self.odds(right + wrong, f"Testing the judge in {registry.name_of(target)}")
+            found = calibrated([odds[it] for it in right], [odds[it] for it in wrong]) if right else None
+            self._thresholds[source, target] = found
+            if found is None:
+                cause = (
+                    "cannot tell right words from wrong ones" if right else "has no `everyday` words to try"
+                )
+                yield Note(
+                    f"{self.name} {cause} in {registry.name_of(target)}, so it judges nothing there.",
+                    warning=True,
+                )
+        return self._thresholds[source, target]
+
+    def odds(self, pairs: Sequence[Pair], task: str) -> Job[dict[Pair, float]]:
+        """The log-odds of yes over no for each pair. They are stored as they arrive, without the texts."""
+        keys = {pair: digest(self.version, pair) for pair in pairs}
+        stored = answers.replies(self.ws.store, keys.values())
+        found = {pair: stored[key].probabilities[ODDS] for pair, key in keys.items() if key in stored}
+        new = [pair for pair in keys if pair not in found]
+
+        def keep(request: Request, done: Completion) -> Progress:
+            pair = new[request.id]
+            found[pair] = _log_odds(done)
+            reply = Reply(keys[pair], done.finish, "", "", probabilities={ODDS: found[pair]})
+            if not math.isnan(found[pair]):
+                answers.add_replies(self.ws.store, [reply])
+            return Progress(task, len(found), len(keys), "pairs")
+
+        if new:
+            if self._engine is None:
+                self._engine = yield from open_engine(self.ws, self.model, self.servers, study=len(new))
+            scores = self._engine.abilities.tokens
+            yield from drive(self._engine, (_request(*it, scores) for it in enumerate(new)), keep)
+        return found
+
+
+def known_pairs(source: str, target: str) -> tuple[list[Pair], list[Pair]]:
+    """Right and wrong translations of everyday words. A wrong one names a similar thing, as peach for pear."""
+    first, second = (split_accepted(registry.get(it.partition("-")[0]).everyday) for it in (source, target))
+    if not first or len(first) != len(second):
+        return [], []
+    right = [Pair(source, word, target, second[at]) for at, word in enumerate(first)]
+    wrong = [Pair(source, word, target, second[at ^ 1]) for at, word in enumerate(first)]
+    return right, wrong
+
+
+def calibrated(right: Sequence[float], wrong: Sequence[float]) -> Thresholds | None:
+    """The thresholds that follow from the log-odds of known pairs, if those of the two kinds lie apart.
+
+    Real translations are looser than the known ones, so a doubt needs odds as low as a wrong pair's.
+    """
+    lowest_right, highest_wrong = quantiles(right, n=10)[0], quantiles(wrong, n=10)[-1]
+    if sum(it < lowest_right for it in wrong) < LEAST_CAUGHT * len(wrong):
+        return None
+    if len(set(wrong)) <= 2:  # a server that offers only chat says yes or no, and no more
+        return Thresholds(0, 0)
+    return Thresholds(min(lowest_right, highest_wrong), max(lowest_right, *wrong))
+
+
+def _request(number: int, pair: Pair, scores: bool) -> Request:
+    first, second = registry.name_of(pair.first_language), registry.name_of(pair.second_language)
+    message = Message("user", f"{INSTRUCTION}\n\n{first}: {pair.first}\n{second}: {pair.second}")
+    if scores:
+        return Request(number, (message,), 0, opener=READOUT.cue, shared=INSTRUCTION, readout=READOUT)
+    return Request(number, (message,), 4)
+
+
+def _log_odds(done: Completion) -> float:
+    """Not a number where there is no judgement, which is neither below nor above any threshold."""
+    if done.scores:
+        return done.scores[0][0] - done.scores[1][0]
+    return {"ye": 1.0, "no": -1.0}.get(done.text.strip(" *\n").lower()[:2], math.nan)
