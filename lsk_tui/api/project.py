@@ -215,6 +215,8 @@ class Project:
         reasoning: bool = True,
         max_tokens: int | None = None,
         servers: Names = (),
+        system: str | None = None,
+        thinking: bool = False,
     ) -> Turn:
         """Answer a question as `lsk ask` does, or follow up `after` an earlier turn."""
         query = Query(
@@ -230,6 +232,8 @@ class Project:
             reasoning=reasoning,
             max_tokens=max_tokens,
             servers=several(servers),
+            system=system,
+            thinking=thinking,
         )
         with self._asking:
             return self._finish(self._asker.ask(query))

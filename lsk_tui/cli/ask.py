@@ -1,14 +1,17 @@
 """Asking new questions."""
 
+import select
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from io import UnsupportedOperation
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from lsk_tui.cli.options import DEFAULT_ENGINE, Db, EngineOptions, Json, Model, grouped_options, workspace
-from lsk_tui.cli.output import drive, write_json
-from lsk_tui.cli.run_options import NoReasoning, Servers
+from lsk_tui.cli.output import drive, say, write_json
+from lsk_tui.cli.run_options import NoReasoning, Servers, Thinking
 from lsk_tui.cli.translations import Translator
 from lsk_tui.errors import LskError
 
@@ -17,6 +20,8 @@ if TYPE_CHECKING:
     from lsk_tui.workflows.workspace import Workspace
 
 app = typer.Typer()
+
+PIPE_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -49,6 +54,10 @@ class AskOptions:
         ),
     ] = None
     no_reasoning: NoReasoning = False
+    thinking: Thinking = False
+    system: Annotated[str | None, typer.Option("--system", "-s", metavar="TEXT", help="A system prompt.")] = (
+        None
+    )
     servers: Servers = None
     engine: EngineOptions = DEFAULT_ENGINE
     db: Db = None
@@ -72,6 +81,8 @@ class AskOptions:
             translator=self.translator,
             reasoning=not self.no_reasoning,
             max_tokens=self.max_tokens,
+            thinking=self.thinking,
+            system=self.system,
             servers=tuple(self.servers or ()),
         )
 
@@ -81,7 +92,12 @@ class AskOptions:
 def ask(
     options: AskOptions,
     *,
-    question: Annotated[str, typer.Argument(metavar="QUESTION", help="In any language; - reads stdin.")],
+    question: Annotated[
+        str,
+        typer.Argument(
+            metavar="QUESTION", help="In any language. Piped text goes with it; - is stdin alone."
+        ),
+    ],
     choices: Annotated[
         list[str] | None, typer.Option("--choice", "-c", help="One choice; give none, or 2 to 10.")
     ] = None,
@@ -89,6 +105,7 @@ def ask(
         Literal["auto", "cascade"],
         typer.Option(help="`cascade` asks more languages until one answer leads safely."),
     ] = "auto",
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for piped text, however slow it is.")] = False,
     as_json: Json = False,
 ) -> None:
     """Answer a question, in the language that serves it best if a map knows one."""
@@ -97,12 +114,26 @@ def ask(
     from lsk_tui.workflows.ask.query import MAX_CHARACTERS
 
     with workspace(options.db, options.engine) as ws:
-        text = sys.stdin.read(MAX_CHARACTERS + 2) if question == "-" else question
-        query = replace(options.query(ws), question=text, choices=tuple(choices or ()), method=method)
+        piped = sys.stdin.read(MAX_CHARACTERS + 2) if wait or question == "-" or _has_input() else ""
+        text, notes = (piped, "") if question == "-" else (question, piped)
+        query = replace(
+            options.query(ws), question=text, notes=notes, choices=tuple(choices or ()), method=method
+        )
         if as_json:
             write_json(drive(ask_once(ws, query)).to_json(), indent=2)
         else:
             narrate(ask_once(ws, query), query, verbose=options.verbose)
+
+
+def _has_input() -> bool:
+    """Whether something was piped in. A script may leave stdin open and idle, which must not block."""
+    if sys.stdin is None or sys.stdin.isatty():
+        return False
+    with suppress(UnsupportedOperation):  # it is no file of the system, and is read as it is
+        if not select.select([sys.stdin], [], [], PIPE_SECONDS)[0]:
+            say("Nothing has been piped in yet, so the question is asked alone. --wait waits for it.", "dim")
+            return False
+    return True
 
 
 @app.command()

@@ -20,6 +20,7 @@ MaxTokens = Annotated[
     typer.Option(min=1, help="A flat cap on each reply. Default: 512 for English, scaled by language."),
 ]
 NoReasoning = Annotated[bool, typer.Option("--no-reasoning", help="Ask for the answer alone.")]
+Thinking = Annotated[bool, typer.Option("--thinking", help="Reason in the model's own thinking block.")]
 Servers = Annotated[
     list[str] | None,
     typer.Option("--server", metavar="URL", help="Use this OpenAI-compatible server; repeat for several."),
@@ -44,9 +45,7 @@ class RunOptions:
         Literal["auto", "letter", "text"],
         typer.Option(help="Read a choice by its letter, by its text, or as a short pilot finds better."),
     ] = "auto"
-    thinking: Annotated[
-        bool, typer.Option("--thinking", help="Reason in the model's own thinking block.")
-    ] = False
+    thinking: Thinking = False
     reason_in: Annotated[
         str | None,
         typer.Option(metavar="CODE", help="Instruct and reason in this language, whatever is asked."),

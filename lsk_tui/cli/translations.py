@@ -114,10 +114,11 @@ def translate(
             return
         outcomes = drive(workflow.translate(ws, plan, ids))
     for outcome in outcomes:
+        maker = outcome.version.partition("@")[0]
         meaning = "A judge checked their meaning." if outcome.judged else "Their meaning was not checked."
         show(
             f"{registry.name_of(outcome.language)}: {outcome.usable:,} of {outcome.questions:,} usable, "
-            f"{outcome.flagged:,} flagged, {outcome.made:,} new ({outcome.version.partition('@')[0]}). {meaning}"
+            f"{outcome.flagged:,} flagged, {outcome.made:,} new ({maker}). {meaning}"
         )
     if not outcomes:
         show(f"{registry.name_of(dataset.language)} needs no translation.")

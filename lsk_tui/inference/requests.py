@@ -22,7 +22,7 @@ PARSED = "text-1"  # from the reply's text
 
 @dataclass(frozen=True)
 class Message:
-    role: Literal["user", "assistant"]
+    role: Literal["system", "user", "assistant"]
     content: str
 
 

@@ -103,8 +103,11 @@ class ChatTemplate:
                 f"The model's chat template cannot put a plain question: {str(error).rstrip('.')}.",
                 "Use a chat model, or save a template beside its GGUF, under the same name with .jinja.",
             ) from error
-        if str(len(roles) - 1) not in _PLACEHOLDER.findall(text):
+        shown = _PLACEHOLDER.findall(text)
+        if str(len(roles) - 1) not in shown:
             raise LskError("The model's chat template leaves out the user's message.")
+        if roles[0] == "system" and "0" not in shown:
+            raise LskError("The model's chat template has no system prompt.", "Leave out --system.")
         start = self._bos if self._adds_bos and not text.startswith(self._bos) else ""
         return _PLACEHOLDER.split(start + text), closing
 

@@ -58,14 +58,20 @@ def remarks(turn: Turn) -> Iterator[Sentence]:
         yield Sentence(f"The reply was cut off after {plural(reply.tokens, 'token')}, unfinished.", "caution")
     elif not reply.answer:
         yield Sentence("The model gave no answer that could be read.", "caution")
+    elif reply.answer_language != turn.asked_in and turn.self_translated:
+        yield Sentence(f"The answer could not be translated from {name_of(reply.answer_language)}.", "soft")
     elif reply.answer_language != turn.asked_in:
         ways = (reply.answer_language, ENGLISH), (ENGLISH, turn.asked_in)
         packages = " ".join(f"argos-{source}-{target}" for source, target in ways if source != target)
         yield Sentence(
             f"In {name_of(reply.answer_language)}: translating it needs `lsk pull {packages}`.", "soft"
         )
-    elif not turn.choices and reply.language != turn.asked_in:
+    elif not turn.choices and reply.language != turn.asked_in and not turn.self_translated:
         yield Sentence(f"Machine translation from {name_of(reply.language)}.", "soft")
+    if turn.self_translated:
+        yield Sentence(
+            f"No Argos package is installed for this, so {turn.model} translated for itself.", "soft"
+        )
     if sure := turn.confidence:
         measured = f"{min(sure.value, 0.99):.0%} of such answers were right on {sure.dataset}."
         yield (

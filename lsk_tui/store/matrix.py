@@ -139,11 +139,11 @@ def stale(store: Store, run: RunRow) -> dict[str, int]:
         return {row[0]: row[1] for row in rows}
 
 
-def votes(store: Store, run_id: int) -> list[tuple[int, str, str, float]]:
-    """The cells whose choice has a probability: (question id, language, letter, probability)."""
+def votes(store: Store, run_id: int) -> list[tuple[int, str, str, float, bool]]:
+    """The cells whose answer has a probability: (question id, language, answer, probability, correct)."""
     query = (
-        "SELECT question_id, language, letter, probability FROM answer "
-        "WHERE run_id = :run AND letter IS NOT NULL AND probability IS NOT NULL "
+        "SELECT question_id, language, coalesce(letter, stated) AS said, probability, correct FROM answer "
+        "WHERE run_id = :run AND said IS NOT NULL AND probability IS NOT NULL AND missing IS NULL "
         "ORDER BY question_id, language"
     )
     with store.read() as session:

@@ -1,7 +1,7 @@
 """Translating with a GGUF model on our own engine."""
 
 from collections.abc import Callable, Generator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from lsk_tui.assets.catalogue import Prompts
 from lsk_tui.events import Event, Job
@@ -41,9 +41,9 @@ class LocalTranslator(Translator):
     model_id: str
     source: str
     target: str
-    open_engine: Callable[[], Job[Engine]]
+    open_engine: Callable[[], Job[Engine]] | None = None
     prompts: Prompts | None = None
-    _engine: Engine | None = field(default=None, init=False)
+    engine: Engine | None = None  # one that is loaded already, in place of `open_engine`
     attempts = 2
 
     @property
@@ -52,7 +52,10 @@ class LocalTranslator(Translator):
         return f"local:{self.name}@{digest(self.model_id, first, ALONE, BUDGET, checks.VERSION)[:12]}"
 
     def draft(self, units: Sequence[Unit], attempt: int) -> Generator[Event, None, None]:
-        engine = self._engine = self._engine or (yield from self.open_engine())
+        if self.engine is None and self.open_engine:
+            self.engine = yield from self.open_engine()
+        assert self.engine
+        engine = self.engine
         plans = {unit: self._plan(unit, attempt) for unit in units}
         waiting = {
             unit: {ask for parts in plan for ask, _ in parts if isinstance(ask, _Ask)}
@@ -74,9 +77,9 @@ class LocalTranslator(Translator):
         yield from drive(engine, map(self._request, range(len(asks)), asks, sizes), keep)
 
     def close(self) -> None:
-        if self._engine is not None:
-            self._engine.close()
-            self._engine = None
+        if self.engine is not None:
+            self.engine.close()
+            self.engine = None
 
     def _plan(self, unit: Unit, attempt: int) -> "_Plan":
         """For each string, its parts with the white space after each. Every choice gets the same context."""

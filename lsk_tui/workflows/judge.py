@@ -110,7 +110,7 @@ class Judge:
 
 
 def known_pairs(source: str, target: str) -> tuple[list[Pair], list[Pair]]:
-    """Right and wrong translations of everyday words. A wrong one names a similar thing, as peach for pear."""
+    """Right and wrong translations of everyday words. A wrong one is a near miss, as peach for pear."""
     first, second = (split_accepted(registry.get(it.partition("-")[0]).everyday) for it in (source, target))
     if not first or len(first) != len(second):
         return [], []

@@ -46,6 +46,10 @@ class Calibration:
             return _chance(self.odds(votes[0], choices))
         return self.joint and _chance(_weighed(self.joint, self.panel(votes, choices, letter)))
 
+    def of_short_answer(self, language: str, probability: float) -> float | None:
+        """The chance that a short answer is right, from its own probability alone."""
+        return self.confidence([Vote(language, "", probability)], 1, "")
+
     def odds(self, vote: Vote, choices: int) -> float:
         """In log-odds."""
         return _weighed(self.own, _described(vote, choices)) + self.shifts[vote.language]
@@ -83,6 +87,11 @@ def calibrate(examples: Sequence[Example]) -> Calibration | None:
         right.append(letter == key)
     start, best, support, dissent, size = _fit(rows, right)
     return Calibration(single.own, single.shifts, (start, best, support, dissent, size))
+
+
+def short_example(language: str, probability: float, right: bool) -> Example:
+    """A short answer as a question with one choice, which is the key if the answer was right."""
+    return [Vote(language, "given", probability)], 1, "given" if right else "another"
 
 
 def commonest(votes: Sequence[Vote]) -> str:

@@ -49,6 +49,11 @@ def visible(text: str, box: str = r"\1") -> str:
     return _TOKEN.sub("", _BOX.sub(box, text))
 
 
+def unmarked(text: str) -> str:
+    """The text without any mark that ends a thinking block."""
+    return _THINKING_ENDS.sub("", text)
+
+
 def split_thinking(text: str) -> tuple[str, str]:
     """A reply's thinking and what follows it, without the marks around the thinking."""
     *thoughts, rest = _THINKING_ENDS.split(text)

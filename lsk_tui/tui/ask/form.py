@@ -43,6 +43,8 @@ class AskForm(Form[Query]):
         yield field("I write in", Choice("source", "Your language", sources, query.asked_in or ""))
         yield field("Translator", translator_choice(inventory, query.translator or ""))
         yield tick_field("Reasoning", "think", "Reason before answering", query.reasoning)
+        yield tick_field("Thinking", "thinking", "Use the model's own thinking block", query.thinking)
+        yield typed_field("System", "system", query.system, "a system prompt")
         yield typed_field("Max tokens", "tokens", query.max_tokens, "enough for a whole reply")
         yield typed_field("Servers", "servers", " ".join(query.servers), "OpenAI-compatible URLs")
 
@@ -55,6 +57,8 @@ class AskForm(Form[Query]):
             asked_in=self.text("source") or None,
             translator=self.text("translator"),
             reasoning=self.ticked("think"),
+            thinking=self.ticked("thinking"),
+            system=self.text("system") or None,
             max_tokens=self.number("tokens", "Max tokens"),
             servers=tuple(self.text("servers").replace(",", " ").split()),
         )
@@ -69,6 +73,7 @@ def settings_line(query: Query) -> Content:
         parts += [("map", query.map or "nearest"), ("method", query.method)]
     if not query.reasoning:
         parts.append(("reasoning", "off"))
+    parts += [(name, "on") for name in ("thinking", "system") if getattr(query, name)]
     if query.translator not in ("auto", "argos"):
         parts.append(("translator", query.translator or ""))
     return Content("   ").join(Content.assemble((f"{name} ", "dim"), line(value)) for name, value in parts)

@@ -44,7 +44,7 @@ class ReplyView(VerticalGroup):
 
     def end(self, reply: TurnReply) -> None:
         self._text = ""
-        self.add(reply.opener + reply.reasoning)
+        self.add(f"{reply.thinking}\n\n{reply.opener}{reply.reasoning}".lstrip("\n"))
         parts = self._title, reply.letter, "cut off" if reply.truncated else None
         self.border_title = plain(f" {' · '.join(filter(None, parts))} ")
 

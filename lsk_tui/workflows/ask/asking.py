@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from lsk_tui.assets import models
@@ -30,6 +31,7 @@ from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from lsk_tui.analysis.routing.language_map import LanguageMap
+    from lsk_tui.translation.translator import Translator
     from lsk_tui.workflows.ask.routing import Placed
 
 
@@ -80,15 +82,18 @@ class Asker:
         wording = query.checked()
         earlier = turns.conversation(self._ws, query.conversation) if query.conversation else []
         usual = earlier[-1].asked_in if earlier else ENGLISH
-        source = query.asked_in or question_language(wording.question, usual)
+        source = query.asked_in or question_language(query.question.strip() or wording.question, usual)
         versions = Versions(self._ws, wording, source, query.translator)
-        versions.require(query.languages)
         model = model_for(self._ws, query, earlier)
         engine = yield from self.load(query, earlier)
+        if (query.translator or self._ws.settings.translator) == "auto" and engine.abilities.continues:
+            versions.lent = partial(self._as_translator, engine, model)
+        versions.require(query.languages)
+        system = earlier[-1].system if earlier and query.system is None else query.system
         try:
             plan = yield from self._plan(query, engine, model, versions, earlier)
             yield Decided(plan.decision)
-            speaker = Speaker(engine, versions, earlier, plan.conditions)
+            speaker = Speaker(engine, versions, earlier, plan.conditions, system)
             if query.method == "cascade" and plan.place:
                 replies, chosen = yield from _cascade(speaker, versions, plan.place)
             else:
@@ -97,7 +102,7 @@ class Asker:
         except LskError:
             self.close()  # its process may be gone
             raise
-        letter, names = replies[chosen].letter, (engine.name, self._identity)
+        names = engine.name, self._identity
 
         from lsk_tui.store.tables import now
 
@@ -113,9 +118,11 @@ class Asker:
             chosen=chosen,
             created_at=now(),
             conditions=plan.conditions,
-            confidence=confidence_in(letter, replies, plan.conditions, plan.guide, names)
-            if plan.guide
+            confidence=confidence_in(replies[chosen], replies, plan.conditions, plan.guide, names)
+            if plan.guide and not (system or query.notes)
             else None,
+            system=system,
+            self_translated=versions.self_translated,
         )
         turns.save(self._ws, turn)
         return turn
@@ -129,12 +136,14 @@ class Asker:
         self, query: Query, engine: Engine, model: str, versions: Versions, earlier: Sequence[Turn]
     ) -> Job[_Plan]:
         conditions, place = usual_conditions(query), None
-        routes = not (query.languages or earlier)
-        maps = (yield from self._maps(query, engine, model)) if routes or query.choices else []
+        routes = not (query.languages or earlier or (query.notes and not query.map))
+        maps = (yield from self._maps(query, engine, model)) if routes or not conditions.plain else []
         if query.languages:
             decision = Decision(languages=query.languages, reason="You chose it.")
         elif earlier:
             decision = follow_up(earlier[-1], versions)
+        elif not routes:
+            decision = Decision(languages=(versions.source,), reason="Piped text is asked as it is.")
         elif not maps:
             decision = yield from unrouted(
                 versions, f"There is no map for {engine.name} yet (`lsk run` makes one)"
@@ -144,9 +153,8 @@ class Asker:
 
             names = engine.name, self._identity
             decision, place = yield from decide(self._ws, maps, versions, names, query)
-        guide = (
-            place.map if place else next((it for it in maps if query.choices and not it.origin.short), None)
-        )
+        alike = (it for it in maps if it.origin.short != bool(query.choices))
+        guide = place.map if place else next(alike, None)
         if place:
             own, as_typed = (
                 place.map.origin.model_id == self._identity,
@@ -155,6 +163,8 @@ class Asker:
             conditions = as_measured(query, place.map, own=own, as_typed=as_typed)
         elif guide:  # it still knows how this model's choices are best read
             conditions = conditions.but(scoring=guide.origin.measured.scoring)
+        if query.thinking and not engine.abilities.tokens:
+            raise LskError("--thinking does not work on a server that offers only chat.", "Leave it out.")
         if not engine.abilities.tokens:
             conditions = conditions.but(scoring="letter", thinking=False)
         return _Plan(
@@ -167,9 +177,17 @@ class Asker:
 
         from lsk_tui.workflows.ask.routing import maps_for
 
+        return maps_for(self._ws, query.map, engine.name, (engine.name, (yield from self._identify(model))))
+
+    def _identify(self, model: str) -> Job[str]:
         if not self._identity:
             self._identity = yield from model_hash(self._ws, models.require(self._ws.settings, model))
-        return maps_for(self._ws, query.map, engine.name, (engine.name, self._identity))
+        return self._identity
+
+    def _as_translator(self, engine: Engine, model: str, source: str, target: str) -> "Job[Translator]":
+        from lsk_tui.translation.local import LocalTranslator
+
+        return LocalTranslator(engine.name, (yield from self._identify(model)), source, target, engine=engine)
 
 
 def ask_once(ws: Workspace, query: Query) -> Job[Turn]:

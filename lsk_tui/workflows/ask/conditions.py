@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from lsk_tui.conditions import AskingOptions, Conditions
+from lsk_tui.records import SHORT
 from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.ask.turns import Confidence, TurnReply
 
@@ -14,7 +15,9 @@ if TYPE_CHECKING:
 def usual_conditions(query: Query) -> Conditions:
     """An open question is plain, unless several languages are asked: short answers can be compared."""
     plain = not query.choices and query.reasoning and len(query.languages) < 2
-    return Conditions(plain=plain, reasoning=query.reasoning, max_tokens=query.max_tokens)
+    return Conditions(
+        plain=plain, reasoning=query.reasoning, thinking=query.thinking, max_tokens=query.max_tokens
+    )
 
 
 def as_measured(query: Query, guide: "LanguageMap", *, own: bool, as_typed: bool) -> Conditions:
@@ -26,20 +29,20 @@ def as_measured(query: Query, guide: "LanguageMap", *, own: bool, as_typed: bool
     alike = guide.origin.short != bool(query.choices)
     if not (alike or query.choices) and (as_typed or usual.plain):
         return usual
-    reasoning = query.reasoning and (measured.reasoning or not alike)
+    reasoning = query.reasoning and (measured.reasoning or query.thinking or not alike)
     same = own and alike and reasoning == measured.reasoning
     return usual.but(
         plain=False,
         reasoning=reasoning,
         scoring=measured.scoring,
         reason_in=measured.reason_in,
-        thinking=measured.thinking and same,
-        budgets=measured.budgets if same and not query.max_tokens else {},
+        thinking=query.thinking or (measured.thinking and same),
+        budgets=measured.budgets if same and not (query.max_tokens or query.thinking) else {},
     )
 
 
 def confidence_in(
-    letter: str | None,
+    chosen: TurnReply,
     replies: Sequence[TurnReply],
     how: Conditions,
     guide: "LanguageMap",
@@ -48,7 +51,7 @@ def confidence_in(
     """How often such an answer was right, if the map was calibrated on this `model` under like conditions."""
     from lsk_tui.analysis.routing.confidence import Vote
 
-    if not (letter and guide.calibration and guide.origin.model_id in model):
+    if not (guide.calibration and guide.origin.model_id in model):
         return None
     if how.differences(guide.origin.measured).keys() & set(AskingOptions.model_fields) - {"max_tokens"}:
         return None
@@ -57,7 +60,10 @@ def confidence_in(
         for it in replies
         if it.letter and it.letter in it.probabilities
     ]
-    if letter not in (vote.letter for vote in votes):
+    if SHORT in chosen.probabilities and guide.origin.short:
+        value = guide.calibration.of_short_answer(chosen.language, chosen.probabilities[SHORT])
+    elif chosen.letter in (vote.letter for vote in votes) and not guide.origin.short:
+        value = guide.calibration.confidence(votes, len(chosen.choices), chosen.letter)
+    else:
         return None
-    value = guide.calibration.confidence(votes, len(replies[0].choices), letter)
     return None if value is None else Confidence(value=value, dataset=guide.origin.dataset)

@@ -19,7 +19,11 @@ MAX_CHARACTERS = 100_000
 
 @dataclass(frozen=True)
 class Query:
-    """`languages` forces one or several. With `conversation`, it follows that one's earlier questions."""
+    """A question and how to ask it.
+
+    `languages` forces one or several. With `conversation`, it follows that one's earlier questions.
+    `notes` is a text that the question is about, and goes in front of it.
+    """
 
     question: str
     choices: tuple[str, ...] = ()
@@ -33,10 +37,14 @@ class Query:
     reasoning: bool = True
     max_tokens: int | None = None
     servers: tuple[str, ...] = ()
+    notes: str = ""
+    system: str | None = None
+    thinking: bool = False
 
     def checked(self) -> Wording:
-        wording = Wording(self.question.strip(), tuple(choice.strip() for choice in self.choices))
-        typed = "".join([self.question.removesuffix("\n"), *self.choices])
+        text = f"{self.notes.strip()}\n\n{self.question.strip()}".strip()
+        wording = Wording(text, tuple(choice.strip() for choice in self.choices))
+        typed = "".join([self.notes, self.question.removesuffix("\n"), *self.choices, self.system or ""])
         if len(typed) > MAX_CHARACTERS:
             raise LskError(f"The question is longer than {MAX_CHARACTERS:,} characters.")
         if re.search("[\ud800-\udfff]", typed):  # Python's stand-ins for bytes that it could not decode
@@ -46,6 +54,10 @@ class Query:
         if len(wording.choices) == 1 or len(wording.choices) > len(LETTERS):
             raise LskError(
                 f"A question has no choices, or 2 to {len(LETTERS)}; this one has {len(wording.choices)}."
+            )
+        if self.thinking and not self.reasoning:
+            raise LskError(
+                "A model cannot think without reasoning.", "Leave out --thinking or --no-reasoning."
             )
         if self.method == "cascade" and not wording.choices:
             raise LskError(

@@ -8,7 +8,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, rewritten
 from lsk_tui.inference.requests import Completion, Delta, Engine, Message, Request, complete
 from lsk_tui.languages import prompts, registry
-from lsk_tui.records import Wording
+from lsk_tui.records import SHORT, Wording
 from lsk_tui.workflows.ask.turns import Turn, TurnReply
 from lsk_tui.workflows.ask.wordings import Versions
 
@@ -41,6 +41,7 @@ class Speaker:
     versions: Versions
     earlier: Sequence[Turn]
     conditions: Conditions
+    system: str | None = None
 
     def ask(self, languages: Sequence[str]) -> Job[list[TurnReply]]:
         wordings = {}
@@ -51,7 +52,8 @@ class Speaker:
             raise LskError("The question has no usable translation.", "Reword it, or try another language.")
         codes, requests = list(wordings), (yield from self._requests(wordings))
         for code, request in zip(codes, requests, strict=True):
-            yield Speaking(code, wordings[code], self.conditions.plain and not self.versions.leads_back(code))
+            final = self.conditions.plain and not (self.conditions.thinking or self.versions.leads_back(code))
+            yield Speaking(code, wordings[code], final)
             if self.conditions.reasoning and request.opener:
                 yield Words(code, request.opener)
         completions = yield from self._complete(requests, codes)
@@ -67,15 +69,22 @@ class Speaker:
             from lsk_tui.workflows.ask.instructed import requests_for
 
             return (yield from requests_for(self.engine, self.versions, self.conditions, wordings, histories))
-        budget = self.conditions.max_tokens or PLAIN_BUDGET
+        thinking = self.conditions.thinking
+        budget = self.conditions.max_tokens or (2 * PLAIN_BUDGET if thinking else PLAIN_BUDGET)
         return [
-            Request(number, (*histories[code], Message("user", wording.question)), budget, stream=True)
+            Request(
+                number,
+                (*histories[code], Message("user", wording.question)),
+                budget,
+                stream=True,
+                thinking=thinking,
+            )
             for number, (code, wording) in enumerate(wordings.items())
         ]
 
     def _history(self, code: str) -> list[Message]:
         """A plain follow-up sees no earlier instruction, which it would go on obeying."""
-        messages = []
+        messages = [Message("system", self.system)] if self.system else []
         for turn in self.earlier:
             reply = next((reply for reply in turn.replies if reply.language == code), turn.reply)
             asked, said = reply.question, (reply.opener + reply.reasoning).strip()
@@ -95,17 +104,21 @@ class Speaker:
         """A conversation that outgrows the context loses its oldest turns, in `requests` too."""
 
         def spoken(event: Event) -> Event:
-            return Words(codes[event.id], event.text) if isinstance(event, Delta) else event
+            if not isinstance(event, Delta):
+                return event
+            return Words(codes[event.id], self._without_mark(event.text))
 
         done: dict[int, Completion] = {}
-        shortened = False
+        shortened, first = False, 1 if self.system else 0
         while waiting := [request for request in requests if request.id not in done]:
             for completion in (yield from rewritten(complete(self.engine, waiting), spoken)):
                 request = requests[completion.id]
                 if completion.finish != "too-long":
                     done[request.id] = completion
-                elif len(request.messages) > 1:
-                    requests[request.id] = replace(request, messages=request.messages[2:])
+                elif len(request.messages) > first + 1:
+                    requests[request.id] = replace(
+                        request, messages=request.messages[:first] + request.messages[first + 2 :]
+                    )
                     if not shortened:
                         yield Note("The oldest turns of this conversation no longer fit and are left out.")
                     shortened = True
@@ -116,11 +129,25 @@ class Speaker:
                     )
         return done
 
+    def _without_mark(self, text: str) -> str:
+        if not self.conditions.thinking:
+            return text
+        from lsk_tui.languages.parsing.markup import unmarked
+
+        return unmarked(text)
+
     def _reply(self, code: str, wording: Wording, request: Request, completion: Completion) -> Job[TurnReply]:
         truncated = completion.finish in ("length", "loop")
         letter = written = None
+        thinking, text, shares = "", completion.text, dict(completion.probabilities)
+        if self.conditions.thinking:
+            from lsk_tui.languages.parsing.markup import split_thinking
+
+            thinking, text = split_thinking(request.opener + text)
+        if completion.answer_probability is not None:
+            shares = {SHORT: completion.answer_probability}
         if self.conditions.plain:
-            stated = "" if truncated else completion.text.strip()
+            stated = "" if truncated else text.strip()
         else:
             from lsk_tui.workflows.ask.instructed import read_reply
 
@@ -136,10 +163,11 @@ class Speaker:
             question=wording.question,
             choices=wording.choices,
             prompt=self.engine.prompt(request),
-            opener=request.opener if self.conditions.reasoning else "",
-            reasoning=completion.text,
+            opener=request.opener if self.conditions.reasoning and not thinking else "",
+            thinking=thinking,
+            reasoning=text,
             letter=letter,
-            probabilities=dict(completion.probabilities),
+            probabilities=shares,
             answer=answer,
             answer_language=answer_language,
             tokens=completion.tokens,

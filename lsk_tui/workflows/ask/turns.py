@@ -66,12 +66,14 @@ class TurnReply(_Record):
     truncated: bool
     written: str | None = None
     plain: bool = False
+    thinking: str = ""
 
 
 class Turn(_Record):
     """A question with its replies. `chosen` indexes the one whose answer is given.
 
-    `model_source` finds the model again. It is empty for one on a server.
+    `model_source` finds the model again. It is empty for one on a server. It is `self_translated` if the
+    answering model had to translate too.
     """
 
     conversation: str
@@ -86,6 +88,8 @@ class Turn(_Record):
     model_source: str | None = None
     confidence: Confidence | None = None
     conditions: Conditions | None = None
+    system: str | None = None
+    self_translated: bool = False
 
     @property
     def reply(self) -> TurnReply:

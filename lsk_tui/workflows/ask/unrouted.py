@@ -27,7 +27,11 @@ def unrouted(versions: Versions, why: str, usual: str = ENGLISH, map: str | None
         return Decision(
             languages=(versions.source,), reason=f"{why}, so it is asked as it was typed.", map=map
         )
-    code = usual if versions.reaches(usual) and (yield from versions.get(usual)) else versions.source
+    code = (
+        usual
+        if versions.reaches(usual, borrowing=False) and (yield from versions.get(usual))
+        else versions.source
+    )
     reason = f"{why}, so it is answered in {name_of(code)}."
     return Decision(languages=(code,), reason=reason, map=map, notice=_moved(versions, code))
 

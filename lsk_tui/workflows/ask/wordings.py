@@ -1,24 +1,32 @@
 """An asked question in other languages."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from lsk_tui.events import Job, Note
 from lsk_tui.languages import registry
 from lsk_tui.records import Wording
 from lsk_tui.workflows.workspace import Workspace
 
+if TYPE_CHECKING:
+    from lsk_tui.translation.pipeline import Translated
+    from lsk_tui.translation.translator import Translator
+
 
 class Versions:
     """One question in any language: as a run would ask it if a dataset holds it, and else translated.
 
-    The store and the translators are imported only once another language is wanted.
+    Where no translator is installed or named, the answering model is `lent` to translate. The store and the
+    translators are imported only once another language is wanted.
     """
 
     def __init__(self, ws: Workspace, wording: Wording, source: str, translator: str | None) -> None:
         self._ws, self._translator = ws, translator
         self.wording, self.source = wording, source
         self._made: dict[str, Wording | None] = {source: wording}
+        self.lent: Callable[[str, str], Job[Translator]] | None = None
+        self.self_translated = False
 
     @cached_property
     def _stored(self) -> dict[str, Wording]:
@@ -26,14 +34,19 @@ class Versions:
 
         return translations.of_text(self._ws.store, self.wording)
 
-    def reaches(self, language: str) -> bool:
+    def reaches(self, language: str, *, borrowing: bool = True) -> bool:
+        """Whether the question can be had in a language. Without `borrowing`, no lent model counts."""
         if language in self._made:
             return self._made[language] is not None
-        return language in self._stored or self._translates(self.source, language)
+        return (
+            language in self._stored
+            or (borrowing and bool(self.lent))
+            or self._translates(self.source, language)
+        )
 
     def leads_back(self, language: str) -> bool:
         """Whether a reply in this language will be translated for the asker."""
-        return language != self.source and self._translates(language, self.source)
+        return language != self.source and (bool(self.lent) or self._translates(language, self.source))
 
     def missing(self, languages: Iterable[str]) -> list[str]:
         """What `lsk pull` must fetch to ask in these languages, and to bring an open answer back."""
@@ -50,7 +63,7 @@ class Versions:
         return f" (`lsk pull {' '.join(names)}`)" if names else ""
 
     def require(self, languages: Sequence[str]) -> None:
-        if set(languages) - {self.source} and (names := self.missing(languages)):
+        if not self.lent and set(languages) - {self.source} and (names := self.missing(languages)):
             from lsk_tui.translation.translator import NotInstalledError
 
             raise NotInstalledError(*names)
@@ -64,11 +77,7 @@ class Versions:
     def back(self, text: str, language: str) -> Job[tuple[str, str]]:
         """A reply's answer in the asker's language if it can be had, with the language that it is in."""
         if text and self.leads_back(language):
-            from lsk_tui.workflows.translate.translators import translate_wording
-
-            result = yield from translate_wording(
-                self._ws, Wording(text), language, self.source, self._translator
-            )
+            result = yield from self._translated(Wording(text), language, self.source)
             if result.usable:
                 return result.wording.question, self.source
         return text, language
@@ -78,10 +87,18 @@ class Versions:
 
         return can_translate(self._ws, source, target, self._translator)
 
-    def _translate(self, language: str) -> Job[Wording | None]:
+    def _translated(self, wording: Wording, source: str, target: str) -> "Job[Translated]":
+        from lsk_tui.translation.pipeline import Route
         from lsk_tui.workflows.translate.translators import translate_wording
 
-        result = yield from translate_wording(self._ws, self.wording, self.source, language, self._translator)
+        if self.lent is None or self._translates(source, target):
+            return (yield from translate_wording(self._ws, wording, source, target, self._translator))
+        self.self_translated = True
+        route = Route(((yield from self.lent(source, target)),))  # not closed, since the model is only lent
+        return (yield from route.translate(self._ws.store, [wording]))[0]
+
+    def _translate(self, language: str) -> Job[Wording | None]:
+        result = yield from self._translated(self.wording, self.source, language)
         if result.flags:
             outcome = "is flagged" if result.usable else "is unusable"
             name = registry.name_of(language)
