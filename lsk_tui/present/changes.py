@@ -126,20 +126,10 @@ def _next_step(found: Changes, change: Change, keys: bool) -> Iterator[Sentence]
     if not any(it.became_wrong for it in change.languages.values()):
         return
     base, own = str(found.baseline_run), str(change.run_id)
-    command = [
-        "lsk",
-        "traces",
-        found.dataset,
-        "--run",
-        base,
-        "--run",
-        own,
-        "--right-in",
-        base,
-        "--wrong-in",
-        own,
-    ]
-    how = "press w" if keys else f"run `{shlex.join(command)}`"
+    command = (
+        f"lsk traces {shlex.quote(found.dataset)} --run {base} --run {own} --right-in {base} --wrong-in {own}"
+    )
+    how = "press w" if keys else f"run `{command}`"
     yield Sentence(f" to read the answers that became wrong, {how}.", "strong", "Next:")
 
 
