@@ -5,9 +5,10 @@ import gc
 import os
 import signal
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from lsk_tui.cli import (
     airgap,
@@ -26,7 +27,32 @@ from lsk_tui.cli.options import Db, refuse_repeats, workspace
 from lsk_tui.cli.output import say, show
 from lsk_tui.errors import NOT_UTF8, LskError
 
+JOBS = {
+    "Study a model": ("demo", "import", "run", "report", "explain", "compare", "grid"),
+    "Read and correct its answers": ("traces", "grade", "tags", "import-answers", "export"),
+    "Ask your own questions": ("ask", "chat"),
+    "Translate": ("translate", "translations", "import-corrections"),
+    "Do one step of a run": ("answer", "map", "import-map"),
+    "See what is stored": ("datasets", "runs", "maps", "models"),
+    "Set up a machine": (),  # all the rest
+}
+
+
+class ByJob(TyperGroup):
+    """The `lsk` command, whose help lists the commands under the job that they serve."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        rest = dict(self.commands)
+        for job, names in JOBS.items():
+            commands = {name: rest.pop(name) for name in names or list(rest)}
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(name.ljust(18), it.get_short_help_str(200)) for name, it in commands.items()]
+                )
+
+
 app = typer.Typer(
+    cls=ByJob,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -55,9 +81,9 @@ def root(
     db: Db = None,
     version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
 ) -> None:
-    """Find the language in which a local model answers best, prove it, and ask that way.
+    """Find the languages in which a model is weaker and why, and check that a new version hurt none.
 
-    With no command, opens the terminal UI. `lsk demo` shows the whole job.
+    With no command, it opens the terminal UI. To begin, try `lsk demo`.
     """
     if db is not None:
         os.environ["LSK_DB"] = str(db)

@@ -22,7 +22,7 @@ T = TypeVar("T")
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
-LOG_SECONDS = 10
+LOG_SECONDS = 60
 
 
 def say(text: str, style: str | None = None) -> None:
@@ -69,7 +69,7 @@ def drive(
 
 
 class Bars:
-    """One bar for each unfinished step; a finished step leaves a line."""
+    """One bar for each unfinished step; a finished step leaves one line, however often it is done."""
 
     def __init__(self) -> None:
         from rich import progress  # only now, since most commands draw no bar
@@ -85,6 +85,7 @@ class Bars:
             disable=not err.is_terminal,
         )
         self._steps: dict[str, tuple[progress.TaskID, Meter]] = {}
+        self._ended: set[str] = set()
         self._logged = time.monotonic()
 
     def update(self, event: Progress) -> None:
@@ -103,7 +104,11 @@ class Bars:
             del self._steps[name]
             if not self._steps:
                 self.close()
-        if finished or (not err.is_terminal and time.monotonic() - self._logged > LOG_SECONDS):
+        first_end = finished and name not in self._ended
+        self._ended |= {name} if finished else set()
+        if first_end or (
+            not finished and not err.is_terminal and time.monotonic() - self._logged > LOG_SECONDS
+        ):
             err.print(f"{name}: {status}", style="dim", soft_wrap=True)
             self._logged = time.monotonic()
 

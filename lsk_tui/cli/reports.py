@@ -35,6 +35,9 @@ Html = Annotated[
     Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a self-contained page.")
 ]
 Paper = Annotated[bool, typer.Option("--paper", help="Add the paper's clusters, sweep and learning curve.")]
+Details = Annotated[
+    bool, typer.Option("--details", help="Add each language's figures, calibration and the routing methods.")
+]
 Name = Annotated[str | None, typer.Option(help="The map's name. Default: from its dataset and model.")]
 
 
@@ -78,6 +81,7 @@ def report(
         list[str] | None,
         typer.Option(metavar="FIELD", help="Break the gaps down by topic, country or a column of the file."),
     ] = None,
+    details: Details = False,
     paper: Paper = False,
     findings: Annotated[
         bool, typer.Option("--findings", help="Only the findings: quick, with no embedder and no routing.")
@@ -97,34 +101,43 @@ def report(
         check_page(html)
         chosen = drive(choose_run(ws, dataset, model, run))
         if findings:
-            _present_findings(ws, chosen, options.by, as_json, html)
+            _present_findings(ws, chosen, options.by, as_json, html, details)
         else:
-            report_on(ws, chosen, options, paper=paper, as_json=as_json, html=html)
+            report_on(ws, chosen, options, details=details, paper=paper, as_json=as_json, html=html)
 
 
 def report_on(
-    ws: "Workspace", run: "RunRow", options: "ReportOptions", *, paper: bool, as_json: bool, html: Path | None
+    ws: "Workspace",
+    run: "RunRow",
+    options: "ReportOptions",
+    *,
+    details: bool,
+    paper: bool,
+    as_json: bool,
+    html: Path | None,
 ) -> None:
     """Only what will be shown is worked out. Choosing a clustering asks for the clusters."""
     paper = paper or options.chooses_clusters
     everything = paper or as_json or html is not None
     if len(run.languages) == 1 and not (everything or options.map):
-        _present_findings(ws, run, options.by, as_json, html)
+        _present_findings(ws, run, options.by, as_json, html, details)
         return
     from lsk_tui.workflows.results.report import build_report
 
     options = replace(options, experiments=everything, heat_map=everything)
-    present(ws, drive(build_report(ws, run, options)), as_json, html, paper=paper)
+    present(ws, drive(build_report(ws, run, options)), as_json, html, details=details, paper=paper)
 
 
 def _present_findings(
-    ws: "Workspace", run: "RunRow", by: Sequence[str], as_json: bool, html: Path | None
+    ws: "Workspace", run: "RunRow", by: Sequence[str], as_json: bool, html: Path | None, details: bool
 ) -> None:
-    from lsk_tui.present.findings import agreement, document
+    from lsk_tui.present.findings import document
     from lsk_tui.workflows.results.findings import build_findings
 
     found = build_findings(ws, run, by)
-    present_document(document(found, more=list(agreement(found))), found.to_json() if as_json else None, html)
+    present_document(
+        document(found, details=details or html is not None), found.to_json() if as_json else None, html
+    )
 
 
 def present_document(shown: "Document", record: object, html: Path | None) -> None:
@@ -151,7 +164,13 @@ def check_page(html: Path | None) -> None:
 
 
 def present(
-    ws: "Workspace", result: "Report | Comparison", as_json: bool, html: Path | None, *, paper: bool = False
+    ws: "Workspace",
+    result: "Report | Comparison",
+    as_json: bool,
+    html: Path | None,
+    *,
+    details: bool = False,
+    paper: bool = False,
 ) -> None:
     from lsk_tui.analysis.routing.results import Report
     from lsk_tui.cli.drawing import print_document
@@ -166,7 +185,7 @@ def present(
             report.to_json(result) if isinstance(result, Report) else comparison.to_json(result), indent=2
         )
     elif isinstance(result, Report):
-        print_document(report.document(result, whole_story=paper))
+        print_document(report.document(result, details=details, whole_story=paper))
     else:
         print_document(comparison.document(result))
 

@@ -21,6 +21,7 @@ from lsk_tui.cli.output import drive, say, show, write_json
 from lsk_tui.cli.reports import (
     Clustering,
     Clusters,
+    Details,
     Embedder,
     Folds,
     Html,
@@ -42,29 +43,24 @@ app = typer.Typer()
 @grouped_options
 def demo(
     model: Model = None,
-    languages: Annotated[str | None, typer.Option("--languages", "-l", help="Default: en,de.")] = None,
-    time: Annotated[str, typer.Option(metavar="2m", help="How long to answer for.")] = "135s",
+    languages: Annotated[str | None, typer.Option("--languages", "-l", help="Default: en,de,es,ja.")] = None,
+    time: Annotated[str, typer.Option(metavar="2m", help="The longest time to answer for.")] = "135s",
     engine: EngineOptions = DEFAULT_ENGINE,
     db: Db = None,
 ) -> None:
-    """Do the whole job on built-in questions, then route one."""
-    from lsk_tui.cli.ask_text import narrate
-    from lsk_tui.present.trace import lettered
-    from lsk_tui.workflows.ask.asking import ask_once
+    """Ask a small model the built-in questions in four languages, and show where it is weaker."""
+    from lsk_tui.present.trace import contrast
     from lsk_tui.workflows.run import demo as workflow
     from lsk_tui.workflows.spec import languages_for, parse_duration
 
     with workspace(db, engine) as ws, resumable():
         codes = languages_for(ws, languages) if languages else workflow.LANGUAGES
         result = drive(workflow.demo(ws, model, codes, parse_duration(time)))
+        show("")
         present(ws, result.report, as_json=False, html=None)
-        show("\nOne held-out question, routed", "bold")
-        show(lettered(result.query.checked()) + "\n")
-        narrate(ask_once(ws, result.query), result.query, verbose=True)
-        show(f"The right answer is {result.key}.")
-    say(
-        "Next: `lsk` opens the terminal UI, and `lsk import FILE --name NAME` adds your own questions.", "dim"
-    )
+    if result.example:
+        show(f"\n{contrast(result.example)}")
+    say("\n`lsk` opens the terminal UI, and `lsk import FILE --name NAME` adds your own questions.", "dim")
 
 
 @app.command()
@@ -75,6 +71,7 @@ def run(
     clusters: Clusters = None,
     clustering: Clustering = "kmeans",
     embedder: Embedder = None,
+    details: Details = False,
     paper: Paper = False,
     as_json: Json = False,
     html: Html = None,
@@ -91,9 +88,8 @@ def run(
             return
         check_page(html)
         wanted = ReportOptions(folds, clusters, clustering, embedder)
-        report_on(
-            ws, drive(answer_and_map(ws, spec, wanted)), wanted, paper=paper, as_json=as_json, html=html
-        )
+        done = drive(answer_and_map(ws, spec, wanted))
+        report_on(ws, done, wanted, details=details, paper=paper, as_json=as_json, html=html)
 
 
 @app.command()

@@ -9,17 +9,14 @@ from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table
 from lsk_tui.present.figures import listed, percent, points, whole
 from lsk_tui.text import one_line, plural
 
-NAMED = 3
+NAMED = 2
 SIDE_BY_SIDE = 3  # groups whose intervals fit across a screen
 LONGEST_NAME = 40
 
 
 def largest(found: Findings) -> Iterator[Sentence]:
-    """A group is named only where it differs from the others by more than luck."""
-    alike: dict[str, list[str]] = {}
+    """The topics and countries that differ from the rest by more than luck, in a sentence for each field."""
     for field, it in found.by.items():
-        if not it.ranked:
-            continue
         worse, better = (
             [
                 f"{_name(group)} ({_figure(it, group.estimate.value)})"
@@ -28,15 +25,19 @@ def largest(found: Findings) -> Iterator[Sentence]:
             ]
             for side in (1, -1)
         )
-        what = f"the mean {it.measure} of {_figure(it, it.overall)}"
-        ends = [f"worst in {listed(worse, NAMED)}"] if worse else []
-        ends += [f"best in {listed(better, NAMED)}"] if better else []
-        if ends:
-            yield Sentence(f"By {field}, {what} is {'; '.join(ends)}.")
+        ends = [f"worst on {listed(worse, NAMED)}"] if worse else []
+        ends += [f"best on {listed(better, NAMED)}"] if better else []
+        if not ends:
+            continue
+        if it.measure == "accuracy":
+            yield Sentence(f"By {field}, the model does {', and '.join(ends)}.")
         else:
-            alike.setdefault(what, []).append(field)
-    for what, fields in alike.items():
-        yield Sentence(f"No {' or '.join(fields)} differs from {what} by more than luck.")
+            who = (
+                f"{name_of(next(iter(found.gaps)))} does"
+                if len(found.gaps) == 1
+                else "the other languages do"
+            )
+            yield Sentence(f"Compared with {name_of(found.source)}, {who} {', and '.join(ends)}.")
 
 
 def sections(found: Findings, *, others: bool = False) -> Iterator[Section]:
@@ -52,7 +53,7 @@ def _table(found: Findings, field: str, it: Breakdown) -> Table:
     if gaps:
         measure = f"{name_of(next(iter(found.gaps)))} gap" if len(found.gaps) == 1 else "mean gap"
         titles += [Column(f"{name_of(found.source)} %", short=f"{found.source} %")]
-    titles += [Column(f"{measure} (95%)", plot=True), Column("shrunk")]
+    titles += [Column(f"{measure} (95%)", plot=True), Column("adjusted")]
 
     def row(group: Group) -> Row:
         cells: list[Cell] = [_name(group), whole(group.questions), *[percent(group.accuracy)] * gaps]
@@ -66,13 +67,13 @@ def _table(found: Findings, field: str, it: Breakdown) -> Table:
 
 def _method(it: Breakdown) -> Sentence:
     text = (
-        "Ranked by the shrunk figure, which pulls a group toward the whole as far as it could be luck. "
-        "* differs from the rest, allowing for the number of groups."
+        "The adjusted figure moves a small group toward the average, since its own figure may be luck. "
+        "* marks a group that clearly differs from the rest."
     ) * bool(it.ranked)
     if small := len(it.groups) - len(it.ranked):
-        text += f" Listed by name, not ranked: {plural(small, 'group')} of under {FEWEST} questions."
+        text += f" The last {plural(small, 'group')} had under {FEWEST} questions, too few to rank."
     if it.unlabelled:
-        text += f" With no value: {plural(it.unlabelled, 'question')}."
+        text += f" No group holds the other {plural(it.unlabelled, 'question')}."
     return Sentence(text.strip(), "soft")
 
 

@@ -12,15 +12,18 @@ from lsk_tui.text import plural
 
 def document(found: Explanation) -> Document:
     own, source = name_of(found.language), name_of(found.source)
-    scores = f" {found.accuracy:.1%} against {found.source_accuracy:.1%}."
+    scores = (
+        f"The model gets {found.accuracy:.1%} right in {own} and {found.source_accuracy:.1%} in {source}."
+    )
     return Document(
         f"{found.model} on {found.dataset}",
         f"Run {found.run_id} · {plural(found.questions, 'question')} in {own} and {source}",
         [
-            Sentence(scores, "strong", f"{own} less {source} is {cell_text(found.gap)} points:"),
             *(Sentence(caution, "caution") for caution in found.cautions),
+            Sentence(f" The gap in points is {cell_text(found.gap, 0)}.", "strong", scores),
+            advice(found),
         ],
-        [Section("", [_table(found), *_notes(found), advice(found)])],
+        [Section("", [_table(found), *_notes(found)])],
     )
 
 
@@ -65,7 +68,10 @@ def advice(found: Explanation) -> Sentence:
             lead = f"Show the {source} question too:"
             text = f"it {recovers('understanding')}. The model misreads the {own}, or it is translated badly."
         case "none":
-            lead, text = f"Ask in {source}:", f"no control recovers half of the {size} points."
+            lead, text = (
+                f"Ask in {source}:",
+                f"none of the controls below recovers half of the {size} points.",
+            )
         case "unclear":
             what = "what makes up the gap" if found.gap.high < 0 else "whether there is a gap"
             lead, text = f"This sample cannot tell {what}.", more
@@ -75,11 +81,11 @@ def advice(found: Explanation) -> Sentence:
 def _table(found: Explanation) -> Table:
     own, source = name_of(found.language), name_of(found.source)
     asked = {
-        "noise": f"{source}, put differently",
-        "reasoning": f"{own}, {'reasoned' if found.reasoning else 'instructed'} in {source}",
-        "understanding": f"{own} with the {source}",
-        "translation": f"{own} translated back",
-        "names": f"{own}, with the {source} choices",
+        "noise": f"{source}, rearranged",
+        "reasoning": f"{own}, {'reasoning' if found.reasoning else 'instructed'} in {source}",
+        "understanding": f"{own} and {source} together",
+        "translation": f"{own}, translated back",
+        "names": f"{own}, with {source} choices",
     }
     rows = [
         Row(
@@ -87,25 +93,29 @@ def _table(found: Explanation) -> Table:
         )
         for kind, it in found.controls.items()
     ]
-    titles = [*columns("control"), Column("asks", words=True), Column("% right", short="%")]
-    return Table([*titles, Column("change (95%)", plot=True), Column("")], rows)
+    titles = [*columns("control"), Column("asked again in", words=True), Column("% right")]
+    return Table([*titles, Column("change (95% interval)", plot=True), Column("")], rows)
 
 
 def _notes(found: Explanation) -> Iterator[Sentence]:
     own, source = name_of(found.language), name_of(found.source)
     ids = ", ".join(str(it.run_id) for it in found.controls.values())
     yield Sentence(
-        f"Points against {own}, and for noise against {source}. * is more than luck, allowing for "
-        f"{plural(len(found.controls), 'control')}. Their traces are runs {ids}.",
+        f"Each control asks the same questions with one thing altered. Its change is in points against plain "
+        f"{own}, or for noise against plain {source}. * marks a clear change. The replies are in runs {ids}.",
         "soft",
     )
     if noise := found.controls.get("noise"):
         yield Sentence(
-            f"Answers that flip, in %: {cell_text(found.flips, 0)} between the languages, "
-            f"{cell_text(noise.flips, 0)} with no change of language."
+            f"The answer differs between {own} and {source} in {found.flips.value:.0%} of the questions. "
+            f"Only rearranging the {source} prompt changes {noise.flips.value:.0%}."
         )
     if back := found.controls.get("translation"):
         fewer = f", on the {back.questions:,} that came back usable" * (back.questions < found.questions)
-        yield Sentence(f"Translated back, less the {source} original: {cell_text(back.remaining)}{fewer}.")
+        yield Sentence(
+            f"After translating back, the gap to the {source} original is {cell_text(back.remaining)}{fewer}."
+        )
     else:
-        yield Sentence(f"The translation control needs a translator from {own} to {source}.", "soft")
+        yield Sentence(
+            f"The translations were not tested, since that needs a translator from {own} to {source}.", "soft"
+        )

@@ -33,7 +33,7 @@ def cell_text(cell: Cell, digits: int = 1) -> str:
         return ABSENT if cell is None else cell
     value, low, high = 100 * cell.value, 100 * cell.low, 100 * cell.high
     if not isinstance(cell, Difference):
-        return f"{value:.1f} ({low:.{digits}f}-{high:.{digits}f})"
+        return f"{value:.1f} ({low:.{digits}f} to {high:.{digits}f})"
     return "the same" if low == high else f"{value:+.1f} ({low:+.{digits}f} to {high:+.{digits}f})"
 
 

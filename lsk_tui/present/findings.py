@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from lsk_tui.analysis.gaps.gaps import NOTABLE
 from lsk_tui.analysis.records import Findings, Gap, Step
@@ -9,12 +10,13 @@ from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import breakdown
 from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, columns
-from lsk_tui.present.figures import cell_text, listed, percent, points, whole
+from lsk_tui.present.figures import listed, percent, points, whole
 from lsk_tui.text import plural
 from lsk_tui.workflows.results import soundness
 from lsk_tui.workflows.results.findings import describe_savings
 
 NAMED = 6
+MOST_ROWS = 6  # a terminal's first screen sets a longer table in two halves
 PARTS = {"wrong": "wrong", "unanswered": "no answer", "cut_off": "cut off"}
 CONSISTENCY = {
     "same answer": "questions answered as in the source language, of those that both answered",
@@ -23,60 +25,63 @@ CONSISTENCY = {
 }
 CALIBRATION = {
     "sure": "the mean probability that the model gave its answer",
-    "too sure by": "that, less its accuracy",
+    "too sure by": "that probability minus its accuracy",
     "calib. error": "how far probability and accuracy lie apart, over answers binned by probability",
 }
 
 
-def document(found: Findings, routing: Sequence[Sentence] = (), more: Sequence[Section] = ()) -> Document:
-    """`routing` is the verdict on routing, then its cautions."""
-    size = f"{plural(found.questions, 'question')} in {plural(len(found.accuracy), 'language')}"
+def document(
+    found: Findings, routing: Sequence[Sentence] = (), more: Sequence[Section] = (), *, details: bool = False
+) -> Document:
+    """The findings as a page. `routing` is the verdict on routing, then its cautions."""
+    sections = [first_screen(found, routing, brief=not details), *breakdown.sections(found)]
+    if details:
+        sections += [*_how_scored(found), *agreement(found)]
     return Document(
         f"{found.model} on {found.dataset}",
-        f"Run {found.run_id} · {size} · {found.conditions.describe()}",
+        f"Run {found.run_id} · {plural(found.questions, 'question')} · {found.conditions.describe()}",
         headline(found, routing),
-        [first_screen(found, routing), *breakdown.sections(found), *more],
+        [*sections, *more],
     )
 
 
 def headline(found: Findings, routing: Sequence[Sentence] = ()) -> list[Sentence]:
+    """Any reason not to trust the score, then how good the model is and where it is weaker."""
     code, accuracy = next(iter(found.accuracy.items()))
-    guessing = "" if found.chance is None else f"; guessing gets {found.chance:.0%}"
-    lead = f"{accuracy.value:.1%} right in {name_of(code)}"
-    rest = f" ({percent(accuracy.low)} to {percent(accuracy.high)}){guessing}."
-    return [
-        *cautions(found),
-        Sentence(rest, "strong", lead),
-        *_standings(found),
-        *routing[1:],
-    ]
+    guessing = "" if found.chance is None else f" Guessing gets {found.chance:.0%}."
+    lead = f"The model gets {accuracy.value:.1%} right in {name_of(code)}"
+    rest = f" (95% interval {100 * accuracy.low:.0f} to {100 * accuracy.high:.0f}).{guessing}"
+    return [*cautions(found), *routing[1:], Sentence(rest, "strong", lead), *_standings(found)]
 
 
-def first_screen(found: Findings, routing: Sequence[Sentence] = (), *, keys: bool = False) -> Section:
-    """With `keys`, the next steps name the TUI's keys instead of commands."""
-    blocks: list[Sentence | Table] = [
-        *_table(found),
-        *routing[:1],
-        *breakdown.largest(found),
-        *_answers(found),
-    ]
-    if found.scoring and found.chance is not None:
-        reordered = " The keys favour some letters, so the choices were listed in a seeded order."
-        how = found.conditions.describe_scoring() + reordered * (found.conditions.order_seed is not None)
-        blocks.append(Sentence(how, "soft"))
+def first_screen(
+    found: Findings, routing: Sequence[Sentence] = (), *, keys: bool = False, brief: bool = False
+) -> Section:
+    """The gaps and what to do next. With `keys`, the next steps name the TUI's keys instead of commands."""
+    blocks: list[Sentence | Table] = [*_table(found, brief), *breakdown.largest(found), *routing[:1]]
+    if len(found.accuracy) == 1:
+        blocks += _confidence(found)
+    for checked, end in ((True, "a judge checked the meaning"), (False, "nothing checked the meaning")):
+        if names := [name_of(code) for code, it in found.machine_translated.items() if it == checked]:
+            text = f"The questions were machine-translated into {listed(names, 3)}, and {end}."
+            blocks.append(Sentence(text, "soft"))
     if found.adaptive:
         basis = f"Languages are compared on its {plural(found.questions, 'question')} asked in all of them."
         blocks.append(Sentence(f"{describe_savings(found.adaptive)} {basis}", "soft"))
-    for checked, end in ((True, "a judge checked the meaning"), (False, "nothing checked the meaning")):
-        if names := [name_of(code) for code, it in found.machine_translated.items() if it == checked]:
-            blocks.append(Sentence(f"A machine translated the {listed(names, NAMED)}, and {end}.", "soft"))
+    steps = [_step(found, step, keys) for step in found.steps]
     if found.suspect_keys:
-        where = "Press 3, then f" if keys else f"Run `lsk traces {shlex.quote(found.dataset)} --suspect`"
-        text = f"The key may be wrong in {plural(found.suspect_keys, 'question')}. {where} to read them."
-        blocks.append(Sentence(text))
-    if steps := " ".join(_step(found, step, keys) for step in found.steps):
-        blocks.append(Sentence(f" {steps}", "strong", "Next:"))
+        how = "press 3, then f" if keys else f"`lsk traces {shlex.quote(found.dataset)} --suspect`"
+        steps.append(f"Check {plural(found.suspect_keys, 'answer key')} that may be wrong: {how}.")
+    if steps:
+        blocks.append(Sentence(f" {' '.join(steps)}", "strong", "Next:"))
     return Section("", blocks)
+
+
+def _how_scored(found: Findings) -> Iterator[Section]:
+    if found.scoring and found.chance is not None:
+        reordered = " The keys favour some letters, so the choices were listed in a seeded order."
+        how = found.conditions.describe_scoring() + reordered * (found.conditions.order_seed is not None)
+        yield Section("", [Sentence(how, "soft")])
 
 
 def agreement(found: Findings) -> Iterator[Section]:
@@ -110,29 +115,26 @@ def _standings(found: Findings) -> Iterator[Sentence]:
         {code: gap for code, gap in found.gaps.items() if gap.standing == standing}
         for standing in ("weaker", "stronger", "unclear")
     )
-    for word, gaps in (("Weaker", weaker), ("Stronger", dict(reversed(stronger.items())))):
-        if len(found.gaps) == len(gaps) == 1:
-            ((code, gap),) = gaps.items()
-            yield Sentence(f" {cell_text(gap)} points.", "strong", f"{word} in {name_of(code)}:")
+    for word, gaps in (("weaker", weaker), ("stronger", dict(reversed(stronger.items())))):
+        names, sizes = [*map(name_of, gaps)], [f"{abs(100 * gap.value):.0f}" for gap in gaps.values()]
+        if len(gaps) > 3:
+            some = f"all {len(gaps)}" if gaps == found.gaps else f"{len(gaps)} of the {len(found.gaps)}"
+            text = f" most of all in {names[0]}, by {sizes[0]} points."
+            yield Sentence(text, "strong", f"It is {word} in {some} other languages,")
         elif gaps:
-            named = [f"{name_of(code)} {points(gap.value)}" for code, gap in gaps.items()]
-            every = "both" if len(gaps) == 2 else f"all {len(gaps)}"
-            some = every if gaps == found.gaps else f"{len(gaps)} of {len(found.gaps)}"
-            lead = f"{word} in {some} other languages,"
-            yield Sentence(f" in points: {listed(named, NAMED)}.", "strong", lead)
-    if not (weaker or stronger):
-        source = name_of(found.source)
-        if unclear:
-            names = listed([name_of(code) for code in unclear], NAMED)
             yield Sentence(
-                f" these questions cannot tell {names} from {source}.", "strong", "No gap is shown:"
+                f" by {listed(sizes, 3)} points.", "strong", f"It is {word} in {listed(names, 3)},"
             )
-        else:
-            yield Sentence(
-                f" every language is within {100 * NOTABLE:.0f} points of {source}.",
-                "strong",
-                "No gap that matters:",
-            )
+    if weaker or stronger:
+        return
+    source = name_of(found.source)
+    if unclear:
+        names = [name_of(code) for code in unclear]
+        text = f" these questions cannot tell {listed(names, NAMED)} from {source}."
+        yield Sentence(text, "strong", "No language is clearly weaker:")
+    else:
+        text = f" each is within {100 * NOTABLE:.0f} points of {source}."
+        yield Sentence(text, "strong", "It does as well in every language:")
 
 
 def cautions(found: Findings) -> Iterator[Sentence]:
@@ -152,9 +154,7 @@ def cautions(found: Findings) -> Iterator[Sentence]:
         yield Sentence(soundness.describe(code, faults), "caution")
     if found.conditions.english_instruction:
         names = listed([name_of(code) for code in found.conditions.english_instruction], NAMED)
-        yield Sentence(
-            f"Asked under an English instruction, for want of a language file: {names}.", "caution"
-        )
+        yield Sentence(f"The instruction was in English for {names}, which has no language file.", "caution")
     yield from near_chance(found)
 
 
@@ -174,20 +174,25 @@ def near_chance(found: Findings) -> Iterator[Sentence]:
     yield Sentence(text, "caution")
 
 
-def _table(found: Findings) -> Iterator[Sentence | Table]:
+def _table(found: Findings, brief: bool) -> Iterator[Sentence | Table]:
     source = name_of(found.source)
     if not found.gaps:
         if len(found.accuracy) > 1:
             rows = [Row([name_of(code), whole(found.asked[code]), it]) for code, it in found.accuracy.items()]
             yield Table([*columns("language", "questions"), Column("% right (95%)", plot=True)], rows)
         return
+    meaning = f"The gap is a language's accuracy minus that in {source}, on the same questions."
+    if brief and len(found.gaps) > MOST_ROWS:
+        yield _in_halves(found)
+        yield Sentence(f"{meaning} Brackets hold its 95% interval, and * marks a clear gap.", "soft")
+        return
     # Where the languages have different questions, so does the figure that each is compared with.
     ragged = any(gap.questions != found.asked[found.source] for gap in found.gaps.values())
     parts = [part for part in PARTS if any(getattr(gap, part) for gap in found.gaps.values())]
-    parts = [] if parts == ["wrong"] else parts
-    titles = [*columns("language"), *[Column("questions", short="n")] * ragged, Column("% right")]
-    titles += [Column(f"{source} on those", short=found.source)] * ragged
-    titles += [Column(f"gap to {source} (95%)", plot=True, short="gap (95%)"), Column("", words=True)]
+    parts = [] if brief or parts == ["wrong"] else parts
+    titles = [*columns("language"), *[Column("questions")] * ragged, Column("% right")]
+    titles += [Column(f"{source} on those", short=f"{source}\non those")] * ragged
+    titles += [Column("gap (95% interval)", plot=True), Column("", words=True)]
     titles += [Column(PARTS[part], short=PARTS[part].replace(" ", "\n" if ragged else " ")) for part in parts]
 
     def row(code: str, gap: Gap) -> Row:
@@ -196,29 +201,32 @@ def _table(found: Findings) -> Iterator[Sentence | Table]:
         return Row([*cells, *(points(getattr(gap, part)) for part in parts)])
 
     yield Table(titles, [row(code, gap) for code, gap in found.gaps.items()])
-    corrected = f"; verdicts allow for {len(found.gaps)} languages" * (len(found.gaps) > 1)
-    yield Sentence(f"Points less {source}, on the same questions{corrected}.", "soft")
+    yield Sentence(
+        meaning + " The last columns split it by what became of the replies." * bool(parts), "soft"
+    )
 
 
-def _answers(found: Findings) -> Iterator[Sentence]:
-    said = []
-    if kappas := {code: it.kappa for code, it in found.consistency.items() if it.kappa is not None}:
-        low, high = min(kappas, key=kappas.__getitem__), max(kappas, key=kappas.__getitem__)
-        span = " to ".join(f"{kappas[code]:.2f} in {name_of(code)}" for code in dict.fromkeys((low, high)))
-        said.append(f"Agreement with {name_of(found.source)} beyond chance: {span}.")
-    if found.calibration:
-        code, it = max(
-            found.calibration.items(), key=lambda item: max(item[1].excess.low, -item[1].excess.high)
-        )
-        if it.excess.p_value * len(found.calibration) < ALPHA:
-            where = f"{', most' * (len(found.calibration) > 1)} in {name_of(code)}"
-            right = it.confidence - it.excess.value
-            how = "Overconfident" if it.excess.value > 0 else "Underconfident"
-            said.append(f"{how}{where}: {it.confidence:.0%} sure, {abs(right):.0%} right.")
-        else:
-            said.append("Its mean confidence cannot be told from its accuracy.")
-    if said:
-        yield Sentence(" ".join(said))
+def _in_halves(found: Findings) -> Table:
+    cells = []
+    for code, gap in found.gaps.items():
+        clear = "*" if gap.standing in ("weaker", "stronger") else " "
+        interval = f"({points(gap.low, 0)} to {points(gap.high, 0)})"
+        cells.append([name_of(code), f"{gap.accuracy:.0%}", f"{points(gap.value, 0)}{clear} {interval}"])
+    half = (len(cells) + 1) // 2
+    rows = [
+        Row([*left, *right]) for left, right in zip_longest(cells[:half], cells[half:], fillvalue=[""] * 3)
+    ]
+    return Table([*columns("language", "right", "gap")] * 2, rows)
+
+
+def _confidence(found: Findings) -> Iterator[Sentence]:
+    """With one language there is no gap to report, and how well the model knows itself is the finding."""
+    for it in found.calibration.values():
+        if it.excess.p_value < ALPHA:
+            how, right = "over" if it.excess.value > 0 else "under", abs(it.confidence - it.excess.value)
+            yield Sentence(
+                f"It is {how}confident: on average it is {it.confidence:.0%} sure, and {right:.0%} right."
+            )
 
 
 def _step(found: Findings, step: Step, keys: bool) -> str:
@@ -227,16 +235,15 @@ def _step(found: Findings, step: Step, keys: bool) -> str:
     traces = "press 3" if keys else f"`lsk traces {run} --right-in {found.source} --wrong-in {code}`"
     silent = "press 3" if keys else f"`lsk traces {run} -l {code} --outcome unanswered`"
     explain = "press e" if keys else f"`lsk explain {run} -l {code}`"
+    ask = "press a" if keys else f"`lsk map {run}`, then `lsk ask`"
     in_full = " asked in every language" * bool(found.adaptive)
     return {
-        "add-languages": "Ask in more languages to compare them.",
+        "add-languages": "Ask in more languages, to compare them.",
         "add-source": f"Ask in {name} too, the questions' own language, to measure gaps.",
         "raise-budget": f"Raise the token limit: much of the {name} gap is replies that were cut off.",
         "read-unanswered": f"Read the {name} replies that give no answer: {silent}.",
         "explain": f"Find out why {name} is weaker: {explain}.",
         "read": f"Read where {name} fails: {traces}.",
-        "ask": "Route new questions: press a."
-        if keys
-        else f"Route new questions: `lsk map {run}`, then `lsk ask`.",
-        "more-questions": f"About {whole(step.questions)} questions{in_full} would settle {name}.",
+        "ask": f"Ask new questions in their best language: {ask}.",
+        "more-questions": f"About {whole(step.questions)} questions{in_full} would show whether {name} differs.",
     }[step.action]

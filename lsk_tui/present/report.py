@@ -41,20 +41,23 @@ RATES = {
 }
 
 
-def document(report: Report, more: Sequence[Section] = (), *, whole_story: bool = True) -> Document:
-    """Without `whole_story`, it ends before the paper's experiments and the fields that nobody asked for."""
+def document(
+    report: Report, more: Sequence[Section] = (), *, details: bool = True, whole_story: bool = True
+) -> Document:
+    """The report as a page.
+
+    Without `details` it is the findings alone, with the table of methods only where routing helps.
+    Without `whole_story`, it ends before the paper's experiments and the fields that nobody asked for.
+    """
     found = report.findings
-    details = [
-        *findings.agreement(found),
-        *languages(report),
-        *tags.sections(report.tags),
-        *methods(report),
-        *more,
-    ]
+    if not (details or whole_story):
+        shown = methods(report, brief=True) if report.verdict.finding == "helps" or report.transfer else ()
+        return findings.document(found, routing(report), list(shown))
+    sections = [*languages(report), *tags.sections(report.tags), *methods(report), *more]
     if whole_story:
         opening = Section("The paper's experiments", [Sentence(PAPER, "soft")])
-        details = [*breakdown.sections(found, others=True), *details, opening, *paper.sections(report)]
-    return findings.document(found, routing(report), details)
+        sections = [*breakdown.sections(found, others=True), *sections, opening, *paper.sections(report)]
+    return findings.document(found, routing(report), sections, details=True)
 
 
 def routing(report: Report, use_folds: str = USE_FOLDS) -> list[Sentence]:
@@ -89,7 +92,7 @@ def tested_on(report: Report) -> str:
     return f"{held_out(report)} ({split})"
 
 
-def methods(report: Report) -> Iterator[Section]:
+def methods(report: Report, *, brief: bool = False) -> Iterator[Section]:
     if not report.methods:
         return
     tokens = any(method.tokens is not None for method in report.methods.values())
@@ -106,7 +109,10 @@ def methods(report: Report) -> Iterator[Section]:
     legend["calls"] = "requests to the model per question" + (
         "; tokens are per question too" if tokens else ""
     )
-    yield Section(f"Methods, on {tested_on(report)}", [table, *_on_methods(report)], "", legend)
+    remarks = (
+        [Sentence("`lsk ask` uses `auto`. `--details` says more.", "soft")] if brief else _on_methods(report)
+    )
+    yield Section(f"Ways to choose the language, on {tested_on(report)}", [table, *remarks], "", legend)
 
 
 def _on_methods(report: Report) -> Iterator[Sentence]:
@@ -133,7 +139,7 @@ def _on_methods(report: Report) -> Iterator[Sentence]:
     )
     if fallbacks:
         yield Sentence(f"Questions asked in the next language, the first being missing: {fallbacks}.")
-    for name, reason in report.left_out.items():
+    for name, reason in report.left_out.items() if report.chance else ():  # short answers have no votes
         yield Sentence(f"Left out: {name} ({METHODS[name]}). {reason}", "soft")
 
 
@@ -142,8 +148,10 @@ def languages(report: Report) -> Iterator[Section]:
     rates = [rate for rate in RATES if any(getattr(it, rate) is not None for it in results)]
     if not any(it.flagged for it in results):
         rates = [rate for rate in rates if rate != "flagged"]
+    if not report.findings.conditions.reasoning:  # a word or two is in no language in particular
+        rates = [rate for rate in rates if rate != "in_language"]
     legend = dict(RATES[rate] for rate in rates)
-    legend["missing cells"] = "not asked, with no usable translation, or too long"
+    legend["missing cells"] = "questions that are not scored, for example for want of a usable translation"
     total = report.findings.questions if report.findings.adaptive else report.total
     ragged = any(it.asked != total for it in results)
     titles = [

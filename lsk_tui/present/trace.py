@@ -1,7 +1,7 @@
 """A trace in words, the same in the TUI, on the command line and on a page."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 from typing import TYPE_CHECKING
@@ -150,6 +150,16 @@ def lettered(wording: Wording, chosen: str | None = None) -> str:
     choices = zip(wording.letters, wording.choices, strict=True)
     lines = (f"{letter}. {choice}{'  ◂' if letter == chosen else ''}" for letter, choice in choices)
     return "\n".join([wording.question, *lines])
+
+
+def contrast(traces: Sequence[Trace]) -> str:
+    """One multiple-choice question in several languages, each with the answer that the model chose."""
+    lines = ["One of the questions that it answers differently:"]
+    for trace in traces:
+        if trace.asked and trace.answer.letter:
+            chosen = trace.asked.choices[LETTERS.index(trace.answer.letter)]
+            lines.append(f"  {trace.asked.question}\n    {MARKS[trace.outcome]} {chosen} ({trace.outcome})")
+    return "\n".join(lines)
 
 
 def note_line(trace: Trace) -> str:

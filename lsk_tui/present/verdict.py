@@ -15,26 +15,24 @@ TONES: dict[Finding, tuple[Tone, str]] = {
     "one-language": ("caution", "–"),
 }
 CLAIMS: dict[Finding, str] = {
-    "helps": "{routing} helps this model on these questions",
-    "no-gain": "{routing} does not help this model on these questions",
-    "too-few": "Too few questions to tell whether routing helps",
-    "one-language": "There is nothing to route",
+    "helps": "{routing} helps:",
+    "no-gain": "{routing} does not help:",
+    "too-few": "It is too early to tell whether {routing} helps.",
+    "one-language": "There is no language to choose:",
 }
 
 
 def verdict(report: Report, use_folds: str = USE_FOLDS) -> list[Sentence]:
-    """The verdict, then its cautions. `use_folds` says how to hold out every question."""
+    """Whether routing helps, then any cautions. `use_folds` says how to hold out every question."""
     found, (tone, mark) = report.verdict, TONES[report.verdict.finding]
-    if report.methods:
-        claim = CLAIMS[found.finding].format(routing="Routing by that map" if report.transfer else "Routing")
-        text = _grounds(report)
-    else:
-        claim, text = "Too few questions to tell", "none could be held out."
+    routing = "following that map" if report.transfer else "choosing a language for each question"
+    claim = CLAIMS[found.finding].format(routing=routing)
+    text = _grounds(report) if report.methods else ""
     if found.finding == "too-few":
-        amount = f"about {found.more_questions:,} " if found.more_questions else ""
-        folds = f", or hold out every one {use_folds}" if found.try_folds else ""
-        text += f" Answer {amount}more questions{folds}."
-    return [Sentence(f" {text}", tone, f"{claim}:", mark), *_cautions(report)]
+        amount = f"About {found.more_questions:,} more" if found.more_questions else "More"
+        folds = f", or testing on every one {use_folds}" if found.try_folds else ""
+        text += f" {amount} questions would tell{folds}."
+    return [Sentence(text, tone, claim[0].upper() + claim[1:], mark), *_cautions(report)]
 
 
 def held_out(report: Report) -> str:
@@ -44,24 +42,16 @@ def held_out(report: Report) -> str:
 
 def _grounds(report: Report) -> str:
     found, best, auto = report.verdict, report.methods["best-language"], report.methods["auto"]
-    tested = plural(report.questions, "held-out question")
-    right = f"{best.accuracy:.1%} of {tested} right."
-    single = "the best single language in training"
-    if found.best:
-        if found.finding == "one-language":
-            return f"only {name_of(found.best)} was asked. It gets {right}"
-        single += f", {name_of(found.best)}"
-    if found.small:
-        return f"{held_out(report)}."
-    if found.declined and found.finding == "too-few":
-        training = plural(found.trained, "training question")
-        return f"`auto` found nothing to route by in {training}, too few to rule out a gain."
+    single = name_of(found.best) if found.best else "the best single language"
+    if found.finding == "one-language":
+        return f" only {single} was asked."
+    if found.small or (found.declined and found.finding == "too-few"):
+        return ""
     if found.declined and found.finding == "no-gain":
-        comma = "," if found.best else ""
-        return f"`auto` found nothing better than always asking in {single}{comma} which gets {right}"
+        return f" nothing did better than always asking in {single}."
     return (
-        f"`auto` gets {auto.accuracy:.1%} of {tested} right against {best.accuracy:.1%} for {single} "
-        f"({_gain(report, 'auto')})."
+        f" {'It' if found.finding == 'too-few' else 'it'} gets {auto.accuracy:.1%} right on questions that it "
+        f"did not learn from, and always asking in {single} gets {best.accuracy:.1%} ({_gain(report, 'auto')})."
     )
 
 
@@ -78,7 +68,7 @@ def _cautions(report: Report) -> Iterator[Sentence]:
     if report.verdict.unnamed_places:
         yield Sentence(
             f"The language of a question's country does help ({_gain(report, 'country')}), but most of these "
-            "questions name no place, so `auto` cannot tell the country from their text.",
+            "questions name no place, so the country cannot be told from their text.",
             "caution",
         )
 

@@ -19,9 +19,8 @@ FOLDS = 5
 
 
 def usual_options(ws: Workspace, run: RunRow) -> ReportOptions:
-    """The options of `lsk report`, with folds for the demo's few questions."""
-    folds = FOLDS if finding.dataset_of(ws, run).format == "demo" else None
-    return ReportOptions(folds=folds, experiments=False)
+    """The options of `lsk report`."""
+    return ReportOptions(experiments=False)
 
 
 def findings(ws: Workspace, run: RunRow, by: tuple[str, ...]) -> Job[Findings]:

@@ -202,7 +202,7 @@ on in another terminal appear here too."""
 
     def _demo_done(self, run_id: int) -> None:
         self.lsk.run_id = run_id
-        self.notify("The demo is done. In 2 Results, press a to ask a question with its map.", timeout=10)
+        self.notify("The demo is done. Press 2 for its results, and 3 to read its answers.", timeout=10)
         if self.is_active:
             self.app.switch_mode("results")
 

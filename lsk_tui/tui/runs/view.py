@@ -99,11 +99,11 @@ class RunView(Vertical):
             return
         trace = detail.latest
         outcome = line(words.verdict(trace), OUTCOMES[trace.outcome])
-        title = line(f"Latest trace · {name_of(trace.language)} · key {trace.question.answer}")
+        title = line(f"Latest trace · {name_of(trace.language)} · key {words.key(trace, words.BRIEF)}")
         pane.border_title = Content.assemble(" ", title, " ", outcome, " ")
         asked.update(line(trace.question.text[:LONGEST_TRACE], "bold"))
-        text = words.reasoning(trace)[:LONGEST_TRACE]
-        reasoning.say(text or "The reply has no text.", "" if text else "dim")
+        text = (words.reasoning(trace) or trace.thinking or trace.answer.stated or "")[:LONGEST_TRACE]
+        reasoning.say(text or "The model answered without reasoning.", "" if text else "dim")
         reasoning.styles.text_align = "right" if text and is_rtl(trace.language) else "left"
 
 

@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from lsk_tui.analysis.records import Difference, Estimate
 from lsk_tui.present.document import Cell, Section, Sentence, Table
-from lsk_tui.present.figures import cell_text
+from lsk_tui.present.figures import cell_text, points
 from lsk_tui.text import one_line
 from lsk_tui.tui.safe import line, plain, wrapped
 
@@ -64,6 +64,20 @@ def interval_bar(estimate: Estimate, width: int, style: str = "$primary") -> Con
     return Content.assemble(("".join(marks[:low]), f"{style} 55%"), ("".join(marks[low:]), style))
 
 
+def gap_bar(gap: Estimate, scale: tuple[float, float], width: int) -> Content:
+    """A bar from the line at zero to a dot at the gap, with a whisker at each end of its interval."""
+    lowest, highest = scale
+    zero, low, value, high = (
+        round((width - 1) * (it - lowest) / (highest - lowest or 1))
+        for it in (0, gap.low, gap.value, gap.high)
+    )
+    filled = range(min(zero, value), max(zero, value))
+    marks = ["━" if at in filled else "─" if low < at < high else " " for at in range(width)]
+    marks[low], marks[high], marks[zero], marks[value] = "┝", "┤", "│", "●"
+    style = "$text-error" if gap.high < 0 else "$text-success" if gap.low > 0 else "$primary"
+    return Content.styled("".join(marks), style)
+
+
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
 
@@ -96,19 +110,17 @@ def sections(found: Iterable[Section], width: int, *, titled: bool = False) -> C
 
 
 def _table(table: Table, width: int) -> Content:
-    """A table in which bars of accuracies share the room that the figures leave, if that is enough."""
+    """A table in which the bars of its estimates share the room that the figures leave, if that is enough."""
     titles = [(it.short or it.title).split("\n") for it in table.columns]
     height = max(map(len, titles))
     heads = list(zip(*([""] * (height - len(title)) + title for title in titles), strict=True))
     signed = any(isinstance(it, Difference) for it in table.plotted)
-    for digits in (1, 0) if signed else (0,):  # with no bars, there may be room for the intervals' decimals
-        body = [[one_line(cell_text(cell, digits)) for cell in row.cells] for row in table.rows]
-        widths = [max(map(cell_len, texts)) for texts in zip(*heads, *body, strict=True)]
-        if sum(widths) + len(widths) - 1 <= width:
-            break
+    scale = min([0, *(it.low for it in table.plotted)]), max([0, *(it.high for it in table.plotted)])
+    body = [[one_line(cell_text(cell, 0)) for cell in row.cells] for row in table.rows]
+    widths = [max(map(cell_len, texts)) for texts in zip(*heads, *body, strict=True)]
     plots = sum(it.plot for it in table.columns)
     size = (width + 1 - sum(widths) - len(widths)) // max(1, plots) - 1
-    barred = size >= NARROWEST_BAR and not signed
+    barred = size >= NARROWEST_BAR
 
     def joined(texts: Iterable[str], bars: Iterable[Content]) -> Content:
         parts = []
@@ -118,11 +130,12 @@ def _table(table: Table, width: int) -> Content:
         return Content(" ").join(parts)
 
     def cell_bar(cell: Cell, style: str) -> Content:
-        return (
-            interval_bar(cell, size, style) if barred and isinstance(cell, Estimate) else Content(" " * size)
-        )
+        if not (barred and isinstance(cell, Estimate)):
+            return Content(" " * size)
+        return gap_bar(cell, scale, size) if signed else interval_bar(cell, size, style)
 
-    axes = [" " * size] * (height - 1) + ["0" + "100".rjust(size - 1)]
+    left, right = (points(it, 0) for it in scale) if signed else ("0", "100")
+    axes = [" " * size] * (height - 1) + [left + right.rjust(size - len(left))]
     drawn = [
         joined(head, [Content(axis)] * len(head)).stylize(HEADER)
         for head, axis in zip(heads, axes, strict=True)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Progress
+from lsk_tui.events import Job, Progress, Tick
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import LETTERS, Wording, split_accepted
 from lsk_tui.store import questions, translations
@@ -127,12 +127,13 @@ def check_ready_made(
     Their flags are warnings and they stay usable, since people depart from the source on purpose.
     """
     ids = translations.unchecked(ws.store, dataset.id, languages, among)
+    slow = len(ids) > 10 * BLOCK
     for number, block in enumerate(chunks(ids, BLOCK)):
-        yield Progress(TASK, number * BLOCK, len(ids), "translations")
+        yield Progress(TASK, number * BLOCK, len(ids), "translations") if slow else Tick()
         flags = {
             row.id: checks.check_wording(question.wording, row.wording, dataset.language, row.language)
             for question, row in translations.with_questions(ws.store, block)
         }
         translations.set_checked(ws.store, flags)
-    if ids:
+    if slow:
         yield Progress(TASK, len(ids), len(ids), "translations")
