@@ -224,9 +224,7 @@ def _confidence(found: Findings) -> Iterator[Sentence]:
     for it in found.calibration.values():
         if it.excess.p_value < ALPHA:
             how, right = "over" if it.excess.value > 0 else "under", abs(it.confidence - it.excess.value)
-            yield Sentence(
-                f"It is {how}confident: on average it is {it.confidence:.0%} sure, and {right:.0%} right."
-            )
+            yield Sentence(f"It is {how}confident: it is {it.confidence:.0%} sure, and {right:.0%} right.")
 
 
 def _step(found: Findings, step: Step, keys: bool) -> str:
@@ -236,7 +234,7 @@ def _step(found: Findings, step: Step, keys: bool) -> str:
     silent = "press 3" if keys else f"`lsk traces {run} -l {code} --outcome unanswered`"
     explain = "press e" if keys else f"`lsk explain {run} -l {code}`"
     ask = "press a" if keys else f"`lsk map {run}`, then `lsk ask`"
-    in_full = " asked in every language" * bool(found.adaptive)
+    size = f"{whole(step.questions)} questions" + " asked in every language" * bool(found.adaptive)
     return {
         "add-languages": "Ask in more languages, to compare them.",
         "add-source": f"Ask in {name} too, the questions' own language, to measure gaps.",
@@ -245,5 +243,5 @@ def _step(found: Findings, step: Step, keys: bool) -> str:
         "explain": f"Find out why {name} is weaker: {explain}.",
         "read": f"Read where {name} fails: {traces}.",
         "ask": f"Ask new questions in their best language: {ask}.",
-        "more-questions": f"About {whole(step.questions)} questions{in_full} would show whether {name} differs.",
+        "more-questions": f"About {size} would settle the {name} gap.",
     }[step.action]

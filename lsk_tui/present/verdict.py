@@ -50,8 +50,9 @@ def _grounds(report: Report) -> str:
     if found.declined and found.finding == "no-gain":
         return f" nothing did better than always asking in {single}."
     return (
-        f" {'It' if found.finding == 'too-few' else 'it'} gets {auto.accuracy:.1%} right on questions that it "
-        f"did not learn from, and always asking in {single} gets {best.accuracy:.1%} ({_gain(report, 'auto')})."
+        f" {'It' if found.finding == 'too-few' else 'it'} gets {auto.accuracy:.1%} right on questions "
+        f"that it did not learn from, and always asking in {single} gets {best.accuracy:.1%} "
+        f"({_gain(report, 'auto')})."
     )
 
 
