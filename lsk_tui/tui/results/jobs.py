@@ -15,6 +15,8 @@ from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.workspace import Workspace
 
+FOLDS = 5
+
 
 def usual_options(ws: Workspace, run: RunRow) -> ReportOptions:
     """The options of `lsk report`."""

@@ -62,7 +62,7 @@ def confidence_in(
     ]
     if SHORT in chosen.probabilities and guide.origin.short:
         value = guide.calibration.of_short_answer(chosen.language, chosen.probabilities[SHORT])
-    elif chosen.letter in (vote.letter for vote in votes) and not guide.origin.short:
+    elif chosen.letter and chosen.letter in chosen.probabilities and not guide.origin.short:
         value = guide.calibration.confidence(votes, len(chosen.choices), chosen.letter)
     else:
         return None
