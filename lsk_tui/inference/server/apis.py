@@ -225,7 +225,7 @@ class LlamaServer(TokenApi):
 
     async def _picking(self, tokens: Sequence[int], token: int, top: int) -> dict[int, float]:
         asked = self._greedy(tokens, 1) | {"n_probs": top, "logit_bias": [[token, 10 * BIAS]]}
-        found: list[tuple[float, int]] = []
+        found: list[dict[str, Any]] = []
         with _unless_half_a_character():
             found = (await self._post("completion", **asked)).get("completion_probabilities") or []
         chances = (it for position in found for it in (position, *position["top_logprobs"]))
