@@ -10,7 +10,7 @@ import typer
 from lsk_tui.cli.options import Db, Json, Languages, Limit, Model, workspace
 from lsk_tui.cli.output import drive, say, show, write_json
 from lsk_tui.cli.run_options import Servers
-from lsk_tui.cli.translations import Translator
+from lsk_tui.cli.translations import Judge, Translator
 from lsk_tui.errors import LskError
 from lsk_tui.progress import byte_size
 from lsk_tui.text import one_line
@@ -128,6 +128,7 @@ def doctor(
     languages: Languages = None,
     limit: Limit = None,
     translator: Translator = None,
+    judge: Judge = None,
     embedder: Embedder = None,
     servers: Servers = None,
     grid: Grid = None,
@@ -140,7 +141,9 @@ def doctor(
     from lsk_tui.workflows.grid.grid_file import load_grid
     from lsk_tui.workflows.readiness import Need
 
-    need = Need(dataset or "", model, languages, translator, limit, tuple(servers or ()), embedder)
+    need = Need(
+        dataset or "", model, languages, translator, limit, tuple(servers or ()), embedder, judge=judge
+    )
     if grid and need != Need():
         raise LskError("A grid file names its own runs.", "Give either --grid, or a dataset and its options.")
     with workspace(db) as ws:

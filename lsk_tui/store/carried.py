@@ -40,6 +40,7 @@ class CarriedTranslation(BaseModel, frozen=True):
     created_at: str
     accepted: list[str] = []
     doubt: float | None = None
+    checked: bool = False  # if it were checked again, it would lose the judge's flag
 
 
 class CarriedQuestion(BaseModel, frozen=True):

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
@@ -21,6 +21,8 @@ from lsk_tui.workflows.data.sampling import sample_ids
 from lsk_tui.workflows.spec import RunSpec, languages_for
 from lsk_tui.workflows.translate.wordings import TranslationPlan, plan_translation, remote
 from lsk_tui.workflows.workspace import Workspace
+
+SERVED = "@http"  # marks a judge that is named as MODEL@URL
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ class Need:
 
 @dataclass(frozen=True)
 class Check:
-    """A "note" stops no run. `pull` is the name for `lsk pull`, where that is the remedy."""
+    """The state of one thing that a run needs. `pull` is its name for `lsk pull`, if that is the remedy."""
 
     subject: str
     status: Literal["ok", "note", "missing"]
@@ -69,7 +71,7 @@ class Check:
 
 @dataclass(frozen=True)
 class Readiness:
-    """`missing` holds names for `lsk pull`, and `problems` a sentence for all else that is in the way."""
+    """What is in a run's way: `missing` holds names for `lsk pull`, and `problems` describes the rest."""
 
     missing: tuple[str, ...]
     problems: tuple[str, ...]
@@ -98,13 +100,13 @@ def pull_command(*names: str) -> str:
 
 
 def plan_work(ws: Workspace, need: Need) -> Job[Work]:
+    """Choose a run's questions and plan their translation. A judge that is not on disk is left out."""
     dataset = require_dataset(ws, need.dataset)
     ids = sample_ids(ws, dataset, need.limit, need.test, need.worded_in)
     languages = languages_for(ws, need.languages, need.dataset)
     translator = need.translator or ws.settings.translator
-    plan = yield from plan_translation(
-        ws, dataset, ids, languages, translator, dict(need.wordings), need.judge
-    )
+    judge = None if any(it.status == "missing" for it in _judge(ws.settings, need)) else need.judge
+    plan = yield from plan_translation(ws, dataset, ids, languages, translator, dict(need.wordings), judge)
     return Work(dataset, ids, plan)
 
 
@@ -113,16 +115,32 @@ def check_run(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[
     need = Need.of(spec)
     if not spec.servers:
         models.require(ws.settings, spec.model)
+    if spec.judge and SERVED not in spec.judge:
+        models.require(ws.settings, spec.judge)
     work = yield from plan_work(ws, need)
     if spec.protocol == "paper" and questions.is_short(ws.store, work.dataset.id):
         raise LskError(f"The paper's protocol needs choices, and {spec.dataset} has none.", "Leave it out.")
     embedding = [check_embedder(ws.settings, embedder)] if embedder else []
-    return work, Readiness.of([_model(ws.settings, need), *embedding, *_translations(work, need)])
+    named = [_model(ws.settings, need), *_judge(ws.settings, need)]
+    return work, Readiness.of([*named, *embedding, *_translations(work, need)])
+
+
+def prepare_run(ws: Workspace, spec: RunSpec) -> Job[tuple[Work, Readiness]]:
+    """Check a run that is about to start. A missing judge is fetched, since the plan depends on it."""
+    work, lacks = yield from check_run(ws, spec)
+    if spec.judge and work.plan.judge is None:
+        yield from models.obtain(ws.settings, spec.judge)
+        return (yield from check_run(ws, spec))
+    return work, lacks
 
 
 def check_runs(ws: Workspace, needs: Sequence[Need], *, use_store: bool = True) -> Job[list[Check]]:
-    """One fault hides no other. Without `use_store`, no store is opened and every dataset is absent."""
-    checks = check_assets(ws.settings, [_with_embedder(ws, it) if use_store else it for it in needs])
+    """Check all that these runs need. Without `use_store`, no store is opened and every dataset is absent."""
+    checks = [check for need in needs for check in (_model(ws.settings, need), *_judge(ws.settings, need))]
+    for need in needs:
+        dataset = find_dataset(ws, need.dataset) if need.dataset and use_store else None
+        usual = ws.settings.embedder_for(dataset.language) if dataset else None
+        checks.append(check_embedder(ws.settings, need.embedder or usual))
     for need in dict.fromkeys(replace(it, model=None, servers=(), embedder=None) for it in needs):
         choice_for(need.translator or ws.settings.translator, ENGLISH)  # a mistyped one is an error
         languages = [code for code in languages_for(ws, need.languages) if code not in (ENGLISH, LOCAL)]
@@ -136,16 +154,6 @@ def check_runs(ws: Workspace, needs: Sequence[Need], *, use_store: bool = True) 
             checks += [_no_dataset(need.dataset)] if need.dataset else []
             checks += _translators(ws.settings, need, languages) if need.dataset != DEMO else []
     return list(dict.fromkeys(checks))
-
-
-def _with_embedder(ws: Workspace, need: Need) -> Need:
-    dataset = find_dataset(ws, need.dataset) if need.dataset and not need.embedder else None
-    return replace(need, embedder=ws.settings.embedder_for(dataset.language)) if dataset else need
-
-
-def check_assets(settings: Settings, needs: Iterable[Need]) -> list[Check]:
-    pairs = ((_model(settings, need), check_embedder(settings, need.embedder)) for need in needs)
-    return [check for kind in zip(*pairs, strict=True) for check in kind]
 
 
 def check_model(settings: Settings, name: str) -> Check:
@@ -173,12 +181,19 @@ def _model(settings: Settings, need: Need) -> Check:
     name = need.model or settings.model
     if need.servers:
         servers = plural(len(need.servers), "server")
-        return Check(name or "model", "note", f"To be served by {servers}; not tried.")
+        return Check(name or "model", "note", f"It runs on {servers}, which this check does not contact.")
     if name:
         return check_model(settings, name)
     if present := [model.name for model in models.listed(settings) if model.on_disk]:
         return Check("model", "ok", f"On disk: {', '.join(present)}.")
     return _to_pull("model", "No model is on disk; `lsk models` lists them.", "granite-4.0-350m")
+
+
+def _judge(settings: Settings, need: Need) -> Iterator[Check]:
+    if need.judge and SERVED in need.judge:
+        yield Check("judge", "note", "It runs on a server, which this check does not contact.")
+    elif need.judge:
+        yield check_model(settings, need.judge)
 
 
 def _no_dataset(name: str) -> Check:
@@ -226,7 +241,7 @@ def _translations(work: Work, need: Need) -> Iterator[Check]:
 
 
 def _translators(settings: Settings, need: Need, languages: list[str]) -> Iterator[Check]:
-    """With no dataset to go by. Until a run or languages are named, no language is required."""
+    """Check the translators when the dataset is not here. None is required until languages are named."""
     present = [package.name for package in argos.installed(settings)]
     if not (need.languages or need.dataset or settings.languages):
         none = Check("Argos", "note", "No package is installed.", "--languages says which ones a run needs.")

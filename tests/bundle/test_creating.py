@@ -1,4 +1,5 @@
 import json
+import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -9,10 +10,11 @@ import pytest
 from lsk_tui.assets import argos, catalogue, models
 from lsk_tui.events import Note, Progress, finish
 from lsk_tui.records import Wording
-from lsk_tui.store import carried, questions
+from lsk_tui.store import carried, keys, questions, translations
 from lsk_tui.store.translations import in_use
 from lsk_tui.workflows.bundle.creating import BundleSpec, create
 from lsk_tui.workflows.bundle.installing import install
+from lsk_tui.workflows.readiness import Check, Need, check_runs
 from lsk_tui.workflows.translate import corrections
 from lsk_tui.workflows.translate.wordings import plan_translation
 from tests.support import argos as packages
@@ -225,3 +227,25 @@ def test_a_stop_while_writing_leaves_no_file(workspace):
     next(event for event in job if isinstance(event, Progress) and event.task == "Writing the bundle")
     job.close()
     assert [*Path().glob("*b.tar*"), *Path().glob(".lsk*")] == []
+
+
+def test_exclusions_and_a_judges_doubts_arrive_and_stay(workspace, far, carry, quiz):
+    keys.change(workspace.store, 3, excluded=True)
+    finish(corrections.check_ready_made(workspace, questions.dataset(workspace.store, "quiz")))
+    translations.set_judged(workspace.store, [(1, ["doubtful"], 1.5)])
+    carry("-d", "quiz")
+    finish(corrections.check_ready_made(far, questions.dataset(far.store, "quiz")))
+    (french,) = translations.by_ids(far.store, [1]).values()
+    assert (french.flags, french.doubt) == (["doubtful"], 1.5)
+    keys.change(far.store, 4, excluded=True)
+    carry("-d", "quiz")
+    assert [it.excluded for it in questions.by_ids(far.store, [2, 3, 4])] == [False, True, True]
+
+
+def test_carried_translations_need_no_translator_by_default(lsk, workspace, far, carry, quiz):
+    packages.install(workspace.settings)
+    lsk("translate", "quiz", "-l", "de", "-t", "argos")
+    carry("-d", "quiz", "-l", "en,de")
+    shutil.rmtree(argos.folder(far.settings))
+    checks = finish(check_runs(far, [Need("quiz", languages="en,de")]))
+    assert Check("quiz in de", "ok", "Nothing to translate.") in checks

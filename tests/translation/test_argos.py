@@ -8,7 +8,7 @@ from lsk_tui.events import finish
 from lsk_tui.records import Wording
 from lsk_tui.translation import argos, checks
 from lsk_tui.translation.argos import ArgosTranslator
-from lsk_tui.translation.pipeline import translate_all
+from lsk_tui.translation.pipeline import Route, translate_all
 from lsk_tui.translation.translator import Draft
 from tests.support.argos import install
 
@@ -112,3 +112,10 @@ def test_a_stock_phrase_is_retried(workspace, translator):
     wordings = [Wording("Which?", (colour, "7")) for colour in colours]
     results = finish(translate_all(workspace.store, translator, wordings))
     assert [(it.wording.choices[0], it.flags) for it in results] == [(it.title(), ()) for it in stuck]
+
+
+def test_translating_again_starts_from_the_second_decoding(workspace, translator):
+    rewired(translator, {"▁blau": "▁grau"})  # the second decoding makes a sentence of the word
+    route, blue = Route((translator,)), [Wording("blue")]
+    results = [finish(route.translate(workspace.store, blue, again=again)) for again in (False, True, False)]
+    assert [it.wording.question for (it,) in results] == ["grau", "Blau", "grau"]

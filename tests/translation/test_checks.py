@@ -227,3 +227,19 @@ def test_an_endless_sentence_is_cut_at_commas_and_loses_nothing():
     assert "".join(piece + gap for piece, gap in pieces) == text
     assert all(piece.endswith(",") and len(piece) <= segments.MAX_SENTENCE for piece, _ in pieces[:-1])
     assert len(pieces) == 4
+
+
+@pytest.mark.parametrize(
+    ("originals", "choices", "left"),
+    [
+        (("strawberry", "apple"), ("Erdbeere", "Apfel"), False),
+        (("strawberry", "apple"), ("Strawberry", "Apfel"), True),
+        (("Strawberry", "Apple", "Pear"), ("Strawberry", "Apfel", "Birne"), True),
+        (("Washington", "Shakespeare"), ("Washington", "Shakespeare"), False),
+        (("New York", "the countryside"), ("New York", "das Land"), False),
+        (("schnitzel", "bread"), ("Schnitzel", "Brot"), False),
+        (("10 kg", "nothing"), ("10 kg", "nichts"), False),
+    ],
+)
+def test_an_ordinary_word_that_was_left_is_told_from_a_name(originals, choices, left):
+    assert checks.words_left(originals, choices, "en", "de") is left

@@ -41,3 +41,14 @@ def test_the_doctor_checks_the_questions_that_a_grid_asks(lsk, workspace):
     translations.add(workspace.store, [WordingRow(question_id=row, **german) for row in asked])
     Path("grid.toml").write_text(f'{GRID}datasets = [{{ name = "quiz", train = 2, test = 6 }}]')
     assert "quiz in de: Nothing to translate." in lsk("doctor", "--grid", "grid.toml", code=1).out
+
+
+def test_only_a_run_fetches_a_missing_judge(lsk, workspace, monkeypatch):
+    monkeypatch.setenv("LSK_OFFLINE", "1")
+    add_questions(workspace, 3)
+    run = "quiz", "-m", "qwen3-8b", "-l", "en,de", "--judge"
+    assert "smollm3-3b" in json.loads(lsk("run", *run, "smollm3-3b", "--dry-run", "--json").out)["missing"]
+    assert "lsk pull smollm3-3b" in lsk("doctor", *run, "smollm3-3b", code=1).out
+    assert "smollm3-3b is not in" in lsk("answer", *run, "smollm3-3b", code=1).err
+    assert "no model called nobody" in lsk("run", *run, "nobody", "--dry-run", code=1).err
+    assert "judge: It runs on a server" in lsk("doctor", *run, "big@http://127.0.0.1:1", code=1).out

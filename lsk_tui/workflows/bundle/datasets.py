@@ -68,7 +68,7 @@ def _digests(reader: Reader, item: Item, found: Iterable[CarriedQuestion]) -> Jo
     for question in found:
         if question.key in digests:
             raise reader.damaged(f"{item.name} has the question `{question.key}` twice")
-        digests[question.key] = digest(question.original | {"extra": None})
+        digests[question.key] = digest(question.original | {"extra": None, "excluded": None})
         if len(digests) % BLOCK == 0:
             yield Progress(f"Checking {item.name}", len(digests), None, "questions")
     return digests

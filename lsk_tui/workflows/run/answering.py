@@ -15,7 +15,7 @@ from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.grading import short_answers
 from lsk_tui.workflows.grading.second_opinion import second_opinion
-from lsk_tui.workflows.readiness import check_run
+from lsk_tui.workflows.readiness import prepare_run
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.filling import Filling, StopRequestedError
 from lsk_tui.workflows.run.picks import pick_languages
@@ -39,7 +39,7 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
     """
     if spec.adaptive:
         spec = spec.but(embedder=embedder_for(ws, spec, embedder))
-    work, _ = yield from check_run(ws, spec)
+    work, _ = yield from prepare_run(ws, spec)
     _, ids, plan = work
     plan.require()  # a model or an embedder that is missing is fetched instead
     if not spec.servers:
