@@ -18,8 +18,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from lsk_tui.assets.download import download
-from lsk_tui.assets.files import Transfer, move_into_place, staging
+from lsk_tui.assets.files import Transfer, download, move_into_place, staging
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.progress import byte_size

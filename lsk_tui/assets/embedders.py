@@ -1,7 +1,6 @@
 """Sentence-transformers models: kept in the models folder and loaded from there alone."""
 
 import os
-from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,8 +14,8 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-WANTED = ("*.json", "*.txt", "*.model", "*.safetensors", "*.jinja")
-OTHER_RUNTIMES = ("onnx/*", "openvino/*")
+WANTED = (".json", ".txt", ".model", ".safetensors", ".jinja")
+OTHER_RUNTIMES = ("onnx/", "openvino/")
 ONNX_REPO, ONNX_FILE = "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"  # the default embedder's own weights
 ONNX_TOKENS = 256  # where sentence-transformers cuts a text for that model
 
@@ -44,12 +43,10 @@ def obtain(settings: Settings, name: str) -> Job[Path]:
         return target
     repo = full_name(name)
     files = hub.list_files(settings, repo)
-    wanted = (
-        WANTED if any(file.endswith(".safetensors") for file in files) else (*WANTED, "*pytorch_model.bin")
-    )
+    wanted = WANTED if any(it.endswith(".safetensors") for it in files) else (*WANTED, "pytorch_model.bin")
     unfinished = target.with_name(target.name + ".part")
     for file in files:
-        if _matches(file, wanted) and not _matches(file, OTHER_RUNTIMES):
+        if file.endswith(wanted) and not file.startswith(OTHER_RUNTIMES):
             yield from hub.fetch(settings, repo, file, unfinished)
     unfinished.replace(target)
     yield from add_onnx(settings, name)
@@ -90,9 +87,8 @@ def _load_onnx(path: Path) -> tuple[Any, Any]:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # idle threads would spin beside the language model's
-    options.graph_optimization_level = (
-        onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-    )  # costs more than it saves
+    # Optimising the graph costs more time than it saves.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
         tokenizer = Tokenizer.from_file(str(path.parent.parent / "tokenizer.json"))
         session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
@@ -129,7 +125,3 @@ def _unloadable(path: Path, error: Exception) -> LskError:
     return LskError(
         f"Cannot load the embedder in {path}: {error}", "Delete that folder and `lsk pull` it again."
     )
-
-
-def _matches(file: str, patterns: tuple[str, ...]) -> bool:
-    return any(fnmatch(file, pattern) for pattern in patterns)

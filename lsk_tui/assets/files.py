@@ -1,4 +1,4 @@
-"""Large files on disk: hashing them with progress, checking for room, and replacing them in one step."""
+"""Large files: downloading and hashing them with progress, and replacing them in one step."""
 
 import hashlib
 import os
@@ -6,16 +6,24 @@ import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from importlib import metadata
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Progress
+from lsk_tui.events import TICK_SECONDS, Job, Progress, Tick
 from lsk_tui.progress import byte_size
 
+if TYPE_CHECKING:
+    import httpx2
+
 BLOCK = 1 << 22
+PROGRESS_BYTES = 1 << 20  # between two reports of a download
+TIMEOUT_SECONDS = 120
+ATTEMPTS = 3
 
 
 @dataclass
@@ -77,3 +85,77 @@ def move_into_place(staged: Path, target: Path) -> None:
     if os.path.lexists(target):
         target.rename(f"{staged}.old")
     staged.rename(target)
+
+
+def download(
+    url: str, target: Path, *, task: str, sha256: str | None = None, headers: Mapping[str, str] = {}
+) -> Job[Path]:
+    """Fetch `url` to `target`, which appears only when whole. An interrupted download is continued."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    part, checking = Path(f"{target}.part"), f"Checking {target.name}"
+    lock = FileLock(target.with_name(f".{target.name}.lock"), thread_local=False)
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=TICK_SECONDS)
+        except Timeout:
+            yield Tick()
+    try:
+        if target.exists() and sha256 and (yield from file_sha256(target, checking)) == sha256:
+            return target
+        yield from _fetch_with_retries(url, part, task, headers, verified=sha256 is not None)
+        if sha256 and (yield from file_sha256(part, checking)) != sha256:
+            part.unlink()
+            raise LskError(f"The download of {target.name} does not match its checksum.", "Try again.")
+        return part.replace(target)
+    finally:
+        if target.exists():
+            Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
+
+
+def _fetch_with_retries(
+    url: str, part: Path, task: str, headers: Mapping[str, str], verified: bool
+) -> Job[None]:
+    """Fill a partial file. Its ETag is kept beside it, so that halves of two versions are never joined."""
+    import httpx2
+
+    # Argos's download host refuses some libraries' default agents. The hub's headers spell the name so too.
+    headers = {**headers, "Accept-Encoding": "identity", "user-agent": f"lsk/{metadata.version('lsk-tui')}"}
+    get = partial(httpx2.stream, "GET", url, follow_redirects=True, timeout=TIMEOUT_SECONDS)
+    etag_file = Path(f"{part}.etag")
+    for attempt in range(1, ATTEMPTS + 1):
+        etag = etag_file.read_text() if etag_file.exists() else ""
+        start = part.stat().st_size if part.exists() and (verified or etag) else 0
+        rest = {"Range": f"bytes={start}-"} | ({} if verified else {"If-Range": etag})
+        try:
+            with get(headers=headers | rest if start else headers) as reply:
+                if reply.status_code != httpx2.codes.RANGE_NOT_SATISFIABLE:
+                    etag_file.write_text(reply.raise_for_status().headers.get("ETag", ""))
+                    continued = reply.status_code == httpx2.codes.PARTIAL_CONTENT
+                    yield from _save(reply, part, start if continued else 0, task)
+                elif reply.headers.get("Content-Range") != f"bytes */{start}":  # it is not whole already
+                    part.unlink(missing_ok=True)
+                    continue
+            return etag_file.unlink(missing_ok=True)
+        except httpx2.HTTPStatusError as error:
+            raise LskError(f"{url} answered {reply.status_code} {reply.reason_phrase}.") from error
+        except (httpx2.RequestError, httpx2.InvalidURL) as error:
+            if attempt == ATTEMPTS:
+                remedy = "Run the same command again to continue it."
+                raise LskError(f"Cannot download {url}: {error}.", remedy) from error
+    raise LskError(f"{url} would not send the file.", "Try again later.")
+
+
+def _save(response: "httpx2.Response", part: Path, start: int, task: str) -> Job[None]:
+    length = int(response.headers.get("Content-Length", 0))
+    require_space({part.parent: length}, "Free some space, or set LSK_MODELS to another disk.")
+    total = start + length if length else None
+    yield Progress(task, start, total, "bytes")
+    with part.open("ab" if start else "wb") as file:
+        reported = start
+        for block in response.iter_bytes():
+            file.write(block)
+            if file.tell() - reported >= PROGRESS_BYTES:
+                reported = file.tell()
+                yield Progress(task, reported, total, "bytes")
+        yield Progress(task, file.tell(), file.tell(), "bytes")

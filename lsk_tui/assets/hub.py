@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from lsk_tui.assets.download import download
+from lsk_tui.assets.files import download
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.settings import Settings

@@ -11,7 +11,6 @@ import typer
 from typer.core import TyperGroup
 
 from lsk_tui.cli import (
-    airgap,
     ask,
     assets,
     compare,
@@ -68,7 +67,6 @@ for group in (
     compare,
     traces,
     assets,
-    airgap,
 ):
     app.add_typer(group.app)
 app.add_typer(export.app, name="export")

@@ -1,15 +1,31 @@
-"""Listing and fetching models."""
+"""Getting models and other assets onto a machine: from the network, or from a bundle."""
 
-from typing import Annotated
+import shlex
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lsk_tui.cli.options import Db, Json, workspace
+from lsk_tui.cli.options import Db, Json, Languages, Limit, Model, workspace
 from lsk_tui.cli.output import drive, say, show, write_json
+from lsk_tui.cli.run_options import Servers
+from lsk_tui.cli.translations import Judge, Translator
+from lsk_tui.errors import LskError
 from lsk_tui.events import Event
 from lsk_tui.progress import byte_size
+from lsk_tui.text import one_line
+
+if TYPE_CHECKING:
+    from lsk_tui.workflows.bundle.archive import Manifest
 
 app = typer.Typer()
+bundle = typer.Typer(no_args_is_help=True, help="Carry models, datasets and lsk itself to another machine.")
+app.add_typer(bundle, name="bundle")
+
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The bundle, such as study.tar.")]
+Grid = Annotated[Path | None, typer.Option(metavar="FILE", help="All that this grid file names.")]
+Embedder = Annotated[str | None, typer.Option(help="Default: the one in the settings.")]
 
 
 @app.command()
@@ -59,3 +75,152 @@ def pull(
 
     with workspace(db) as ws:
         drive(assets.pull_all(ws, names), report)
+
+
+@bundle.command()
+def create(
+    file: File,
+    models: Annotated[
+        list[str] | None, typer.Option("--model", "-m", help="As for `lsk run`; repeat for several.")
+    ] = None,
+    languages: Languages = None,
+    datasets: Annotated[
+        list[str] | None,
+        typer.Option("--dataset", "-d", help="With its translations, and its maps for these models; repeat."),
+    ] = None,
+    maps: Annotated[
+        list[str] | None, typer.Option("--map", help="Another map's name or file; repeat.")
+    ] = None,
+    grid: Grid = None,
+    embedder: Embedder = None,
+    translator: Translator = None,
+    fetch: Annotated[bool, typer.Option(help="Download the assets that are not on disk.")] = True,
+    wheels: Annotated[
+        bool, typer.Option("--wheels", help="Add lsk itself, for CPUs, with a script that installs it.")
+    ] = False,
+    cuda: Annotated[bool, typer.Option("--cuda", help="As --wheels, built for NVIDIA GPUs.")] = False,
+    cuda_arch: Annotated[
+        str | None, typer.Option(metavar="80,86", help="As --cuda, for these GPUs. Default: 86, the A40's.")
+    ] = None,
+    llama_wheel: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="As --wheels, with your own llama-cpp-python wheel.")
+    ] = None,
+    db: Db = None,
+) -> None:
+    """Write one file with the models, the embedder, Argos packages, datasets and maps of some runs."""
+    from lsk_tui.workflows.bundle import creating
+    from lsk_tui.workflows.bundle.building import DEFAULT_CUDA, WheelSpec
+
+    if llama_wheel and (cuda or cuda_arch):
+        raise LskError("--llama-wheel takes the place of a build.", "Leave out either it or --cuda.")
+    build = WheelSpec(llama_wheel, cuda_arch or (DEFAULT_CUDA if cuda else None))
+    wanted = creating.BundleSpec(
+        models=tuple(models or ()),
+        languages=languages,
+        datasets=tuple(datasets or ()),
+        maps=tuple(maps or ()),
+        embedder=embedder,
+        translator=translator,
+        grid=grid,
+        wheels=build if wheels or build.given or build.cuda else None,
+        fetch=fetch,
+    )
+    with workspace(db) as ws:
+        manifest = drive(creating.create(ws, file, wanted))
+    _print_manifest(file, manifest)
+    name = shlex.quote(file.name)
+    if manifest.program:
+        python = manifest.program.python.split()[-1]
+        say(f"On the other machine: tar xf {name} install.py && python{python} install.py {name}")
+    else:
+        say(f"On the other machine: lsk bundle install {name}")
+
+
+@bundle.command()
+def install(
+    file: File,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Take the bundle's files and maps in place of different ones.")
+    ] = False,
+    db: Db = None,
+) -> None:
+    """Verify a bundle, then add its assets to the models folder and its datasets and maps to the store."""
+    from lsk_tui.workflows.bundle import installing
+
+    with workspace(db) as ws:
+        for item, result in drive(installing.install(ws, file, replace)).items():
+            show(one_line(f"{item.kind} {item.name}: {result}"))
+
+
+@bundle.command("show")
+def show_bundle(
+    file: File,
+    verify: Annotated[bool, typer.Option("--verify", help="Also check every file's checksum.")] = False,
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """List what a bundle holds, and what its wheels run on."""
+    from lsk_tui.workflows.bundle.installing import describe
+
+    manifest = drive(describe(file, verify))
+    if json:
+        write_json(manifest.model_dump(mode="json"), indent=2)
+    else:
+        _print_manifest(file, manifest)
+    if verify:
+        say("Every file matches its checksum.")
+
+
+@app.command()
+def doctor(
+    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="The run's dataset.")] = None,
+    model: Model = None,
+    languages: Languages = None,
+    limit: Limit = None,
+    translator: Translator = None,
+    judge: Judge = None,
+    embedder: Embedder = None,
+    servers: Servers = None,
+    grid: Grid = None,
+    gpu: Annotated[bool, typer.Option("--gpu", help="Count a GPU that cannot be used as missing.")] = False,
+    json: Json = False,
+    db: Db = None,
+) -> None:
+    """Say what is missing here, for a run or a grid if you name one. Exits with 1 if anything is."""
+    from lsk_tui.workflows.doctor import diagnose
+    from lsk_tui.workflows.grid.grid_file import load_grid
+    from lsk_tui.workflows.readiness import Need
+
+    need = Need(
+        dataset or "", model, languages, translator, limit, tuple(servers or ()), embedder, judge=judge
+    )
+    if grid and need != Need():
+        raise LskError("A grid file names its own runs.", "Give either --grid, or a dataset and its options.")
+    with workspace(db) as ws:
+        found = drive(diagnose(ws, load_grid(grid).needs(ws) if grid else [need], gpu))
+    if json:
+        write_json({"ok": not found.missing, "missing": found.missing} | asdict(found), indent=2)
+    else:
+        for check in found.checks:
+            style = {"ok": None, "note": "yellow", "missing": "red"}[check.status]
+            show(f"{check.status:8} {one_line(f'{check.subject}: {check.detail}')}", style)
+            if check.remedy:
+                show(f"{'':10} {one_line(check.remedy)}")
+    if found.missing:
+        say("With no network here, make a bundle elsewhere with `lsk bundle create`, and install that.")
+        raise typer.Exit(1)
+    say("Nothing is missing.")
+
+
+def _print_manifest(file: Path, manifest: "Manifest") -> None:
+    from lsk_tui.cli.drawing import print_table
+
+    size = byte_size(file.stat().st_size)
+    show(f"{file}: {size}, made by {manifest.made_by} on {manifest.created[:10]}", "bold")
+    show(f"Languages: {', '.join(manifest.languages)}")
+    rows = [[item.kind, item.name, byte_size(item.size), item.detail] for item in manifest.items]
+    print_table(["kind", "name", ">size", "details"], rows)
+    if manifest.absent:
+        show(f"Not included: {', '.join(manifest.absent)}")
+    for line in manifest.program.lines() if manifest.program else []:
+        show(line)

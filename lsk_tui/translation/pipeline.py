@@ -15,7 +15,7 @@ from lsk_tui.store import translations
 from lsk_tui.store.database import Store
 from lsk_tui.store.tables import TranslationRow
 from lsk_tui.translation import checks, segments
-from lsk_tui.translation.repetition import Outputs
+from lsk_tui.translation.checks import Outputs
 from lsk_tui.translation.translator import Draft, Drafted, Translator, Unit
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lsk_tui.assets import embedders
-from lsk_tui.workflows.bundle.asset_files import embedder_source
+from lsk_tui.workflows.bundle.creating import embedder_source
 
 ONE_QUESTION = """
 import sys

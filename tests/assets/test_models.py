@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.tiny_model import write_tiny_model
 from lsk_tui.assets import catalogue
-from lsk_tui.assets.download import download
+from lsk_tui.assets.files import download
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from tests.support.engines import add_questions, sql

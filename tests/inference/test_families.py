@@ -6,7 +6,7 @@ import pytest
 
 from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import llama
-from lsk_tui.inference.llamacpp.vocabulary import Vocabulary
+from lsk_tui.inference.llamacpp.sequence import Vocabulary
 from lsk_tui.inference.requests import Message, Readout
 from lsk_tui.inference.templates import ChatTemplate, Prompt
 from lsk_tui.languages import registry

@@ -2,10 +2,11 @@ import pytest
 
 from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import placement
-from lsk_tui.inference.llamacpp.footprint import Footprint, footprint
 from lsk_tui.inference.llamacpp.placement import (
+    Footprint,
     Gpu,
     Machine,
+    footprint,
     plan,
     shortfall,
     usable_cores,

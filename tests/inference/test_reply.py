@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from lsk_tui.inference.llamacpp import llama
-from lsk_tui.inference.llamacpp.sequence import LocalSequence
-from lsk_tui.inference.llamacpp.vocabulary import Vocabulary
+from lsk_tui.inference.llamacpp.sequence import LocalSequence, Vocabulary
 from lsk_tui.inference.replying import reply
 from lsk_tui.inference.requests import Readout, Request
 from lsk_tui.inference.scoring import text_shares

@@ -70,7 +70,7 @@ def test_the_version_follows_decoding_and_checks(translator, monkeypatch):
     ("choices", "expected", "flags", "usable"),
     [
         (("Lionel Messi", "1/2", "007"), ("Lionel Messi", "1/2", "007"), (), True),
-        (("her, his", "rice"), ("her, his", "Reis"), ("kept",), True),
+        (("her, his", "rice"), ("her, his", "Reis"), ("left-words", "kept"), True),
         (("sofa", "couch"), ("Sofa", "Sofa"), ("same-choices",), False),
         (("echo", "tea"), ("Echo Echo Echo", "Tee"), ("repetition",), False),
     ],

@@ -2,7 +2,7 @@ import pytest
 
 from lsk_tui.languages import registry
 from lsk_tui.translation import checks, segments
-from lsk_tui.translation.repetition import Outputs
+from lsk_tui.translation.checks import Outputs
 
 LONG = "The family went to the market early in the morning and bought fish for the festival."
 

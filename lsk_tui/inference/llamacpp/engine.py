@@ -12,7 +12,6 @@ from pathlib import Path
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Event, Job, Note, Tick, finish
 from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, ModelInfo, Open, Place, Task, UseCopy
-from lsk_tui.inference.llamacpp.ollama import ollama_remedy
 from lsk_tui.inference.llamacpp.placement import (
     Machine,
     Placement,
@@ -23,7 +22,14 @@ from lsk_tui.inference.llamacpp.placement import (
     usable_memory,
     visible_devices,
 )
-from lsk_tui.inference.llamacpp.process import EngineStoppedError, Inbox, Worker, expect, receive
+from lsk_tui.inference.llamacpp.process import (
+    EngineStoppedError,
+    Inbox,
+    Worker,
+    expect,
+    ollama_remedy,
+    receive,
+)
 from lsk_tui.inference.llamacpp.widening import Copy, is_untried, tidy, widen
 from lsk_tui.inference.requests import EVERY_ABILITY, Completion, Request
 from lsk_tui.inference.templates import ChatTemplate

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from lsk_tui.inference.llamacpp.footprint import Footprint
-from lsk_tui.inference.llamacpp.placement import Placement
+from lsk_tui.inference.llamacpp.placement import Footprint, Placement
 from lsk_tui.inference.requests import Request
 from lsk_tui.inference.templates import Prompt
 

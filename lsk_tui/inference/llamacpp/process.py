@@ -11,6 +11,7 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from lsk_tui.errors import LskError
@@ -120,3 +121,10 @@ def inspect_machine() -> Job[Machine]:
         return (yield from expect(inbox, Machine))
     finally:
         worker.close()
+
+
+def ollama_remedy(path: Path) -> str:
+    """The remedy for an unusable file of Ollama's, which may need Ollama's own llama.cpp or template."""
+    file = path.resolve()
+    is_blob = file.parent.name == "blobs" and file.name.startswith("sha256-")
+    return "Let Ollama run its own file: add `--server http://localhost:11434`." if is_blob else ""

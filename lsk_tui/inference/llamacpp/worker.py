@@ -5,17 +5,19 @@ import pickle
 import queue
 import sys
 import threading
+import time
 from collections.abc import Callable
+from pathlib import Path
 
 from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import llama
 from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, Open, Place, Task, UseCopy, Widen
-from lsk_tui.inference.llamacpp.placement import Machine
+from lsk_tui.inference.llamacpp.placement import Machine, Placement
 from lsk_tui.inference.llamacpp.process import EngineStoppedError
 from lsk_tui.inference.llamacpp.runner import Runner
-from lsk_tui.inference.llamacpp.timing import widened_speed
 
 PATIENCE_SECONDS = 1.0  # for the next task, while others are under way
+PROMPT, STEPS, MOST_SLOTS, ROUNDS = 128, 2, 32, 3  # the work on which a model and its BF16 copy are timed
 
 
 def main() -> None:
@@ -85,6 +87,39 @@ def _serve(inbox: "queue.SimpleQueue[object]", send: Callable[[object], None], m
             case Drop() as drop:
                 runner.drop()
                 send(drop)
+
+
+def widened_speed(original: Path, copy: Path, placement: Placement) -> float:
+    """How many times as fast the copy is, which is written if it is missing."""
+    slots = min(placement.max_slots, MOST_SLOTS)
+    models: list[llama.Model] = []
+    contexts: list[llama.Context] = []
+    try:
+        if not copy.exists():
+            llama.write_bf16(original, copy, placement.threads)
+        for path in (original, copy):
+            models.append(llama.Model(path, Placement((), 0, slots, 0, placement.threads)))
+            contexts.append(llama.Context(models[-1], PROMPT + STEPS * slots, slots, placement.threads))
+        rounds = [[_seconds(context) for context in contexts] for _ in range(ROUNDS)]
+    finally:
+        for context in contexts:
+            context.close()
+        for model in models:
+            model.close()
+    return min(before for before, _ in rounds) / min(after for _, after in rounds)
+
+
+def _seconds(context: llama.Context) -> float:
+    """One prompt, then a few steps of every slot."""
+    slots = range(context.sequences)
+    start = time.perf_counter()
+    context.decode([(0, position, position, position == PROMPT - 1) for position in range(PROMPT)])
+    context.forget(0)
+    for step in range(STEPS):
+        context.decode([(slot, step, slot, True) for slot in slots])
+    for slot in slots:
+        context.forget(slot)
+    return time.perf_counter() - start
 
 
 if __name__ == "__main__":

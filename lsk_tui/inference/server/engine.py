@@ -23,12 +23,11 @@ from lsk_tui.inference.requests import (
     complete,
 )
 from lsk_tui.inference.server.apis import TokenApi
-from lsk_tui.inference.server.chat import ChatSequence
 from lsk_tui.inference.server.connection import Connection
 from lsk_tui.inference.server.faults import RefusedError, ServerError, describe
 from lsk_tui.inference.server.handshake import Handshake, Server, same_weights
 from lsk_tui.inference.server.pool import Pool
-from lsk_tui.inference.server.sequences import TokenSequence, prepare
+from lsk_tui.inference.server.sequences import ChatSequence, TokenSequence, prepare
 from lsk_tui.inference.server.tokenizer import ServedTemplate, Tokenizer
 from lsk_tui.inference.templates import ChatTemplate, Prompt, Turn
 from lsk_tui.records import digest

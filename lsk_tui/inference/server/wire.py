@@ -85,8 +85,6 @@ class Usage(BaseModel):
 class Chunk(BaseModel):
     """A whole reply or a piece of one, in either format."""
 
-    model: str | None = None
-    error: Any = None
     choices: list[Choice] | None = None
     usage: Usage | None = None
     message: Words | None = None

@@ -9,6 +9,7 @@ fields that they do not know, so add optional ones freely, and raise `VERSION` f
 import hashlib
 import io
 import json
+import os
 import re
 import tarfile
 import time
@@ -262,3 +263,14 @@ def opened(path: Path) -> Iterator[Reader]:
         raise LskError(
             f"{path} is cut off, damaged, compressed or no bundle ({error}).", COPY_AGAIN
         ) from error
+
+
+def files_under(root: str, folder: Path) -> dict[str, Path]:
+    """A file, or a folder's files less hidden ones such as `.env`, by their names under `root`."""
+    found = {root: folder} if folder.is_file() else {}
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
+            if path.is_file():
+                found[f"{root}/{path.relative_to(folder).as_posix()}"] = path
+    return found

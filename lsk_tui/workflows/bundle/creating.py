@@ -2,6 +2,7 @@
 
 import tarfile
 import tempfile
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -16,15 +17,17 @@ from lsk_tui.assets import argos, embedders, models
 from lsk_tui.assets.files import require_space
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Note
+from lsk_tui.events import Job, Note, Progress
 from lsk_tui.languages import files, registry
 from lsk_tui.records import ENGLISH, LOCAL
 from lsk_tui.settings import Settings
-from lsk_tui.store import questions
+from lsk_tui.store import carried, questions
+from lsk_tui.store.carried import BLOCK, CarriedDataset
 from lsk_tui.store.tables import DatasetRow, now
+from lsk_tui.text import plural
 from lsk_tui.translation.translator import choice_for
-from lsk_tui.workflows.bundle import archive, asset_files, datasets, wheels
-from lsk_tui.workflows.bundle.archive import ItemSource, Manifest, leads_outside
+from lsk_tui.workflows.bundle import archive, wheels
+from lsk_tui.workflows.bundle.archive import MODELS, ItemSource, Manifest, files_under, leads_outside
 from lsk_tui.workflows.bundle.building import WheelSpec
 from lsk_tui.workflows.coverage import coverage
 from lsk_tui.workflows.data import pulling
@@ -34,6 +37,9 @@ from lsk_tui.workflows.readiness import Readiness, check_embedder, check_model, 
 from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.spec import languages_for
 from lsk_tui.workflows.workspace import Workspace
+
+CARRIED = "carried"
+_ESCAPES = str.maketrans({"%": "%25", "/": "%2F", "\\": "%5C"})
 
 
 @dataclass(frozen=True)
@@ -80,15 +86,15 @@ def create(ws: Workspace, path: Path, spec: BundleSpec) -> Job[Manifest]:
             source, program = yield from wheels.collect(settings, spec.wheels, scratch)
             sources.append(source)
         for name in spec.models:
-            sources.append(asset_files.model_source(settings, (yield from models.obtain(settings, name))))
+            sources.append(_model_source(settings, (yield from models.obtain(settings, name))))
         for name in embedder_names:
             yield from embedders.obtain(settings, name)
-            sources.append(asset_files.embedder_source(settings, name))
+            sources.append(embedder_source(settings, name))
         packages, absent = yield from _argos(settings, dict.fromkeys([*languages, *originals]), spec.fetch)
-        sources += map(asset_files.argos_source, packages)
+        sources += map(_argos_source, packages)
         for number, dataset in enumerate(rows, 1):
             codes = None if spec.languages is None else languages
-            sources.append((yield from datasets.pack(ws, dataset, codes, scratch / f"{number}.jsonl")))
+            sources.append((yield from _dataset_source(ws, dataset, codes, scratch / f"{number}.jsonl")))
         sources += (
             _map_source(found, scratch / f"{n}{maps.SUFFIX}") for n, found in enumerate(chosen_maps, 1)
         )
@@ -160,7 +166,7 @@ def _language_sources(folder: Path) -> list[ItemSource]:
 def _map_source(source: LanguageMap, path: Path) -> ItemSource:
     origin = source.origin
     if Path(embedders.full_name(origin.embedder)).is_absolute():
-        source = replace(source, origin=replace(origin, embedder=asset_files.embedder_name(origin.embedder)))
+        source = replace(source, origin=replace(origin, embedder=_embedder_name(origin.embedder)))
     path.write_bytes(map_file.encode(source))
     return ItemSource("map", source.name, {f"maps/{path.name}": path}, f"{origin.model} on {origin.dataset}")
 
@@ -204,3 +210,56 @@ def _distinct(sources: Iterable[ItemSource]) -> list[ItemSource]:
         if odd := next(filter(leads_outside, source.files), None):
             raise LskError(f"A bundle cannot hold a file named {odd}.", "Rename it.")
     return list(kept.values())
+
+
+def _model_source(settings: Settings, model: models.Model) -> ItemSource:
+    """A model's files. One from the models folder keeps its place, and any other is named after itself."""
+    files = {}
+    for part in model.parts:
+        if part.is_relative_to(settings.models) and model.origin in ("catalogue", "hub", "models folder"):
+            place = part.relative_to(settings.models).as_posix()
+        else:
+            split = models.SPLIT.search(part.name)
+            place = f"{CARRIED}/{model.name.translate(_ESCAPES)}{split[0] if split else '.gguf'}"
+        files[f"{MODELS}/{place}"] = part
+    if (template := model.path.with_suffix(".jinja")).is_file():
+        files[next(iter(files)).removesuffix(".gguf") + ".jinja"] = template
+    return ItemSource("model", model.name, files, model.entry.licence if model.entry else "")
+
+
+def _embedder_name(name: str) -> str:
+    """An embedder's name in a bundle. A local folder becomes `carried/NAME`, since its path is not there."""
+    name = embedders.full_name(name)
+    return f"{CARRIED}/{Path(name).resolve().name}" if Path(name).is_absolute() else name
+
+
+def embedder_source(settings: Settings, name: str) -> ItemSource:
+    place = embedders.folder(settings, _embedder_name(name)).relative_to(settings.models).as_posix()
+    files = files_under(f"{MODELS}/{place}", embedders.folder(settings, name))
+    return ItemSource("embedder", _embedder_name(name), files)
+
+
+def _argos_source(package: argos.Package) -> ItemSource:
+    files = files_under(f"{MODELS}/argos/{package.name}", package.path)
+    return ItemSource("argos", package.name, files, f"version {package.version}" if package.version else "")
+
+
+def _dataset_source(
+    ws: Workspace, dataset: DatasetRow, languages: Sequence[str] | None, path: Path
+) -> Job[ItemSource]:
+    made_by: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    total = 0
+    with path.open("w", encoding="utf-8", newline="\n") as file:
+        print(CarriedDataset.model_validate(dataset).model_dump_json(), file=file)
+        for total, question in enumerate(carried.entries(ws.store, dataset.id, languages), 1):
+            print(question.model_dump_json(), file=file)
+            for maker, code in {(t.translator.partition("@")[0], t.language) for t in question.translations}:
+                made_by["argos" if maker.startswith("argos-") else maker][code] += 1
+            if total % BLOCK == 0:
+                yield Progress(f"Packing {dataset.name}", total, None, "questions")
+    details = [
+        f"{maker}: {', '.join(f'{code} {number:,}' for code, number in sorted(counts.items()))}"
+        for maker, counts in sorted(made_by.items())
+    ]
+    detail = "; ".join([plural(total, "question"), *details])
+    return ItemSource("dataset", dataset.name, {f"datasets/{path.name}": path}, detail)

@@ -1,26 +1,51 @@
 """Listing a bundle, and installing it: every check comes before the first change."""
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
+
+from pydantic import ValidationError
 
 from lsk_tui.analysis.routing import map_file
 from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.assets import embedders, models
-from lsk_tui.assets.files import require_space
+from lsk_tui.assets.files import Transfer, file_sha256, move_into_place, require_space, staging
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Note
+from lsk_tui.events import Event, Job, Note, Progress, relay
 from lsk_tui.languages import files, registry
-from lsk_tui.settings import MULTILINGUAL_EMBEDDER
+from lsk_tui.records import digest
+from lsk_tui.settings import MULTILINGUAL_EMBEDDER, Settings
+from lsk_tui.store import carried, questions
 from lsk_tui.store import maps as stored_maps
+from lsk_tui.store.carried import BLOCK, CarriedDataset, CarriedQuestion
 from lsk_tui.text import plural
-from lsk_tui.workflows.bundle import archive, asset_files, datasets
-from lsk_tui.workflows.bundle.archive import Item, Manifest, Reader
+from lsk_tui.workflows.bundle import archive
+from lsk_tui.workflows.bundle.archive import MODELS, File, Item, Manifest, Reader, files_under
 from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.workspace import Workspace
 
 STORE_GROWTH = 4  # room for a dataset's rows, their indexes and the journal, per byte of its file
 PRESENT = "already here"
+
+
+@dataclass(frozen=True)
+class Placement:
+    """A file or a whole folder to install: `root` is its path in the bundle, and `target` its path here."""
+
+    item: Item
+    root: str
+    files: Sequence[File]
+    target: Path
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+    @property
+    def taken(self) -> bool:
+        return os.path.lexists(self.target)
 
 
 def describe(path: Path, verify: bool) -> Job[Manifest]:
@@ -38,7 +63,7 @@ def install(ws: Workspace, path: Path, replace: bool = False) -> Job[dict[Item, 
         assets = _of_kinds(reader, "model", "embedder", "argos")
         carried_data, carried_maps = _of_kinds(reader, "dataset"), _of_kinds(reader, "map")
         for item in carried_data:
-            if conflict := (yield from datasets.conflict(ws, reader, item)):
+            if conflict := (yield from _conflict(ws, reader, item)):
                 raise LskError(
                     f"In {settings.db}, {conflict}.",
                     "Nothing was installed. Install into another store with --db, "
@@ -47,9 +72,9 @@ def install(ws: Workspace, path: Path, replace: bool = False) -> Job[dict[Item, 
         states = {item: _map_state(ws, reader, item) for item in carried_maps}
         folder, languages = registry.own_folder(settings.db), _of_kinds(reader, "language")
         changed = _changed_languages(folder, reader, languages)
-        placements = yield from asset_files.placements_needed(settings.models, assets)
+        placements = yield from _placements_needed(settings.models, assets)
         different = [str(placement.target) for placement in placements if placement.taken]
-        different += map(str, (yield from asset_files.name_clashes(settings, placements)))
+        different += map(str, (yield from _name_clashes(settings, placements)))
         different += [f"the map {item.name}" for item, state in states.items() if state == "replaced"]
         different += [str(target) for target, _ in changed.values() if target.exists()]
         if different and not replace:
@@ -70,7 +95,7 @@ def install(ws: Workspace, path: Path, replace: bool = False) -> Job[dict[Item, 
         if placements:
             states |= {placement.item: "installed" for placement in placements}
             states |= {placement.item: "replaced" for placement in placements if placement.taken}
-            yield from asset_files.place(reader, settings.models, placements)
+            yield from _place(reader, settings.models, placements)
         states |= {item: "replaced" if it.exists() else "installed" for item, (it, _) in changed.items()}
         _write_languages(folder, changed.values())
         for item in carried_data:
@@ -122,7 +147,15 @@ def _map_state(ws: Workspace, reader: Reader, item: Item) -> str:
 
 
 def _store_dataset(ws: Workspace, reader: Reader, item: Item) -> Job[str]:
-    counts = yield from datasets.unpack(ws, reader, item)
+    store, header = ws.store, _header(reader, item)
+
+    def counted(report: Callable[[Event], None]) -> Iterator[CarriedQuestion]:
+        for number, question in enumerate(_questions(reader, item)):
+            if number and number % BLOCK == 0:
+                report(Progress(f"Storing {item.name}", number, None, "questions"))
+            yield question
+
+    counts = yield from relay(lambda report: carried.merge(store, header, counted(report)))
     if counts["kept"]:
         yield Note(
             f"{item.name}: kept this store's own wording of {plural(counts['kept'], 'translation')} "
@@ -135,13 +168,113 @@ def _store_dataset(ws: Workspace, reader: Reader, item: Item) -> Job[str]:
 
 def _advice(ws: Workspace, assets: Sequence[Item]) -> Job[None]:
     for item in (item for item in assets if item.kind == "model"):
-        path = asset_files.target_of(ws.settings.models, item.files[0].path)
+        path = ws.settings.models / item.files[0].path.removeprefix(f"{MODELS}/")
         found = models.find(ws.settings, item.name)
         if found is None or found.path != path:
             yield Note(f"Here, {item.name} does not name the bundle's file: use --model {path}", warning=True)
-    carried = [item.name for item in assets if item.kind == "embedder"]
-    carried = [name for name in carried if name != MULTILINGUAL_EMBEDDER]  # which needs no setting
-    if carried and not embedders.on_disk(ws.settings, ws.settings.embedder):
-        yield Note(
-            f'To use the bundle\'s embedder, put `embedder = "{carried[0]}"` in lsk.toml.', warning=True
-        )
+    # The multilingual embedder needs no setting.
+    names = [item.name for item in assets if item.kind == "embedder" and item.name != MULTILINGUAL_EMBEDDER]
+    if names and not embedders.on_disk(ws.settings, ws.settings.embedder):
+        yield Note(f'To use the bundle\'s embedder, put `embedder = "{names[0]}"` in lsk.toml.', warning=True)
+
+
+def _name_clashes(settings: Settings, placements: Iterable[Placement]) -> Job[list[Path]]:
+    """Different models, in other places, that go by the name of one to be installed."""
+    found = []
+    for placement in placements:
+        # One from the hub is asked for by its repository, which no other shares.
+        item, root = placement.item, placement.root
+        named = item.kind == "model" and root == item.files[0].path and not root.startswith(f"{MODELS}/hub/")
+        other = models.find(settings, item.name) if named else None
+        if other is None or not other.on_disk or other.path == placement.target:
+            continue
+        if not (yield from _in_place(replace(placement, target=other.path))):
+            found.append(other.path)
+    return found
+
+
+def _placements_needed(folder: Path, items: Iterable[Item]) -> Job[list[Placement]]:
+    """What the models folder lacks, or holds with other contents."""
+    placements = []
+    for item in items:
+        for root, members in item.by_root().items():
+            placement = Placement(item, root, members, folder / root.removeprefix(f"{MODELS}/"))
+            if (yield from _in_place(placement)):
+                continue
+            if not placement.target.parent.resolve().is_relative_to(folder.resolve()):
+                raise LskError(
+                    f"{placement.target.parent} is a link that leads outside {folder}.",
+                    "Nothing was installed. Make it a plain folder, or set LSK_MODELS to another one.",
+                )
+            placements.append(placement)
+    return placements
+
+
+def _place(reader: Reader, folder: Path, placements: Sequence[Placement]) -> Job[None]:
+    """Unpack every asset beside the models folder's own, and only then move each into its place."""
+    transfer = Transfer("Unpacking", sum(placement.size for placement in placements))
+    with staging(folder / ".bundle") as scratch:
+        for number, placement in enumerate(placements):
+            for file in placement.files:
+                path = scratch / f"{number}{file.path.removeprefix(placement.root)}"
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with path.open("wb") as target:
+                    yield from reader.copy(file, transfer, target)
+            placement.target.parent.mkdir(parents=True, exist_ok=True)
+        for number, placement in enumerate(placements):
+            move_into_place(scratch / str(number), placement.target)
+
+
+def _in_place(placement: Placement) -> Job[bool]:
+    here = files_under(placement.root, placement.target)
+    sizes = {name: path.stat().st_size for name, path in here.items()}
+    if sizes != {file.path: file.size for file in placement.files}:
+        return False
+    for file in placement.files:
+        if file.sha256 != (yield from file_sha256(here[file.path], f"Comparing {placement.item.name}")):
+            return False
+    return True
+
+
+def _conflict(ws: Workspace, reader: Reader, item: Item) -> Job[str | None]:
+    """How the store's dataset of this name differs, if it does, other than by more or fewer questions."""
+    header = _header(reader, item)
+    incoming = yield from _digests(reader, item, _questions(reader, item))
+    stored = questions.find(ws.store, header.name) if ws.settings.db.exists() else None
+    if stored is None:
+        return None
+    if CarriedDataset.model_validate(stored) != header:
+        return f"the dataset {header.name} has another format, language, seed or test share"
+    present = yield from _digests(reader, item, carried.entries(ws.store, stored.id, ()))
+    if present.items() <= incoming.items() or incoming.items() <= present.items():
+        return None
+    key = next(key for key, value in present.items() if incoming.get(key) != value)
+    return f"the dataset {header.name} has other questions, such as `{key}`"
+
+
+def _digests(reader: Reader, item: Item, found: Iterable[CarriedQuestion]) -> Job[dict[str, str]]:
+    digests: dict[str, str] = {}
+    for question in found:
+        if question.key in digests:
+            raise reader.damaged(f"{item.name} has the question `{question.key}` twice")
+        digests[question.key] = digest(question.original | {"extra": None, "excluded": None})
+        if len(digests) % BLOCK == 0:
+            yield Progress(f"Checking {item.name}", len(digests), None, "questions")
+    return digests
+
+
+def _header(reader: Reader, item: Item) -> CarriedDataset:
+    try:
+        return CarriedDataset.model_validate_json(reader.open(item.files[0].path).readline())
+    except ValidationError as error:
+        raise reader.damaged(f"{item.name} is not a dataset") from error
+
+
+def _questions(reader: Reader, item: Item) -> Iterator[CarriedQuestion]:
+    lines = reader.open(item.files[0].path)
+    lines.readline()
+    for number, line in enumerate(lines, 1):
+        try:
+            yield CarriedQuestion.model_validate_json(line)
+        except ValidationError as error:
+            raise reader.damaged(f"question {number:,} of {item.name} is not valid") from error

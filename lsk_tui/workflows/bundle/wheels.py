@@ -30,7 +30,6 @@ from lsk_tui.workflows.bundle.building import make_wheels
 
 DISTRIBUTION = "lsk-tui"
 INSTALLATION_RECORDS = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
-OLD_TAGS = {"manylinux1": (2, 5), "manylinux2010": (2, 12), "manylinux2014": (2, 17)}
 
 
 def collect(settings: Settings, build: building.WheelSpec, into: Path) -> Job[tuple[ItemSource, Program]]:
@@ -135,13 +134,9 @@ def _repack(ours: metadata.Distribution, into: Path) -> Path:
 
 
 def _least_glibc(wheel: Path) -> tuple[int, ...]:
-    needs = []
-    for tag in parse_wheel_filename(wheel.name)[3]:
-        if numbered := re.match(r"manylinux_(\d+)_(\d+)", tag.platform):
-            needs.append((int(numbered[1]), int(numbered[2])))
-        else:
-            needs.append(OLD_TAGS.get(tag.platform.partition("_")[0], (0, 0)))
-    return min(needs)
+    """The oldest glibc that a wheel's name allows. Tags without a version are for those of 2012 or before."""
+    found = re.findall(r"manylinux_(\d+)_(\d+)", wheel.name)
+    return min(((int(major), int(minor)) for major, minor in found), default=(0, 0))
 
 
 def _unpacked_size(wheel: Path) -> int:

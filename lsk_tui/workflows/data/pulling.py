@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lsk_tui.assets import hub
-from lsk_tui.assets.download import download
+from lsk_tui.assets.files import download
 from lsk_tui.datasets import blend_short
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
