@@ -100,14 +100,8 @@ def read(path: Path) -> Package | None:
     tokenizer = next((path / name for name in TOKENIZERS if (path / name).is_file()), None)
     if tokenizer is None or not (path / "model" / "model.bin").is_file():
         return None
-    return Package(
-        metadata.from_code,
-        metadata.to_code,
-        path,
-        metadata.package_version,
-        tokenizer,
-        metadata.target_prefix,
-    )
+    source, target = metadata.from_code, metadata.to_code
+    return Package(source, target, path, metadata.package_version, tokenizer, metadata.target_prefix)
 
 
 def version_key(version: str) -> list[int]:
@@ -131,7 +125,7 @@ def _sha256(path: Path, _stamp: tuple[int, ...]) -> str:
 
 
 def _users_folder() -> Path:
-    """Where Argos Translate itself looks: the environment, then its settings file, then its default."""
+    """The folder of the user's own Argos Translate: from its variable, its settings or its default."""
     home = Path.home()
     config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "argos-translate" / "settings.json"
     try:
@@ -191,7 +185,7 @@ def _from_index(settings: Settings, source: str, target: str) -> Job[Package]:
 
 
 def _require_allowed(settings: Settings, url: str, name: str) -> None:
-    """Offline, only the server that the user named as the index may be reached."""
+    """Refuse a download when offline, unless it is from the server that the user named as the index."""
     if settings.argos_index is None or urlsplit(url).netloc != urlsplit(settings.argos_index).netloc:
         settings.require_online(f"Fetching {name}", BY_HAND)
 

@@ -44,7 +44,7 @@ def entries() -> dict[str, CatalogueModel]:
 
 
 def prompts_for(model: str) -> Prompts | None:
-    """Found by a part of the name, so that they also serve other sizes and a user's own GGUF."""
+    """A model's own prompts. They are found by a part of its name, and so also serve its other sizes."""
     return next((Prompts(**it) for part, it in _table()["prompts"].items() if part in model.lower()), None)
 
 

@@ -78,7 +78,7 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def _add_scales(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    """Granite without Mamba layers or experts is Llama with four scale factors."""
+    """Add the four scale factors by which Granite without Mamba layers or experts differs from Llama."""
     writer.add_attention_scale(config["attention_multiplier"])
     writer.add_embedding_scale(config["embedding_multiplier"])
     writer.add_residual_scale(config["residual_multiplier"])
@@ -110,5 +110,5 @@ def _from_bfloat16(data: bytes) -> Weights:
 
 
 def _interleave_rotary_pairs(weights: Weights, heads: int) -> Weights:
-    """transformers rotates each head's two halves against each other; llama.cpp rotates neighbours."""
+    """Reorder each head's rows: transformers rotates its two halves, and llama.cpp its neighbours."""
     return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)

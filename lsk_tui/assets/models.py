@@ -163,7 +163,7 @@ def _ggufs(models: Path) -> Iterator[tuple[str, str | None, Path]]:
 
 
 def _ollama(folder: Path) -> Iterator[tuple[str, str, Path]]:
-    """Ollama keeps manifests/REGISTRY/OWNER/MODEL/TAG, each naming its weights among `blobs`."""
+    """Ollama's models. Each manifests/REGISTRY/OWNER/MODEL/TAG names its weights among `blobs`."""
     if not os.access(folder, os.R_OK | os.X_OK):
         return
     for manifest in sorted(folder.glob("manifests/*/*/*/*")):

@@ -66,7 +66,7 @@ def keys_are_uneven(counts: Iterable[tuple[str | None, str | None, int, str, int
 
 
 def _is_uneven(keys: Mapping[tuple[int, str], int], siblings: int) -> bool:
-    """`keys` counts questions by their number of choices and their key."""
+    """Whether some letter is the key too often or too seldom, given counts by (choices, key)."""
     letters = LETTERS[: max(choices for choices, _ in keys)]
     limit = NormalDist().inv_cdf(1 - FALSE_ALARMS / (siblings * len(letters)))
     for place, letter in enumerate(letters):

@@ -30,7 +30,7 @@ class Endpoint:
 
     @property
     def is_openai(self) -> bool:
-        """Regional addresses, such as eu.api.openai.com, count too."""
+        """Whether this is OpenAI itself, also at a regional address such as eu.api.openai.com."""
         return f".{urlsplit(self.url).hostname}".endswith(".api.openai.com")
 
     @property
@@ -59,7 +59,7 @@ class Endpoint:
         return message.replace(self.key, "[key]") if self.key else message
 
     def client(self, retries: int, timeout: float) -> "AsyncOpenAI":
-        """Only OpenAI itself is reached through a proxy, or sent what the library finds in `OPENAI_*`."""
+        """A client for translating. Only OpenAI itself is reached through a proxy, or sent `OPENAI_*`."""
         import httpx2
         import openai
 

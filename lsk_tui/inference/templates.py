@@ -54,7 +54,7 @@ THINKING_MARKS = (
 
 @dataclass(frozen=True)
 class Prompt:
-    """`contents` are the spans of `text` from the messages and the opener: no special token is in them.
+    """A rendered prompt. `contents` are the spans from messages and the opener, which hold no markup.
 
     If the text ends inside a thinking block, `closing` leads from there to the reply.
     """
@@ -180,7 +180,7 @@ class ChatTemplate:
 
     @cached_property
     def _compiled(self) -> Template:
-        """With the options and helpers that transformers gives the same templates."""
+        """The template, compiled with the options and helpers that transformers gives it."""
         environment = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )

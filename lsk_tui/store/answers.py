@@ -99,7 +99,7 @@ def add(store: Store, cells: Sequence[tuple[Cell, Reply | None]]) -> None:
 
 
 def put(connection: Connection, cells: Iterable[tuple[Cell, Reply | None]]) -> None:
-    """`add`, inside the caller's transaction."""
+    """Store cells with their replies, inside the caller's transaction."""
     for chunk in chunks(cells, BATCH):
         ids = _add_replies(connection, [reply for _, reply in chunk if reply])
         put_stored(connection, [(cell, ids[reply.key] if reply else None) for cell, reply in chunk])
@@ -158,11 +158,7 @@ def sample_replies(store: Store, run_id: int, language: str, limit: int) -> list
         LEFT JOIN wording w ON w.id = a.wording_id LEFT JOIN reply r ON r.id = a.reply_id
         WHERE a.run_id = ? AND a.language = ? AND a.missing IS NULL ORDER BY a.question_id LIMIT ?
     """
-    with store.read() as session:
-        return [
-            SampledReply(*row)
-            for row in session.connection().exec_driver_sql(query, (run_id, language, limit))
-        ]
+    return [SampledReply(*row) for row in store.sql(query, (run_id, language, limit))]
 
 
 def any_stored(store: Store, run_id: int) -> bool:
@@ -186,9 +182,7 @@ def tallies(store: Store, run_id: int) -> dict[str, Tally]:
             sum(missing IS NULL AND NOT full)
         FROM (SELECT *, {IN_FULL_ROW} AS full FROM answer WHERE run_id = :run) GROUP BY language
     """
-    with store.read() as session:
-        rows = session.connection().exec_driver_sql(query, {"run": run_id})
-        return {language: Tally(*counts) for language, *counts in rows}
+    return {language: Tally(*counts) for language, *counts in store.sql(query, {"run": run_id})}
 
 
 def latest(store: Store, run_id: int) -> int | None:
@@ -209,20 +203,17 @@ def add_pick(store: Store, run_id: int, question_id: int, language: str | None, 
 
 
 def _add_replies(connection: Connection, new: Sequence[Reply]) -> dict[str, int]:
-    if not new:
-        return {}
     rows = [(it._asdict() | {"probabilities": json.dumps(it.probabilities)}).values() for it in new]
     _insert(connection, "INSERT OR IGNORE INTO reply", Reply._fields, rows)
     query = select(ReplyRow.key, ReplyRow.id).where(col(ReplyRow.key).in_([reply.key for reply in new]))
     return {row.key: row.id for row in connection.execute(query)}
 
 
-def _insert(
-    connection: Connection, start: str, columns: Sequence[str], rows: Sequence[Iterable[object]]
-) -> None:
-    names = ", ".join(f'"{column}"' for column in columns)
-    values = ", ".join("?" * len(columns))
-    connection.exec_driver_sql(f"{start} ({names}) VALUES ({values})", list(map(tuple, rows)))
+def _insert(connection: Connection, start: str, columns: Sequence[str], rows: Iterable[Any]) -> None:
+    """Insert plain rows, which is much quicker than through the table's class."""
+    names, values = ", ".join(f'"{column}"' for column in columns), ", ".join("?" * len(columns))
+    if listed := list(map(tuple, rows)):
+        connection.exec_driver_sql(f"{start} ({names}) VALUES ({values})", listed)
 
 
 def rule(store: Store, run_id: int, question_id: int, language: str, correct: bool | None) -> None:
@@ -276,11 +267,9 @@ def add_chosen(store: Store, run_id: int, cells: Iterable[tuple[int, str]]) -> N
 
 
 def put_chosen(connection: Connection, run_id: int, cells: Iterable[tuple[int, str]]) -> None:
-    """`add_chosen`, inside the caller's transaction."""
-    if rows := [(run_id, *cell) for cell in cells]:
-        connection.exec_driver_sql(
-            "INSERT OR IGNORE INTO chosen (run_id, question_id, language) VALUES (?, ?, ?)", rows
-        )
+    """Store an adaptive run's chosen cells, inside the caller's transaction."""
+    rows = ((run_id, *cell) for cell in cells)
+    _insert(connection, "INSERT OR IGNORE INTO chosen", ("run_id", "question_id", "language"), rows)
 
 
 def chosen(store: Store, run_id: int) -> dict[int, tuple[str, ...]]:

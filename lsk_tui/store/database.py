@@ -93,6 +93,11 @@ class Store:
     def first(self, query: SelectOfScalar[T]) -> T | None:
         return next(iter(self.all(query.limit(1))), None)
 
+    def sql(self, query: str, values: Any = ()) -> list[Any]:
+        """The rows of a query that is written in plain SQL."""
+        with self.read() as session:
+            return list(session.connection().exec_driver_sql(query, values))
+
     def execute(self, statement: UpdateBase) -> None:
         with self.write() as session:
             session.exec(statement)

@@ -134,9 +134,7 @@ def read(store: Store, run: RunRow, waiting: Sequence[int] = (), *, totals: bool
 
 def stale(store: Store, run: RunRow) -> dict[str, int]:
     """By language, the cells whose wording has been replaced since they were filled."""
-    with store.read() as session:
-        rows = session.connection().exec_driver_sql(_STALE, (run.id, run.source != "imported"))
-        return {row[0]: row[1] for row in rows}
+    return dict(store.sql(_STALE, (run.id, run.source != "imported")))
 
 
 def votes(store: Store, run_id: int) -> list[tuple[int, str, str, float, bool]]:
@@ -146,8 +144,7 @@ def votes(store: Store, run_id: int) -> list[tuple[int, str, str, float, bool]]:
         "WHERE run_id = :run AND said IS NOT NULL AND probability IS NOT NULL AND missing IS NULL "
         "ORDER BY question_id, language"
     )
-    with store.read() as session:
-        return list(session.connection().exec_driver_sql(query, {"run": run_id}))
+    return store.sql(query, {"run": run_id})
 
 
 def has_replies(store: Store, run_id: int) -> bool:
@@ -164,5 +161,4 @@ def worded_differently(store: Store, run_id: int, other_id: int) -> int:
         WHERE a.run_id = ? AND a.missing IS NULL AND b.missing IS NULL
             AND (own.question != other.question OR own.choices != other.choices)
     """
-    with store.read() as session:
-        return int(session.connection().exec_driver_sql(query, (other_id, run_id)).scalar_one())
+    return int(store.sql(query, (other_id, run_id))[0][0])

@@ -31,7 +31,7 @@ def toggle(store: Store, answer: AnswerRow, tag: str) -> bool:
 
 
 def rename(store: Store, run_id: int, old: str, new: str) -> int:
-    """Returns the number of notes that had the tag."""
+    """Rename a tag throughout a run, and return the number of notes that had it."""
     with store.write() as session:
         tagged = [note for note in session.exec(select(NoteRow).filter_by(run_id=run_id)) if old in note.tags]
         for note in tagged:

@@ -50,10 +50,7 @@ def ids_by_key(store: Store, dataset_id: int) -> dict[str, int]:
 
 def texts(store: Store, dataset_id: int) -> list[tuple[int, str, str]]:
     """Each question's row id, key and text."""
-    query = select(QuestionRow.id, QuestionRow.key, QuestionRow.text).where(
-        QuestionRow.dataset_id == dataset_id
-    )
-    return store.all(query)
+    return store.sql('SELECT id, "key", text FROM question WHERE dataset_id = ?', (dataset_id,))
 
 
 def count(store: Store, dataset_id: int, **equal: str) -> int:
@@ -176,8 +173,7 @@ def key_counts(store: Store, dataset_id: int) -> list[tuple[str | None, str | No
         "SELECT topic, country, json_array_length(choices), answer, count(*) FROM question"
         " WHERE dataset_id = ? GROUP BY 1, 2, 3, 4"
     )
-    with store.read() as session:
-        return [tuple(row) for row in session.connection().exec_driver_sql(query, (dataset_id,))]
+    return store.sql(query, (dataset_id,))
 
 
 def held_out_ids(store: Store, dataset_id: int) -> set[int]:

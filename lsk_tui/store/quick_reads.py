@@ -14,7 +14,7 @@ _LAST_MODEL = """
 
 
 def may_hold_maps(path: Path) -> bool:
-    """True also for a file that cannot be read, so that opening it as a store says what is wrong."""
+    """Whether the store has a map. An unreadable one may, so that opening it says what is wrong."""
     try:
         return bool(_value(path, "SELECT 1 FROM map"))
     except sqlite3.Error:

@@ -25,8 +25,7 @@ def by_key(store: Store, key: str) -> RunRow | None:
 
 
 def get(store: Store, run_id: int) -> RunRow:
-    with store.read() as session:
-        run = session.get(RunRow, run_id)
+    run = store.first(select(RunRow).where(RunRow.id == run_id))
     if run is None:
         raise LskError(f"There is no run {run_id}.", "`lsk runs` lists them.")
     return run
@@ -45,9 +44,7 @@ def change(store: Store, run_id: int, **values: Any) -> None:
 
 
 def change_status(store: Store, run_id: int, old: str, new: str) -> None:
-    store.execute(
-        update(RunRow).where(col(RunRow.id) == run_id, col(RunRow.status) == old).values(status=new)
-    )
+    store.execute(update(RunRow).filter_by(id=run_id, status=old).values(status=new))
 
 
 def add_effort(store: Store, run_id: int, seconds: float, tokens: int) -> str:
@@ -77,15 +74,12 @@ def claim(store: Store, run_id: int) -> Iterator[None]:
     store.require_writable()
     lock = files.lock(store.path, f"run-{run_id}")
     try:
-        lock.acquire(timeout=1)  # long enough to outwait an `is_claimed`
+        held = lock.acquire(timeout=1)  # long enough to outwait an `is_claimed`
     except Timeout:
-        raise LskError(
-            f"Run {run_id} is at work in another process.", "Wait for it to end, or stop it first."
-        ) from None
-    try:
+        remedy = "Wait for it to end, or stop it first."
+        raise LskError(f"Run {run_id} is at work in another process.", remedy) from None
+    with held:
         yield
-    finally:
-        lock.release()
 
 
 def is_claimed(store: Store, run_id: int) -> bool:

@@ -60,11 +60,8 @@ class TraceFilter:
 
 def conditions_of(run: RunRow, wanted: TraceFilter) -> Iterator[ColumnElement[bool]]:
     """The filter's conditions, except its search."""
-    question_id, language, missing = (
-        col(AnswerRow.question_id),
-        col(AnswerRow.language),
-        col(AnswerRow.missing),
-    )
+    question_id, language = col(AnswerRow.question_id), col(AnswerRow.language)
+    missing = col(AnswerRow.missing)
     yield col(AnswerRow.run_id) == run.id
     yield missing.is_not(None) if wanted.outcome == "missing" else missing.is_(None)
     if wanted.outcome in ("right", "wrong"):
@@ -89,10 +86,8 @@ def conditions_of(run: RunRow, wanted: TraceFilter) -> Iterator[ColumnElement[bo
         yield tuple_(question_id, language).in_(_noted((run.id, wanted.against or run.id), wanted.tag))
     if wanted.against is not None:
         other = aliased(AnswerRow)
-        beside = select(col(other.id)).where(
-            col(other.run_id) == wanted.against, col(other.missing).is_(None)
-        )
-        beside = beside.where(col(other.question_id) == question_id, col(other.language) == language)
+        beside = select(col(other.id)).filter_by(run_id=wanted.against, missing=None)
+        beside = beside.filter_by(question_id=question_id, language=language)
         if wanted.run_contrast:
             ahead = wanted.run_contrast[0] == run.id
             yield col(AnswerRow.correct) == ahead
@@ -107,13 +102,8 @@ def _questions(run: RunRow, wanted: TraceFilter) -> Select[Any] | None:
     if wanted.within:
         conditions.append(col(QuestionRow.id).in_(among(wanted.within.ids)))
     for language, correct in zip(wanted.contrast or (), (True, False), strict=False):
-        cell = aliased(AnswerRow)
-        conditions.append(
-            select(col(cell.id))
-            .where(col(cell.run_id) == run.id, col(cell.question_id) == QuestionRow.id)
-            .where(col(cell.language) == language, col(cell.correct) == correct, col(cell.missing).is_(None))
-            .exists()
-        )
+        cell = select(col(aliased(AnswerRow).id)).filter_by(run_id=run.id, question_id=QuestionRow.id)
+        conditions.append(cell.filter_by(language=language, correct=correct, missing=None).exists())
     if not conditions:
         return None
     return select(col(QuestionRow.id)).where(col(QuestionRow.dataset_id) == run.dataset_id, *conditions)

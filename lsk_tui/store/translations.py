@@ -90,16 +90,9 @@ def current(
     store: Store, dataset_id: int, which: TranslationFilter, offset: int = 0, limit: int | None = None
 ) -> list[tuple[QuestionRow, WordingRow]]:
     """The wordings that pass the filter, with those that a judge doubts most at the front."""
-    query = (
-        select(QuestionRow, WordingRow)
-        .join(QuestionRow)
-        .where(*_conditions(dataset_id, which))
-        .order_by(
-            func.max(func.coalesce(WordingRow.doubt, 0), 0).desc(),
-            col(WordingRow.question_id),
-            col(WordingRow.language),
-        )
-    )
+    doubt = func.max(func.coalesce(WordingRow.doubt, 0), 0)
+    query = select(QuestionRow, WordingRow).join(QuestionRow).where(*_conditions(dataset_id, which))
+    query = query.order_by(doubt.desc(), col(WordingRow.question_id), col(WordingRow.language))
     return store.all(query.offset(offset).limit(limit))
 
 
@@ -107,9 +100,7 @@ def tally(store: Store, dataset_id: int, which: TranslationFilter) -> list[tuple
     """How many current wordings each language has with each set of flags, and whether they are usable."""
     kinds = col(WordingRow.language), col(WordingRow.flags), col(WordingRow.usable)
     query = select(*kinds, func.count()).join(QuestionRow).where(*_conditions(dataset_id, which))
-    return [
-        (code, list(flags), usable, count) for code, flags, usable, count in store.all(query.group_by(*kinds))
-    ]
+    return store.all(query.group_by(*kinds))
 
 
 def unchecked(

@@ -281,7 +281,7 @@ class Outputs:
             known.append(stems)
 
     def flags(self, original: str, text: str) -> tuple[str, ...]:
-        """A word that was left as it is does not take the blame for others that became it."""
+        """The flag for a text that many sources became. A word that was left as it is gets none."""
         count = len(self._sources.get(_bare_words(text), ()))
         if count < SHARED or _bare_words(original) == _bare_words(text):
             return ()

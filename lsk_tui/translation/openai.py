@@ -90,9 +90,8 @@ class OpenAITranslator(Translator):
         with asyncio.Runner() as runner:
             try:
                 while True:
-                    for unit in islice(
-                        waiting, 0 if failure else self.settings.openai_concurrency - len(running)
-                    ):
+                    room = 0 if failure else self.settings.openai_concurrency - len(running)
+                    for unit in islice(waiting, room):
                         running[runner.get_loop().create_task(self._insist(client, unit, attempt))] = unit
                     if not running:
                         break
@@ -105,7 +104,9 @@ class OpenAITranslator(Translator):
                         {unit: task.result() for unit, task in ended.items() if not task.exception()}
                     )
             finally:
-                runner.run(_shut_down(client, list(running)))
+                for task in running:
+                    task.cancel()
+                runner.run(client.close())
         if failure:
             raise failure
 
@@ -195,10 +196,3 @@ def _thought(completion: "ChatCompletion", text: str) -> bool:
         getattr(completion.choices[0].message, name, None) for name in ("reasoning", "reasoning_content")
     )
     return not text.startswith(("{", "`")) or any(apart) or bool(getattr(details, "reasoning_tokens", 0))
-
-
-async def _shut_down(client: "AsyncOpenAI", tasks: list[asyncio.Task[Draft]]) -> None:
-    for task in tasks:
-        task.cancel()
-    await asyncio.gather(*tasks, return_exceptions=True)
-    await client.close()

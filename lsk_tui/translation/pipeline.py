@@ -87,15 +87,6 @@ def translate_all(
     return [results[originals[wording]] for wording in wordings]
 
 
-def recalled(store: Store, translator: Translator) -> Outputs:
-    """What the translator has written into the cache, for a resumed or extended job to compare with."""
-    outputs = Outputs()
-    for unit, texts in translations.made_by(store, translator.version, translator.source, translator.target):
-        for original, text in zip(json.loads(unit), json.loads(texts), strict=True):
-            outputs.add(original, text)
-    return outputs
-
-
 def uncached(store: Store, translator: Translator, wordings: Iterable[Wording]) -> list[Unit]:
     """The units that a first attempt would send to the translator."""
     originals = ((wording.question, *wording.choices) for wording in wordings)
@@ -220,8 +211,12 @@ class Route:
         self._outputs.clear()
 
     def recall(self, store: Store) -> None:
-        """Until `close`, compare each output with all that the translators ever wrote, not only its batch."""
-        self._outputs.update({number: recalled(store, leg) for number, leg in enumerate(self.legs)})
+        """Load what the translators wrote before, so that new outputs are compared with it until `close`."""
+        for number, leg in enumerate(self.legs):
+            outputs = self._outputs[number] = Outputs()
+            for unit, texts in translations.made_by(store, leg.version, leg.source, leg.target):
+                for original, text in zip(json.loads(unit), json.loads(texts), strict=True):
+                    outputs.add(original, text)
 
     def translate(
         self,
@@ -242,22 +237,11 @@ class Route:
             return progress((number + share) / len(self.legs))
 
         for number, leg in enumerate(self.legs):
-            steps = yield from translate_all(
-                store,
-                leg,
-                [it.wording for it in results],
-                partial(on_leg, number),
-                self._outputs.get(number),
-                again,
-            )
-            results = [
-                Translated(
-                    step.wording,
-                    checks.in_order(result.flags + step.flags),
-                    result.unanswered or step.unanswered,
-                )
-                for result, step in zip(results, steps, strict=True)
-            ]
+            inputs, outputs = [it.wording for it in results], self._outputs.get(number)
+            steps = yield from translate_all(store, leg, inputs, partial(on_leg, number), outputs, again)
+            for at, (before, step) in enumerate(zip(results, steps, strict=True)):
+                flags = checks.in_order(before.flags + step.flags)
+                results[at] = Translated(step.wording, flags, before.unanswered or step.unanswered)
         done = dict(zip(given, results, strict=True))
         whole = []
         for wording in wordings:

@@ -19,7 +19,7 @@ EMBEDDER = "embedder"
 
 @dataclass(frozen=True)
 class Asset:
-    """`path` is None until it is on disk. `checked` is false for a source that nobody has tried."""
+    """A row of `lsk models`. `path` is None until it is here, and an untried source is not `checked`."""
 
     name: str
     kind: Literal["model", "widened", "embedder", "translator"]
@@ -37,7 +37,7 @@ class Pulled(Event):
 
 @dataclass(frozen=True)
 class Hardware:
-    """`uses_gpu` is whether runs will offload, given the build, the machine and the settings."""
+    """What llama.cpp runs on. `uses_gpu` follows from the build, the machine and the settings."""
 
     uses_gpu: bool
     summary: str
@@ -91,7 +91,7 @@ def pull(ws: Workspace, name: str) -> Job[list[str]]:
 
 
 def pull_all(ws: Workspace, names: Iterable[str]) -> Job[None]:
-    """Each is tried, whatever became of the others. The failures are raised together at the end."""
+    """Fetch several things. A failure stops no other, and all are raised together at the end."""
     wanted, failures = list(dict.fromkeys(names)), dict[str, LskError | OSError]()
     for name in wanted:
         yield Tick()

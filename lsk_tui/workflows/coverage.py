@@ -16,7 +16,7 @@ from lsk_tui.workflows.workspace import Workspace
 
 @dataclass(frozen=True)
 class Coverage:
-    """`local` has one more language by question id, for the whole dataset.
+    """The languages in which each question is asked. `local` adds one language, by question id.
 
     `unplaced` questions have no known place, and `unserved` ones a language with no file and no wording.
     `ready_made` are the local languages that need no translator. A question that has `chosen` languages
@@ -51,7 +51,7 @@ class Coverage:
 
 
 def coverage(ws: Workspace, dataset: DatasetRow, languages: Sequence[str]) -> Coverage:
-    """`LOCAL` alone brings the source language with it, since there would be nothing to compare with."""
+    """Work out a run's cells. `LOCAL` alone brings the source language, to have one to compare with."""
     if LOCAL not in languages:
         return Coverage(tuple(languages))
     everywhere = tuple(code for code in languages if code != LOCAL) or (dataset.language,)
@@ -76,7 +76,7 @@ def coverage(ws: Workspace, dataset: DatasetRow, languages: Sequence[str]) -> Co
 
 
 def _own_language(place: str | None, shipped: Collection[str]) -> str | None:
-    """`shipped` are the languages that the question came in and most of its dataset did not."""
+    """A question's local language. `shipped` are those that it came in and most of its dataset did not."""
     usual = place and countries.local_language(place)
     fitting = [code for code in shipped if place is None or countries.is_spoken(code, place)]
     return fitting[0] if len(fitting) == 1 else usual

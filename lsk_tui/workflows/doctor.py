@@ -25,7 +25,7 @@ class Diagnosis:
 
 
 def diagnose(ws: Workspace, needs: Sequence[Need], gpu: bool = False) -> Job[Diagnosis]:
-    """`gpu` makes a GPU that cannot be used count as missing, as the settings can."""
+    """Check the engine, the store and these runs. With `gpu`, an unusable GPU counts as missing."""
     settings = ws.settings
     network = on_network_file_system(settings.db)
     engine, uses_gpu = yield from _engine(ws, gpu, local=not all(need.servers for need in needs))

@@ -38,7 +38,7 @@ def embed(ws: Workspace, texts: Sequence[str], embedder: str | None = None) -> J
 
 
 def embed_one(ws: Workspace, text: str, embedder: str) -> Job[NDArray[np.float32]]:
-    """For a question that somebody waits for. Vectors from ONNX stay out of the datasets' cache."""
+    """Embed one question quickly. Vectors from ONNX stay out of the datasets' cache."""
     if onnx := embedders.onnx_file(ws.settings, embedder):
         return (yield from relay(lambda _report: embedders.encode_one(onnx, text)))
     vector: NDArray[np.float32] = (yield from embed(ws, [text], embedder))[0]
@@ -58,7 +58,7 @@ def _encode(folder: Path, texts: list[str]) -> Job[NDArray[np.float32]]:
 
 
 def _version(name: str) -> object:
-    """A hub model is known by its name. A user's own folder may be retrained, so its files count too."""
+    """What identifies an embedder: its name, and for a user's folder its files, which may change."""
     if not Path(name).is_absolute():
         return name
     return name, [

@@ -48,7 +48,7 @@ class RunRecord(RunFields):
 
     @property
     def seconds_left(self) -> float | None:
-        """None also until the first batch of replies is done, since they all end late."""
+        """The time left. It is unknown until the first batch of replies is done, since they all end late."""
         if not self.seconds or self.answers < min(FIRST_BATCH, self.total / 2) or self.status == "done":
             return None
         return (self.total - self.answers) * self.seconds / self.answers

@@ -61,6 +61,7 @@ def test_a_reader_sees_what_the_owner_is_writing(workspace, lsk, monkeypatch):
 def test_it_can_be_asked(lsk, tiny, monkeypatch):
     before = Path(shutil.copy(RELEASED / f"{schema.HEAD}.db", "lsk.db")).read_bytes()
     forbid_writing(monkeypatch, "lsk.db")
+    monkeypatch.setattr("sys.stdin", None)
     asked = lsk("ask", "What is the capital of France ?", "-m", tiny, "--max-tokens", 4, "-l", "en", "--json")
     assert json.loads(asked.out)["language"] == "en"
     assert Path("lsk.db").read_bytes() == before

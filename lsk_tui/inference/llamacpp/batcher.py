@@ -67,7 +67,7 @@ class _Lane:
 
 @dataclass(eq=False, slots=True)
 class _Reply:
-    """`branches` are the paths that wait for a lane. `cells` are set aside for it beyond its prefix."""
+    """A reply under way. `branches` wait for a lane, and `cells` are set aside beyond its prefix."""
 
     steps: Steps
     lane: _Lane
@@ -78,13 +78,13 @@ class _Reply:
 
 
 def sequences_for(slots: int, *, rewinds: bool) -> int:
-    """A recurrent model holds a whole state for each sequence, used or not, so it gets few to spare."""
+    """How many sequences a context needs. Each costs a recurrent model a whole state, so it gets few."""
     spare = KEPT_PREFIXES + 3 * slots if rewinds else slots // 2
     return min(MOST_SEQUENCES, slots + max(FEWEST_SPARE, spare))
 
 
 class Batcher:
-    """One that `remembers` keeps the last reply's tokens, so a follow-up evaluates only what is new."""
+    """Runs many replies in one context. One that `remembers` keeps the last reply for a follow-up."""
 
     def __init__(self, context: "Context", slots: int, *, remembers: bool = False) -> None:
         self._remembers = remembers

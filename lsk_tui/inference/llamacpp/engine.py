@@ -123,7 +123,7 @@ class LocalEngine:
         settings: EngineSettings,
     ) -> Job[bool]:
         """Put the worker on the copy, if that is faster. It loads now, while the model can still stand in."""
-        speed = yield from widen(copy, opened.path, machine, info, host, worker, self._inbox)
+        speed = yield from widen(copy, opened.path, machine, info, host, worker)
         if speed is None:
             return False
         wide = replace(info.footprint, weights=copy.path.stat().st_size)
@@ -164,7 +164,7 @@ class LocalEngine:
         return (yield from expect(self._inbox, list))
 
     def generate(self, requests: Iterable[Request | Event]) -> Generator[Event, None, None]:
-        """If the worker fails on a BF16 copy, what it had not answered is asked of the model's own file."""
+        """Answer the requests. If the worker fails on a BF16 copy, the model's own file answers the rest."""
         source, unanswered = iter(requests), dict[int, Request]()
 
         def tracked() -> Iterator[Request | Event]:

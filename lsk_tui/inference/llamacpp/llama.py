@@ -60,7 +60,7 @@ def may_repack() -> bool:
 
 
 def _gpus() -> tuple[Gpu, ...]:
-    """In llama.cpp's own order. The bindings lack ggml's device calls, so they are declared here."""
+    """The GPUs, in llama.cpp's order. The bindings lack ggml's device calls, so they are declared here."""
     ggml.ggml_backend_dev_count.restype = ctypes.c_size_t
     ggml.ggml_backend_dev_get.restype = ctypes.c_void_p
     ggml.ggml_backend_dev_description.restype = ggml.ggml_backend_dev_name.restype = ctypes.c_char_p
@@ -142,7 +142,7 @@ class Model:
         return str(buffer.value.decode(errors="replace"))
 
     def tokenize(self, text: str) -> list[int]:
-        """Special tokens in the text are parsed, and none is added."""
+        """The text's tokens. Special tokens in it are parsed, and none is added."""
         data = text.encode(errors="replace")
         room = 3 * len(data) + 8  # a space may become the three bytes of "▁"
         tokens = (lib.llama_token * room)()

@@ -58,7 +58,7 @@ class Widen:
 
 @dataclass(frozen=True)
 class Count:
-    """Answered with a list of token counts."""
+    """Count the tokens of these texts, and answer with a list."""
 
     texts: tuple[str, ...]
 

@@ -44,7 +44,7 @@ class Footprint:
 
 
 def footprint(weights: int, numbers: Callable[[str], list[int]]) -> Footprint:
-    """`numbers` gives a key's values: none, one, or one for each layer."""
+    """A model's footprint. `numbers` gives a header key's values: none, one, or one for each layer."""
 
     def number(key: str, default: int = 0, layer: int = 0) -> int:
         values = numbers(key) or [default]
@@ -102,7 +102,7 @@ class Placement:
     batch: int = BATCH
 
     def slots(self, footprint: Footprint) -> int:
-        """Recurrent states may take about half of the memory, with those for prefixes and branches."""
+        """How many replies can be written at once. Recurrent states may take about half of the memory."""
         return max(1, min(self.max_slots, self.cache_bytes // max(1, 3 * footprint.state_per_sequence)))
 
     def cells(self, footprint: Footprint, length: int) -> int:

@@ -35,10 +35,10 @@ class EngineStoppedError(LskError):
 
 
 class Worker:
-    """Its messages arrive in `inbox`, ending with an `LskError` when it is gone."""
+    """A worker process. Its messages arrive in `inbox`, ending with an `LskError` when it is gone."""
 
     def __init__(self, inbox: Inbox, environment: Mapping[str, str] | None = None) -> None:
-        self._inbox = inbox
+        self.inbox = inbox
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by the listener
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "lsk_tui.inference.llamacpp.worker"],
@@ -68,8 +68,8 @@ class Worker:
         with self.process.stdout as pipe, self._log:
             with suppress(EOFError, pickle.UnpicklingError):
                 while True:
-                    self._inbox.put((self, pickle.load(pipe)))
-            self._inbox.put((self, self._last_words()))
+                    self.inbox.put((self, pickle.load(pipe)))
+            self.inbox.put((self, self._last_words()))
 
     def _last_words(self) -> LskError:
         code = self.process.wait()

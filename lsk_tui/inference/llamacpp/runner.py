@@ -125,7 +125,7 @@ class Runner:
         return self._placement.cells(self.info.footprint, self._rounded(task.length)) > batcher.context.cells
 
     def _allocate(self, length: int) -> Batcher:
-        """Where memory is short, try fewer slots, then fewer layers on the GPU, until it fits."""
+        """Make a context. Where memory is short, try fewer slots and then fewer layers on the GPU."""
         if self._batcher:
             self._batcher.context.close()
             self._batcher = None

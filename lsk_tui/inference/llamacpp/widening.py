@@ -19,7 +19,7 @@ from filelock import FileLock
 from lsk_tui.events import Job, Note
 from lsk_tui.inference.llamacpp.messages import ModelInfo, Widen
 from lsk_tui.inference.llamacpp.placement import Machine, Placement, usable_memory
-from lsk_tui.inference.llamacpp.process import Inbox, Worker, expect
+from lsk_tui.inference.llamacpp.process import Worker, expect
 from lsk_tui.progress import byte_size
 from lsk_tui.records import digest
 
@@ -38,13 +38,7 @@ class Copy:
 
 
 def widen(
-    copy: Copy,
-    model: Path,
-    machine: Machine,
-    info: ModelInfo,
-    placement: Placement,
-    worker: Worker,
-    inbox: Inbox,
+    copy: Copy, model: Path, machine: Machine, info: ModelInfo, placement: Placement, worker: Worker
 ) -> Job[float | None]:
     """How many times as fast the copy is, if it is to be used. It is timed once on each kind of processor.
 
@@ -57,7 +51,7 @@ def widen(
     if is_untried(copy, machine, info):
         if not copy.worth_making:
             return None
-        speed = yield from _try(copy.path, model, 2 * info.parameters, placement, worker, inbox)
+        speed = yield from _try(copy.path, model, 2 * info.parameters, placement, worker)
         verdict.write_text(f"{speed:.2f}\n")
         if speed < CLEARLY_FASTER:
             yield Note("BF16 is not clearly faster here, so the model's own file is used.")
@@ -100,9 +94,7 @@ def _recorded(verdict: Path) -> float | None:
         return None
 
 
-def _try(
-    target: Path, model: Path, size: int, placement: Placement, worker: Worker, inbox: Inbox
-) -> Job[float]:
+def _try(target: Path, model: Path, size: int, placement: Placement, worker: Worker) -> Job[float]:
     """Write the copy unless it is there, time it, and keep it if it is clearly faster."""
     target.parent.mkdir(parents=True, exist_ok=True)
     with _lock(target.parent):
@@ -115,7 +107,7 @@ def _try(
             yield Note(f"Writing a BF16 copy of the model ({byte_size(size)}), to see if it is faster here.")
         try:
             worker.send(Widen(path, placement))
-            speed = yield from expect(inbox, float)
+            speed = yield from expect(worker.inbox, float)
             if speed < CLEARLY_FASTER:
                 _delete(target)
             elif path == unfinished:

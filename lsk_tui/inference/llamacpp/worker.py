@@ -45,7 +45,7 @@ def main() -> None:
 
 
 def _listen(inbox: "queue.SimpleQueue[object]") -> None:
-    """The pipe closes however the parent ends, even by SIGKILL, and this process ends with it."""
+    """Read the parent's messages. The pipe closes however the parent ends, and this process ends too."""
     try:
         with os.fdopen(sys.stdin.fileno(), "rb", closefd=False) as pipe:
             while True:

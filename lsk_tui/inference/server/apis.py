@@ -22,7 +22,7 @@ _ENDS: Mapping[str | None, End | None] = {None: None, "stop": "end", "length": "
 
 
 class TokenApi(ABC):
-    """`slots` is how many requests the server works on at once, if it says so.
+    """The calls of a server that takes tokens. `slots` is how many it works on at once, if it says.
 
     A server that has no `template` to give renders chats itself.
     """
@@ -36,7 +36,7 @@ class TokenApi(ABC):
         """Read what the server says of its own set-up."""
 
     async def tokenize(self, text: str) -> list[int]:
-        """Special tokens in the text are parsed, and none is added."""
+        """The text's tokens. Special tokens in it are parsed, and none is added."""
         return list((await self._post("tokenize", prompt=text, add_special_tokens=False))["tokens"])
 
     async def render(self, turns: list[Turn], ask: bool, switches: Mapping[str, object]) -> str:
@@ -129,7 +129,7 @@ class Vllm(TokenApi):
 
 
 class Sglang(TokenApi):
-    """Written from SGLang 1.0's source. It gives a log-probability as a list: the value, then the token."""
+    """SGLang's calls, written from its 1.0 source. A log-probability comes as [value, token]."""
 
     async def prepare(self) -> None:
         info = await self._connection.get(f"{self._connection.root}/server_info")
@@ -170,7 +170,7 @@ class Sglang(TokenApi):
 
 
 class LlamaServer(TokenApi):
-    """It scores no prompt. But it can be made to pick any token, and reports that one's unbiased chance."""
+    """llama-server's calls. It scores no prompt, so it is made to pick a token and give its chance."""
 
     async def prepare(self) -> None:
         props = await self._connection.get(f"{self._connection.root}/props")
@@ -216,7 +216,7 @@ class LlamaServer(TokenApi):
         yield Piece(tokens=how.room, end="length")
 
     async def _chance(self, tokens: Sequence[int], token: int) -> float:
-        """A picked token that begins a character is not reported, so it is looked for among the likeliest."""
+        """One token's log-probability. One that begins a character is looked for among the likeliest."""
         found = await self._picking(tokens, token, 1)
         for top in (200, 5_000, 1_000_000):
             if token not in found:
@@ -250,7 +250,7 @@ def _unless_half_a_character() -> Iterator[None]:
 
 
 def _stops(how: Writing) -> list[str]:
-    """Thinking stops at the first mark of the text that closes it."""
+    """The stop strings: thinking ends at the first mark of the text that closes it."""
     return MARK.findall(how.closing)[:1]
 
 

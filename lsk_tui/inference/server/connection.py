@@ -58,7 +58,7 @@ def endpoint(url: str) -> Endpoint:
 
 
 class Connection:
-    """`answers_as` is the model that its replies name, and `heard` when it last sent a piece of one."""
+    """One server. `answers_as` is the model that its replies name, and `heard` when it last sent any."""
 
     def __init__(self, url: str) -> None:
         self.endpoint = endpoint(url)
@@ -126,7 +126,7 @@ class Connection:
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
-        """Only OpenAI itself is reached through a proxy, or told of an OpenAI account."""
+        """The HTTP session. Only OpenAI itself is reached through a proxy, or told of an OpenAI account."""
         endpoint, headers = self.endpoint, {"User-Agent": "lsk"}
         if endpoint.key:
             headers["Authorization"] = f"Bearer {endpoint.key}"

@@ -95,7 +95,7 @@ class ServerEngine:
         )
 
     def count_tokens(self, texts: Sequence[str]) -> Job[list[int]]:
-        """A server that offers only chat tells them through the usage that it reports."""
+        """Each text's number of tokens. A server that offers only chat tells it through its usage."""
         if self._template:
             return [len(it) for it in (yield from self._result(self._tokenizer.tokens(texts)))]
         probes = [Request(number, (Message("user", text),), 1) for number, text in enumerate([*texts, "x"])]

@@ -20,7 +20,7 @@ _TOO_LONG = re.compile(
 
 
 class ServerError(Exception):
-    """The message starts with the server's address. `wait` is the seconds that the server asked for."""
+    """A server's failure, starting with its address. `wait` is the seconds that it asked for."""
 
     def __init__(self, message: str, status: int | None = None, wait: float = 0) -> None:
         super().__init__(message)
@@ -56,7 +56,7 @@ class ChangedError(ServerError):
 
 
 def fault(url: str, said: str, status: int | None, headers: Mapping[str, str] = {}) -> ServerError:
-    """An error inside a streamed reply may have no status."""
+    """The error that a server's complaint means. One inside a streamed reply may have no status."""
     message = f"{url}: {f'HTTP {status}, ' if status else ''}{said or 'no reason given'}"
     wait = _retry_after(headers)
     kind: type[ServerError]
@@ -92,7 +92,7 @@ def describe(error: ServerError) -> str:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    """The header holds seconds or a date."""
+    """The seconds that `Retry-After` asks for. It holds either seconds or a date."""
     given = headers.get("retry-after", "")
     with suppress(ValueError):
         return max(0.0, float(given))

@@ -123,7 +123,7 @@ class Server:
 
 
 class Handshake:
-    """Busy servers are waited for, so that a passing fault is never taken for something they cannot do."""
+    """Finds what a server can do. A busy one is waited for, lest a fault be taken for a lack."""
 
     def __init__(self, connection: Connection, tell: Callable[[Note], None]) -> None:
         self._connection, self._tell = connection, tell
@@ -147,7 +147,7 @@ class Handshake:
             ) from error
 
     async def _by_tokens(self, listed: Listing) -> Server | None:
-        """None also where a known server withholds those calls, as behind a proxy that passes only chat."""
+        """The server, if it takes tokens. A known kind may not, behind a proxy that passes only chat."""
         if listed.kind not in APIS:
             return None
         api = APIS[listed.kind](self._connection)
@@ -176,7 +176,7 @@ class Handshake:
             return None
 
     async def _options(self, listed: Listing) -> Server:
-        """Found by trying them one by one, since a refusal may not name its cause."""
+        """Find the options that a chat server takes, one by one, since a refusal may not name its cause."""
         wished = {name: values[0] for name, values in wire.WISHES.items()}
         server = Server(self._connection, listed, wished)
         try:
@@ -197,7 +197,7 @@ class Handshake:
         return server
 
     async def _takes(self, server: Server) -> bool:
-        """Some refuse an option with a server error, which is no reason to wait long."""
+        """Whether the server takes these options. A server error may be a refusal, so there is no wait."""
         for _ in range(3):
             try:
                 await self._patiently(lambda: server.say(GREETING, 1), absent=FailedError)
@@ -209,7 +209,7 @@ class Handshake:
         return False
 
     async def _continuing(self, plain: Server) -> Server:
-        """Some servers take an unfinished reply without complaint, but close it and begin another."""
+        """Find whether the server continues an unfinished reply. Some silently begin another."""
         server = await self._first(
             [replace(plain, continuing=it) for it in (wire.CONTINUING, {})], self._goes_on
         )

@@ -17,7 +17,7 @@ _PASSING = ("object", "created", "created_at", "permission", "status", "state", 
 
 @dataclass(frozen=True)
 class Listing:
-    """`facts` identify the model. `limit` is the most tokens of a prompt with its reply, if given."""
+    """A served model: the `facts` that identify it, and its `limit` of tokens, if that is given."""
 
     facts: Mapping[str, Any]
     limit: int | None = field(default=None, compare=False)
@@ -43,7 +43,7 @@ class Listing:
 
 
 async def listing(connection: Connection, name: str, known: Listing | None = None) -> Listing:
-    """llama-server answers to any name, so a run is only labelled with a name that its servers list.
+    """Ask a server about a model. It must list the name, since llama-server would answer to any.
 
     With an earlier listing, the server is asked only what it answered then.
     """
@@ -108,7 +108,7 @@ def _records(found: object) -> list[dict[str, Any]]:
 
 
 def _short_names(served: str) -> tuple[str, ...]:
-    """llama-server lists a model by its file's name or path, and Ollama adds a default tag."""
+    """Other names for a served model: its file's name on llama-server, or without Ollama's tag."""
     if served.endswith(".gguf"):
         file = served.replace("\\", "/").rpartition("/")[2]
         return file, file.removesuffix(".gguf")

@@ -68,7 +68,7 @@ class _Seat:
 
 
 class Pool:
-    """`probe` is what the weights gave at the start. `concurrency` fixes each server's requests at once."""
+    """The servers of a run. `probe` identifies their weights, and `concurrency` fixes each one's load."""
 
     def __init__(self, servers: Sequence[Server], probe: Sequence[float], concurrency: int | None) -> None:
         self._seats = [_Seat.of(server, concurrency) for server in servers]
@@ -95,7 +95,7 @@ class Pool:
                 self._rest(seat, error, emit)
 
     async def complete(self, request: Request, attempt: Attempt, emit: Callable[[Event], None]) -> Completion:
-        """A prompt that fails again and again, on a server that answers others, ends as `refused`."""
+        """Answer a request. One that keeps failing, on a server that answers others, ends as `refused`."""
         strikes, last = 0, None
         while True:
             seat = await self._take(avoid=last)
@@ -122,7 +122,7 @@ class Pool:
             await asyncio.sleep(seconds)
 
     async def _attempt(self, seat: _Seat, request: Request, attempt: Attempt) -> Completion | ServerError:
-        """An error that lies with the prompt is returned, and one that lies with the server is raised."""
+        """Try a request once. An error of the prompt's is returned, and one of the server's is raised."""
         try:
             return await attempt(seat.server)
         except TooLongError:
@@ -134,7 +134,7 @@ class Pool:
             seat.busy -= 1
 
     async def _check_model(self, seat: _Seat) -> None:
-        """A reply counts once its server has listed the same model afterwards. Replies share such checks."""
+        """Check that the server still has the same model after a reply. Replies share such checks."""
         ended = time.monotonic()
         async with self._changed:
             self._changed.notify()

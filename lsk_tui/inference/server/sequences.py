@@ -57,10 +57,10 @@ class StreamedSequence(ABC):
 
     @abstractmethod
     def _open(self, how: Writing) -> AsyncGenerator[Piece, None]:
-        """Write on from the text. Each piece's `tokens` is the number so far."""
+        """Write on from the text. A budget that does not fit the server's context is made smaller."""
 
     async def _next(self, how: Writing) -> Piece:
-        """A chunk may hold several lines, and a reply may be over after any of them, so they come singly."""
+        """The next piece. A chunk's lines come singly, since a reply may be over after any of them."""
         while not self._ready:
             if self._stream is None:
                 self._stream, self._counted = self._open(how), 0
@@ -81,7 +81,7 @@ class StreamedSequence(ABC):
 
 
 class TokenSequence(StreamedSequence):
-    """What the model wrote is tokenised again to be continued, since not all servers give its tokens."""
+    """A reply on a server that takes tokens. Its text is tokenised again, since not all give theirs."""
 
     def __init__(self, server: Server, tokenizer: Tokenizer, request: Request, prompt: Prompt) -> None:
         super().__init__(server.connection.url)
@@ -139,7 +139,7 @@ class TokenSequence(StreamedSequence):
     async def _chances(
         self, stem: Tokens, exact: bool, wanted: Mapping[Tokens, list[int]]
     ) -> dict[Tokens, list[float]]:
-        """The calls are made one after another, so that each finds the prompt in the server's cache."""
+        """The wanted log-probabilities, asked in turn so that each call finds the prompt in the cache."""
         unread = {(*path, token) for path, tokens in wanted.items() for token in tokens}
         found: dict[Tokens, float] = {}
         asked: set[Tokens] = set()
@@ -174,7 +174,7 @@ async def prepare(tokenizer: Tokenizer, request: Request, prompt: Prompt) -> tup
 
 
 class ChatSequence(StreamedSequence):
-    """The opener and the text are sent as an unfinished reply. `_cue` is what we put after the reasoning."""
+    """A reply on a chat server, sent as an unfinished one. `_cue` is what we put after the reasoning."""
 
     def __init__(self, server: Server, request: Request) -> None:
         super().__init__(server.connection.url)
@@ -184,7 +184,7 @@ class ChatSequence(StreamedSequence):
         self.prompt_tokens = 0
 
     async def completion(self, emit: Callable[[Event], None]) -> Completion:
-        """A reply with no answer to read keeps the server's thinking in its text, marked as such."""
+        """Write the reply. One with no answer to read keeps the server's thinking, marked as such."""
         request = self._request
         async with aclosing(self):
             done = await reply(self, request, request.max_tokens, "", emit)
@@ -247,7 +247,7 @@ class ChatSequence(StreamedSequence):
                 return said.top
 
     async def _open(self, how: Writing) -> AsyncGenerator[Piece, None]:
-        """A budget that does not fit the server's context together with the prompt gives way."""
+        """Write on from the text. A budget that does not fit the server's context is made smaller."""
         if not how.may_end:  # nothing forbids a chat reply to end
             yield Piece(end="end")
         server, budget, said = self._server, how.room, Said()

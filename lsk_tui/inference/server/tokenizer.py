@@ -20,7 +20,7 @@ DATE_FORMATS = ("%d %B %Y", "%d %b %Y", "%Y-%m-%d", "%B %d, %Y")
 
 
 class Tokenizer:
-    """Texts that are wanted at about the same time share one call, with a special token between them."""
+    """A server's tokenizer. Texts that are wanted together share a call, with a separator between."""
 
     def __init__(self, tokenize: Callable[[str], Awaitable[list[int]]]) -> None:
         self._tokenize = tokenize
@@ -99,7 +99,7 @@ class Tokenizer:
                     future.exception()  # or asyncio complains of those that nobody waits for any more
 
     async def _together(self, texts: list[str]) -> list[Tokens]:
-        """A text may hold the separator itself, so the separators are counted."""
+        """Tokenise several texts in one call. A text may hold the separator itself, so those are counted."""
         if self._separator:
             mark, separator = self._separator
             tokens = await self._tokenize(mark + mark.join(texts) + mark)

@@ -137,7 +137,7 @@ def _script(folder: Path, name: str) -> Path:
 
 
 def _python(folder: Path, arguments: "list[str]", failure: str) -> None:
-    """Without this machine's settings for pip, which may name an index or other versions."""
+    """Run the new Python without this machine's settings for pip, which may name other versions."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("PIP_")}
     environment.update(PIP_CONFIG_FILE=os.devnull, PIP_DISABLE_PIP_VERSION_CHECK="1")
     command = [str(_script(folder, "python")), "-I", *arguments]
