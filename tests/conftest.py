@@ -1,5 +1,6 @@
 """Fixtures for all tests. Each test runs in its own folder, with its own home."""
 
+import io
 import os
 import sys
 from dataclasses import dataclass
@@ -78,7 +79,9 @@ def lsk(capsys, monkeypatch):
     """Runs the command in this process: `lsk("report", "blend", "--json")`. It must exit with `code`."""
     from lsk_tui.cli.app import main
 
-    def run(*arguments, code=0):
+    def run(*arguments, code=0, piped=None):
+        if piped is not None or type(sys.stdin).__name__ == "DontReadFromInput":
+            monkeypatch.setattr(sys, "stdin", io.StringIO(piped or ""))
         monkeypatch.setattr(sys, "argv", ["lsk", *map(str, arguments)])
         with pytest.raises(SystemExit) as end:
             main()

@@ -86,11 +86,13 @@ class Prompter:
         if language.code != code and how.reason_in and how.reasoning and not self.steers:
             request, *examples = instruction.split("\n\n")  # no opener leads the way, so the request must
             instruction = "\n\n".join([f"{request} Reason in {language.name}.", *examples])
-        last = self.restated and not layout
-        asked = prompts.message("" if last else instruction, shown)
+        last, asked = self.restated and not layout, prompts.message(instruction, shown)
+        if last:
+            request, _, shots = instruction.partition("\n\n")
+            asked = f"{prompts.message(shots, shown).lstrip()}\n\n{request}"
         return Request(
             id=number,
-            messages=(*history, Message("user", f"{asked.lstrip()}\n\n{instruction}" if last else asked)),
+            messages=(*history, Message("user", asked)),
             max_tokens=0 if answer_only else how.budgets[code],
             opener=language.cue if answer_only else language.opener if self.steers and how.reasoning else "",
             shared="" if history or last else instruction,

@@ -19,7 +19,7 @@ def largest(found: Findings) -> Iterator[Sentence]:
     for field, it in found.by.items():
         worse, better = (
             [
-                f"{_name(group)} ({_figure(it, group.estimate.value)})"
+                f"{_name(group)} questions ({_figure(it, group.estimate.value)})"
                 for group in it.ranked[::side]
                 if group.stands_out and side * (it.overall - group.estimate.value) > 0
             ]

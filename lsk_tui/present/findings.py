@@ -70,8 +70,9 @@ def first_screen(
         blocks.append(Sentence(f"{describe_savings(found.adaptive)} {basis}", "soft"))
     steps = [_step(found, step, keys) for step in found.steps]
     if found.suspect_keys:
+        doubted = plural(found.suspect_keys, "question")
         how = "press 3, then f" if keys else f"`lsk traces {shlex.quote(found.dataset)} --suspect`"
-        steps.append(f"Check {plural(found.suspect_keys, 'answer key')} that may be wrong: {how}.")
+        steps.append(f"On {doubted}, every language disputes the answer key: {how}.")
     if steps:
         blocks.append(Sentence(f" {' '.join(steps)}", "strong", "Next:"))
     return Section("", blocks)

@@ -33,7 +33,7 @@ class Pair(NamedTuple):
 
 
 class Thresholds(NamedTuple):
-    """Log-odds below `doubt` cast doubt on a translation. Those above `trust` earn a short answer credit."""
+    """Log-odds below `doubt` cast doubt on a translation. From `trust` up, they credit a short answer."""
 
     doubt: float
     trust: float

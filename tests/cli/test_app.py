@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from lsk_tui.datasets.demo import demo_questions
+from tests.support import scripted
 from tests.support.engines import add_questions, sql
 from tests.support.hub import serving
 
@@ -16,14 +18,20 @@ def test_help_loads_nothing_heavy():
     assert not loaded & {"textual", "sqlalchemy", "numpy", "pydantic", "llama_cpp", "torch", "babel"}
 
 
-def test_the_demo_ends_with_a_report_and_a_routed_answer(lsk, with_assets, tiny, monkeypatch):
-    monkeypatch.setattr("lsk_tui.workflows.run.demo.MAX_TOKENS", 6)
-    outcome = lsk("demo", "--time", "0.001s", "--model", tiny)
-    assert "Too few questions to tell" in outcome.out
-    assert all(
-        word in outcome.out for word in ("best-language", "\nLanguage: ", "\nAnswer: ", "right answer is")
-    )
-    assert sql("SELECT count(*) FROM answer GROUP BY language") == [(8,)] * 2
+def test_the_demo_ends_with_a_report_and_an_example(lsk, with_assets, tiny, monkeypatch):
+    keys = {it.question: it.answer for it in demo_questions()}
+    scripted.install(monkeypatch, lambda it: ("", keys.get(it.messages[0].content.rpartition("\n")[2], "A")))
+    out = lsk("demo", "--model", tiny, "-l", "en,de").out
+    assert "The model gets 100.0% right in English" in out
+    assert "It is weaker in German" in out
+    assert "(right)" in out and "(wrong)" in out
+    assert len(out.splitlines()) < 24
+
+
+def test_help_lists_every_command_under_a_job(lsk):
+    out = lsk("--help").out
+    assert out.index("Study a model:") < out.index("  run  ") < out.index("Set up a machine:")
+    assert out.index("Set up a machine:") < out.index("  doctor  ")
 
 
 def test_the_demo_says_when_the_hub_refuses_granite_and_takes_no_other(lsk, with_assets, monkeypatch):

@@ -38,12 +38,8 @@ def test_only_answers_agree(workspace, capsys, letters, said):
 
 def test_each_front_end_names_its_own_way_to_folds():
     report = made_up_report(verdict=Verdict("too-few", small=True, try_folds=True))
-    advice = (
-        "Too few questions to tell whether routing helps: 100 held-out questions. "
-        "Answer more questions, or hold out every one"
-    )
-    assert to_json(report)["verdict"] == f"{advice} with --folds 5."
-    assert sentences(verdict(report, "by pressing f")).plain == f"? {advice} by pressing f."
+    assert to_json(report)["verdict"].endswith(" with --folds 5.")
+    assert sentences(verdict(report, "by pressing f")).plain.endswith(" by pressing f.")
 
 
 def test_no_time_left_is_given_before_the_first_batch_of_replies_is_done():

@@ -13,13 +13,14 @@ def test_report_as_text_and_as_the_record(workspace, lsk):
     store_run(workspace, replace(EXPERTS, missing=0.02).draw(1)[0])
     record = json.loads(lsk("report", "simulated", "--json").out)
     assert record["questions"] == 150
-    assert record["verdict"].startswith("Routing helps")
+    assert record["verdict"].startswith("Choosing a language for each question helps")
     assert list(record["methods"]) == [
         *("english", "best-language", "majority", "lsk", "lsk-top3", "auto", "cascade", "oracle")
     ]
     assert all(m["low"] <= m["accuracy"] <= m["high"] and m["calls"] >= 1 for m in record["methods"].values())
-    text = lsk("report", "simulated").out
-    assert text.index("% right in English") < text.index(record["verdict"]) < text.index("Methods")
+    brief, text = lsk("report", "simulated").out, lsk("report", "simulated", "--details").out
+    assert "Ways to choose" in brief and "missing cells" not in brief
+    assert text.index("% right in English") < text.index(record["verdict"]) < text.index("Ways to choose")
     assert "These rows are of different questions" in text
     auto = next(line for line in text.splitlines() if line.startswith("auto "))
     assert f"{100 * record['methods']['auto']['accuracy']:.1f}" in auto

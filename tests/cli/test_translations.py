@@ -61,7 +61,13 @@ def test_listing_filters_pages_and_rates(quiz, lsk):
     assert ids("--unusable") == ids("--flag", "same-choices") == ["seat"]
     assert ids("--offset", 1, "--limit", 1) == ["sum"]
     assert listed(lsk, "--unusable")["rates"] == [
-        {"language": "de", "total": 3, "flagged": 2, "unusable": 1, "flags": {"kept": 1, "same-choices": 1}}
+        {
+            "language": "de",
+            "total": 3,
+            "flagged": 2,
+            "unusable": 1,
+            "flags": {"left-words": 1, "kept": 1, "same-choices": 1},
+        }
     ]
     text = lsk("translations", "quiz", "--flagged").out
     assert "B  couch  [same-choices]" in text and "1 (33.3%)" in text

@@ -6,7 +6,10 @@ from lsk_tui.records import LETTERS
 
 
 class ScriptedEngine:
-    """`script(request)` gives the reply's text, and the letter on which the logits fall, or None."""
+    """`script(request)` gives the reply's text, and the letter on which the logits fall, or None.
+
+    In place of the letter it may give a judge's log-odds, or a short answer's probability.
+    """
 
     name, identity, abilities = "tiny", "scripted", EVERY_ABILITY
 
@@ -31,6 +34,12 @@ class ScriptedEngine:
             self.asked.append(request)
             text, favourite = self.script(request)
             readout = request.readout
+            if isinstance(favourite, float) and readout.texts:  # a judge's log-odds
+                yield Completion(request.id, "", "answer", scores=((favourite, 1), (0.0, 1)))
+                continue
+            if isinstance(favourite, float):
+                yield Completion(request.id, text, "answer", answer_probability=favourite)
+                continue
             letters = LETTERS[: len(readout.texts or readout.letters)] if readout and favourite else ""
             shares = {it: 0.7 if it == favourite else 0.3 / (len(letters) - 1) for it in letters}
             yield Completion(request.id, text, "end", len(text.split()), 1, shares)
@@ -39,16 +48,21 @@ class ScriptedEngine:
         pass
 
 
-def install(monkeypatch, script):
-    """Every run, re-ask and asked question of this test goes to the engine that is returned."""
-    engine = ScriptedEngine(script)
+def opener(engine):
+    """A stand-in for `open_engine`."""
 
     def opened(*_, **__):
         yield from ()
         return engine
 
-    for module in ("run.answering", "run.estimate", "traces.reask", "ask.asking"):
-        monkeypatch.setattr(f"lsk_tui.workflows.{module}.open_engine", opened)
+    return opened
+
+
+def install(monkeypatch, script):
+    """Every run, re-ask and asked question of this test goes to the engine that is returned."""
+    engine = ScriptedEngine(script)
+    for module in ("run.answering", "run.estimate", "traces.reask", "ask.asking", "judge"):
+        monkeypatch.setattr(f"lsk_tui.workflows.{module}.open_engine", opener(engine))
     return engine
 
 

@@ -54,7 +54,7 @@ def test_a_run_stores_traces_and_how_it_was_made(ask, lsk):
     assert german["answer"] == max(german["probabilities"], key=german["probabilities"].get)
     assert (german["tokens"], german["truncated"], german["correct"]) == (6, True, german["answer"] == "B")
     (run,) = json.loads(lsk("runs", "--json").out)
-    assert (run["status"], run["readout"], run["translators"]) == ("done", "logits-2", {"de": "dataset"})
+    assert (run["status"], run["readout"], run["translators"]) == ("done", "logits-3", {"de": "dataset"})
     assert len(run["model_id"]) == 64
     assert run["versions"]["llama-cpp-python"] == "0.3.38"
     assert not workers()

@@ -81,7 +81,7 @@ def test_a_follow_up_stays_with_its_model(ask, lsk, tiny):
 
 
 def test_a_map_routes_among_the_languages_in_reach(mapped, ask, workspace):
-    turn = ask(BREAD, *CHOICES)
+    turn = ask(BREAD, *CHOICES, "--translator", "argos")
     assert (turn["language"], turn["decision"]["excluded"]) == ("en", ["de"])
     assert "The best language, German" in turn["reason"]
 
@@ -104,7 +104,7 @@ def test_a_map_routes_among_the_languages_in_reach(mapped, ask, workspace):
 
 
 def test_a_forced_language_is_never_replaced_by_english(lsk, tiny):
-    said = lsk("ask", "What is this?", "-m", tiny, "-l", "en,de,ja", code=1).err
+    said = lsk("ask", "What is this?", "-m", tiny, "-l", "en,de,ja", "-t", "argos", code=1).err
     assert "`lsk pull argos-en-de argos-en-ja argos-de-en argos-ja-en`" in said
 
 

@@ -1,6 +1,7 @@
 """What the model is sent, and what is shown as its answer."""
 
 import json
+import os
 import random
 from dataclasses import replace
 
@@ -107,3 +108,73 @@ def test_confidence_follows_accuracy_and_agreement():
     assert replace(fitted, joint=None).confidence(agreeing, 4, "A") is None
     assert fitted.confidence([Vote("fr", "A", 0.8)], 4, "A") is None
     assert calibrate([example() for _ in range(20)]) is None
+
+
+def test_piped_text_goes_with_the_question(lsk, tiny, monkeypatch):
+    engine = scripted.install(monkeypatch, lambda _: ("On Friday.", None))
+    lsk("ask", "When?", "-m", tiny, piped="The launch is on Friday.\n")
+    assert engine.asked[0].messages == (Message("user", "The launch is on Friday.\n\nWhen?"),)
+
+
+def test_an_idle_stdin_does_not_block(lsk, tiny, monkeypatch):
+    engine = scripted.install(monkeypatch, lambda _: ("Soon.", None))
+    reading, writing = os.pipe()
+    with os.fdopen(reading) as idle, os.fdopen(writing, "w"):
+        monkeypatch.setattr("sys.stdin", idle)
+        assert "Nothing has been piped in yet" in lsk("ask", "When?", "-m", tiny).err
+    assert engine.asked[0].messages == (Message("user", "When?"),)
+
+
+def test_a_system_prompt_stays_for_follow_ups_and_thinking_is_no_part_of_the_answer(lsk, tiny, monkeypatch):
+    engine = scripted.install(monkeypatch, lambda _: ("Let me see.\n</think>\n\nParis.", None))
+    assert lsk("ask", "Where?", "-m", tiny, "--system", "Be brief.", "--thinking").out == "Paris.\n"
+    lsk("ask", "Sure?", "--continue")
+    assert [it.thinking for it in engine.asked] == [True, False]
+    assert [(it.role, it.content) for it in engine.asked[1].messages] == [
+        ("system", "Be brief."),
+        ("user", "Where?"),
+        ("assistant", "Paris."),
+        ("user", "Sure?"),
+    ]
+
+
+def test_with_no_translator_the_model_translates_for_itself(lsk, tiny, monkeypatch):
+    def script(request):
+        asked = request.messages[-1].content
+        if request.opener.startswith("{"):
+            text = "Welche Farbe hat das Gras?" if "grass" in asked else "green"
+            return f'{text}", "choices": []}}', None
+        return " grün" if "Gras?" in asked else " what?", None
+
+    scripted.install(monkeypatch, script)
+    said = lsk("ask", "What colour is the grass?", "-m", tiny, "-l", "de", "--no-reasoning")
+    assert said.out == "green\n"
+    assert "tiny translated for itself" in said.err
+
+
+def test_a_short_answer_gets_its_confidence_from_its_own_probability(lsk, workspace, monkeypatch, tiny):
+    def vectors(_ws, texts, _embedder):
+        yield from ()
+        return np.full((len(texts), 4), 0.5, "float32")
+
+    def script(request):
+        return (" red", 0.9) if "sure?" in request.messages[-1].content else (" blue", 0.2)
+
+    monkeypatch.setattr("lsk_tui.workflows.results.matrix.embed", vectors)
+    scripted.install(monkeypatch, script)
+    chance = random.Random(0)
+    words = ["".join(chance.choices("bcdfghklmn", k=12)) + " sure" * (n % 2) for n in range(200)]
+    finish(
+        import_questions(
+            workspace, "quiz", [Question(it, f"{it}?", accepted=("red",)) for it in words], format="short"
+        )
+    )
+    lsk("answer", "quiz", "-m", tiny, "-l", "en", "--no-reasoning")
+    lsk("map", "quiz")
+    sure, unsure = (
+        json.loads(lsk("ask", it, "-m", tiny, "-l", "en", "--no-reasoning", "--json").out)["confidence"][
+            "value"
+        ]
+        for it in ("Are you sure?", "Which?")
+    )
+    assert sure > 0.9 > 0.1 > unsure

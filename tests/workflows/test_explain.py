@@ -13,6 +13,7 @@ from lsk_tui.translation.translator import Draft, Drafted
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.run.explain import Inquiry, explain
 from tests.support import scripted
+from tests.support.engines import add_questions
 from tests.support.scripted import choices_of
 from tests.support.tui import opened, press, shown
 
@@ -158,8 +159,8 @@ def test_scored_by_text_the_noise_control_moves_the_instruction(workspace, lsk, 
     run("-n", 1, scoring="text")
     lsk("explain", "quiz", "-l", "de", "-n", 1)
     english, _, noise, _, both = (request.messages[0].content.split("\n\n") for request in engine.asked)
-    assert noise == english[::-1]
-    assert re.fullmatch(r"Wo ist das Ding \d+\?\n\(Where is thing \d+\?\)", both[1])
+    assert noise == [*english[1:], english[0]]
+    assert re.fullmatch(r"Wo ist das Ding \d+\?\n\(Where is thing \d+\?\)", both[-1])
 
 
 def test_reasoning_in_english_is_neither_unsound_nor_the_wrong_language(workspace, lsk, run, monkeypatch):
@@ -195,3 +196,17 @@ async def test_the_results_screen_explains_a_gap(workspace, run, monkeypatch):
         await press(pilot, "e", "enter", "enter")
         assert "Reason in English: it recovers all 50 points." in shown(pilot.app)
         assert pilot.app.run_id == 1
+
+
+def test_a_model_that_lacks_only_the_german_names_is_told_apart(workspace, lsk, tiny, monkeypatch):
+    add_questions(workspace, 40)
+
+    def script(request):
+        number = int(re.findall(r"\d+", request.messages[0].content)[-1])
+        knows_the_names = request.readout.texts[0] == "Red"
+        return "", "ABCD"[number % 4] if knows_the_names else "A"
+
+    scripted.install(monkeypatch, script)
+    lsk("answer", "quiz", "-m", tiny, "-l", "en,de", "--no-reasoning", "--scoring", "text")
+    assert json.loads(lsk("explain", "quiz", "-l", "de", "--json").out)["cause"] == "names"
+    assert "but not their German names" in lsk("explain", "quiz", "-l", "de").out

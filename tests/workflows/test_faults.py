@@ -87,7 +87,7 @@ def test_a_killed_engine_fails_the_run_and_it_resumes(command, lsk):
 def test_a_full_disk_is_a_message_and_loses_nothing(command, lsk, workspace):
     command = (*command, "--limit", 250)
     workspace.store.close()
-    room = Path("lsk.db").stat().st_size + 600_000
+    room = Path("lsk.db").stat().st_size + 200_000
 
     def little_room():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))

@@ -1,6 +1,8 @@
 """The findings: gaps, breakdowns, consistency, calibration, and what makes a report stale."""
 
 import json
+import random
+import textwrap
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +13,7 @@ from lsk_tui.analysis.gaps import gaps
 from lsk_tui.analysis.gaps.answers import by_language, calibration, consistency, with_source
 from lsk_tui.analysis.gaps.breakdown import breakdown
 from lsk_tui.events import finish
+from lsk_tui.languages.codes import PAPER_LANGUAGES
 from lsk_tui.records import Question, Wording
 from lsk_tui.store import matrix as stored_matrix
 from lsk_tui.workflows.data.importing import import_questions
@@ -99,10 +102,12 @@ def test_sparse_short_answers_in_a_german_dataset_by_a_kept_column(lsk, tmp_path
     assert (list(gap), gap["value"], gap["questions"]) == (["value", "low", "high", "questions"], -0.5, 30)
     text = lsk("report", "quiz", "--findings", "--by", "Cultural Label").out
     assert "50.0% right in German" in text
-    assert "Weaker in Spanish: -50.0 (" in text  # though both get half of their own questions right
-    assert "worst in [b]CA (-100.0)" in text
+    assert (
+        "It is weaker in Spanish, by 50 points." in text
+    )  # though both get half of their own questions right
+    assert "worst on [b]CA questions (-100.0)" in text
     assert "Spanish replies that give no answer" in text
-    assert "guessing" not in text
+    assert "guessing" not in text.lower()
     assert "They have: cultural_label" in lsk("report", "quiz", "--by", "colour", code=1).err
 
 
@@ -160,7 +165,7 @@ def test_one_language_is_a_few_lines_and_needs_no_embedder(lsk, tmp_path):
     recorded(lsk, tmp_path, questions, [{"id": n, "language": "en", "answer": "A"} for n in range(12)])
     lines = lsk("report", "quiz").out.splitlines()
     assert len(lines) == 3
-    assert lines[1].startswith("100.0% right in English")
+    assert lines[1].startswith("The model gets 100.0% right in English")
 
 
 def test_ready_made_translations_are_warned_of_and_a_correction_makes_the_report_stale(
@@ -201,5 +206,29 @@ def test_the_first_screen_for_qwen(shared_data, lsk, tmp_path):
         lsk, tmp_path, questions, ({key: row[key] for key in ("id", "language", "answer")} for row in rows)
     )
     screen = "\n".join(lsk("report", "quiz", "--findings").out.splitlines()[:16])
-    assert "Swahili -40.0" in screen
+    assert "most of all in Swahili, by 40 points." in screen
     assert "-5.6 (-9.2 to -2.1)  weaker" in screen
+
+
+def test_the_first_screen_fits_24_lines_with_16_languages(lsk, tmp_path):
+    chance, topics = random.Random(0), ["history", "geography", "science"]
+    questions = [
+        {"id": n, "question": f"Where is {n}?", "choices": ["a", "b"], "answer": "A", "topic": topics[n % 3]}
+        for n in range(300)
+    ]
+    skills = {code: 0.95 - 0.02 * place for place, code in enumerate(PAPER_LANGUAGES)}
+    answers = [
+        {
+            "id": n,
+            "language": code,
+            "answer": "AB"[chance.random() > skill - 0.2 * (n % 3 == 0 and code != "en")],
+        }
+        for n in range(300)
+        for code, skill in skills.items()
+    ]
+    recorded(lsk, tmp_path, questions, answers)
+    lines = lsk("report", "quiz", "--findings").out.splitlines()
+    assert "Vietnamese" in "".join(lines) and lines[-1].startswith("Next:")
+    assert (
+        sum(max(1, len(textwrap.wrap(line, 80))) for line in lines) <= 22
+    )  # the verdict on routing takes two

@@ -83,7 +83,7 @@ def test_ask_follows_the_place_and_says_why_with_no_embedder(answer, lsk, tiny, 
     assert report["methods"]["country"]["languages"] == {"am": 40, "ar": 40, "es": 40, "en": 3}
 
     def ask(question):
-        return json.loads(lsk("ask", question, "-c", "x", "-c", "y", "-m", tiny, "--json").out)
+        return json.loads(lsk("ask", question, "-c", "x", "-c", "y", "-m", tiny, "-t", "argos", "--json").out)
 
     assert "about Algeria, where the map" in (algeria := ask("What do Algerians eat?"))["reason"]
     assert algeria["language"] == "en"

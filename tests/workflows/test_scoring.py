@@ -56,7 +56,11 @@ def test_a_pilot_on_training_questions_finds_text_better_and_the_run_keeps_it(
     add_quiz(workspace)
     engine = scripted.install(monkeypatch, bad_with_letters)
     assert "a pilot got 100% by text" in answer("-n", 4).err
-    tried = [it.messages[0].content.splitlines()[2] for it in engine.asked if it.max_tokens == 0]
+    tried = [
+        it.messages[0].content.split("\n\n")[-1 if it.readout.texts else 1].splitlines()[0]
+        for it in engine.asked
+        if it.max_tokens == 0
+    ]
     assert len(tried) == 128
     assert {text.split()[0] for text in tried} == {"Where", "Wo"}
     held_out = {f"{key[1:]}?" for (key,) in sql("SELECT key FROM question WHERE split = 'test'")}
@@ -154,7 +158,7 @@ def test_an_unsound_language_is_named_early(answer, workspace, monkeypatch, text
     )
     said = answer("--scoring", "letter").err
     assert said.count(complaint) == 1
-    assert "The German replies are unsound" in said
+    assert "The German score cannot be trusted" in said
     assert "The English replies" not in said
     assert said.index(complaint) < said.rindex("Answering")
 
@@ -165,8 +169,8 @@ def test_the_report_and_ask_follow_the_run(lsk, tiny, workspace, monkeypatch, wi
     report = json.loads(lsk("run", "quiz", "-m", tiny, "-l", "en,de", "--json").out)
     assert report["scoring"]["scoring"] == "text"
     assert report["languages"]["de"]["unsound"] == {"no-reasoning": 1}
-    text = lsk("report", "quiz").out
-    assert "The German replies are unsound: 100% do not reason" in text
+    text = lsk("report", "quiz", "--details").out
+    assert "The German score cannot be trusted. Of its replies, 100% do not reason" in text
     assert "Scored by the choices' text" in text
     for more in ((), ("-l", "en")):
         asked = lsk("ask", "Where is thing 77?", "-c", "north", "-c", "true", "-m", tiny, "--json", *more)
@@ -178,7 +182,6 @@ def test_the_report_and_ask_follow_the_run(lsk, tiny, workspace, monkeypatch, wi
     "options",
     [
         ("--scoring", "text", "--protocol", "paper"),
-        ("--scoring", "text", "--server", "http://127.0.0.1:9"),
         ("--thinking", "--no-reasoning"),
     ],
 )

@@ -35,7 +35,7 @@ def second_opinion(ws: Workspace, run: RunRow, model: str) -> Job[str]:
             )
             cells = []
             for row in (row for row in block if row.id in pairs):
-                match = next((it.first for it in pairs[row.id] if odds[it] > trust[row.id]), None)
+                match = next((it.first for it in pairs[row.id] if odds[it] >= trust[row.id]), None)
                 judged, credited = judged + 1, credited + (match is not None)
                 if (row.matched, row.judge) != (match, judge.name):
                     cells.append((row, answers.cell_of(row)._replace(matched=match, judge=judge.name)))

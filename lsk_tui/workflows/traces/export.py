@@ -37,6 +37,7 @@ def record(trace: Trace) -> dict[str, object]:
         "thinking": trace.thinking,
         "reasoning": trace.reasoning,
         "tokens": answer.tokens,
+        "probability": answer.probability,
         "probabilities": trace.probabilities or None,
         "opener": trace.opener,
         "scoring": "short" if trace.short else "text" if trace.by_text else "letter",
