@@ -42,6 +42,7 @@ LIMITS = {
     "first token, routed by embedding": 4,
     "first token, later in a chat": 1.2,
     "the rest of a reply": 1,
+    "a one-token reply, from start to exit": 2,
 }
 
 
@@ -87,6 +88,12 @@ def first_token(*command: str, typed: str = "", says: str = "") -> float:
     return seconds
 
 
+def to_exit(*command: str, typed: str = "") -> float:
+    start = time.perf_counter()
+    subprocess.run(command, input=typed, text=True, capture_output=True, check=True)
+    return time.perf_counter() - start
+
+
 def later_turns(*command: str) -> list[tuple[float, float]]:
     """For each question after the first, the seconds to its first token and from there to its last."""
     turns = []
@@ -118,7 +125,7 @@ def main() -> None:
     os.environ["LSK_MODELS"], path = str(settings.models), str(model.path)
     options = "-m", path, "--threads", args.threads, "--max-tokens"
     times: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    empty, unmapped, routed, later, rest = LIMITS
+    empty, unmapped, routed, later, rest, whole = LIMITS
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         make_map(Path("mapped.db"), model.name)
         ask = *LSK, "ask", QUESTION, *options, "1", "--db"
@@ -127,6 +134,9 @@ def main() -> None:
             plain = first_token(*PLAIN, path, "1", args.threads, typed=QUESTION)
             times[empty].append((first_token(*ask, f"{n}.db"), plain))
             times[unmapped].append((first_token(*ask, f"{n}.db"), plain))
+            times[whole].append(
+                (to_exit(*ask, f"{n}.db"), to_exit(*PLAIN, path, "1", args.threads, typed=QUESTION))
+            )
             times[routed].append((first_token(*ask, "mapped.db", says="Asked in German"), plain))
             ours = later_turns(*LSK, "chat", *options, str(CHAT_TOKENS), "--db", f"{n}.db")
             for mine, theirs in zip(
@@ -136,7 +146,7 @@ def main() -> None:
                 times[rest].append((mine[1], theirs[1]))
     for name, limit in LIMITS.items():
         lsk, plain = map(median, zip(*times[name], strict=True))
-        print(f"{name:34}{lsk:6.2f} s, plain {plain:5.2f} s: {lsk / plain:4.2f} times (limit {limit})")
+        print(f"{name:38}{lsk:6.2f} s, plain {plain:5.2f} s: {lsk / plain:4.2f} times (limit {limit})")
 
 
 if __name__ == "__main__":

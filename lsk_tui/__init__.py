@@ -1,56 +1,17 @@
-"""Find the language in which a local model answers best, and ask it that way. Start with `open`."""
+"""Find the languages in which a model is weaker, and ask it in those that it knows. Start with `open`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lsk_tui.api import (
-        AnswerMatrix,
-        Changes,
-        DatasetOverview,
-        Explanation,
-        Findings,
-        LskError,
-        MapRecord,
-        Progress,
-        Project,
-        Question,
-        Report,
-        Route,
-        Run,
-        RunRecord,
-        Turn,
-        Wording,
-        open,
-    )
+    from lsk_tui.api import *  # noqa: F403 - its `__all__` is the API
 else:
 
     def __getattr__(name: str) -> object:
-        """Loads the API on first use, since every `lsk` command imports this package."""
-        if name not in __all__:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module("lsk_tui.api"), name)
+        """Load the API on first use, since every `lsk` command imports this package."""
+        if name[:1].isupper() or name in ("open", "__all__"):
+            return getattr(import_module("lsk_tui.api"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return __all__
-
-
-__all__ = [
-    "AnswerMatrix",
-    "Changes",
-    "DatasetOverview",
-    "Explanation",
-    "Findings",
-    "LskError",
-    "MapRecord",
-    "Progress",
-    "Project",
-    "Question",
-    "Report",
-    "Route",
-    "Run",
-    "RunRecord",
-    "Turn",
-    "Wording",
-    "open",
-]
+        return __getattr__("__all__")

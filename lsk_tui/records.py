@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Literal
 
 LETTERS = "ABCDEFGHIJ"
@@ -83,6 +84,11 @@ def own_letter(shown: str | None, layout: str | None) -> str | None:
 
 def shown_letter(own: str | None, layout: str | None) -> str | None:
     return LETTERS[layout.index(own)] if own and layout else own
+
+
+def now() -> str:
+    """The time, as it is stored."""
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
 def digest(*parts: object) -> str:

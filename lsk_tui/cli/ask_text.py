@@ -5,7 +5,7 @@ import sys
 from rich.control import Control
 from rich.segment import ControlType
 
-from lsk_tui.cli.output import drive, err, say, show
+from lsk_tui.cli.output import STYLES, drive, err, say, show
 from lsk_tui.events import Event, Job
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import Wording
@@ -66,7 +66,6 @@ class _Quiet:
                 self.end_line()
 
     def conclude(self, turn: Turn) -> None:
-        from lsk_tui.cli.drawing import STYLES
         from lsk_tui.present.turn import answer_of, comparison, remarks
 
         for it in comparison(turn):

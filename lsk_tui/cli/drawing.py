@@ -6,12 +6,10 @@ from rich import box
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from lsk_tui.cli.output import out, show
+from lsk_tui.cli.output import STYLES, out, show
 from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table
 from lsk_tui.present.figures import cell_text
 from lsk_tui.text import one_line, printable
-
-STYLES = {"": "", "strong": "bold", "soft": "dim", "good": "green", "caution": "yellow"}
 
 
 def print_document(document: Document) -> None:

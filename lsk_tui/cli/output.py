@@ -22,6 +22,7 @@ T = TypeVar("T")
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
+STYLES = {"": "", "strong": "bold", "soft": "dim", "good": "green", "caution": "yellow"}
 LOG_SECONDS = 60
 
 

@@ -88,20 +88,15 @@ def translate(
 ) -> None:
     """Translate a dataset's questions and check the translations. Running it again resumes."""
     from lsk_tui.languages import registry
-    from lsk_tui.workflows.data.demo import require_dataset
-    from lsk_tui.workflows.data.sampling import sample_ids
-    from lsk_tui.workflows.spec import languages_for
+    from lsk_tui.workflows import judge as judging
+    from lsk_tui.workflows.readiness import Need, plan_work
     from lsk_tui.workflows.translate import wordings as workflow
 
     with workspace(db, engine) as ws:
-        dataset = require_dataset(ws, name)
-        codes = languages_for(ws, languages or None, name)
-        ids = sample_ids(ws, dataset, limit)
-        plan = drive(
-            workflow.plan_translation(
-                ws, dataset, ids, codes, translator or ws.settings.translator, judge=judge
-            )
-        )
+        if judge and not dry_run:
+            drive(judging.Judge.named(ws, judge))  # fetches it if need be
+        need = Need(name, languages=languages or None, translator=translator, limit=limit, judge=judge)
+        dataset, ids, plan = drive(plan_work(ws, need))
         if dry_run:
             for code in (
                 code for code in plan.coverage.languages if code in plan.versions or code in plan.lacking

@@ -8,9 +8,9 @@ from sqlalchemy import func
 from sqlmodel import Session, col, select
 
 from lsk_tui.errors import LskError
-from lsk_tui.records import Question, Wording
+from lsk_tui.records import Question, Wording, now
 from lsk_tui.store.database import Store, chunks, deleted_meanwhile, get_or_add
-from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow, now
+from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow
 from lsk_tui.store.translations import DATASET
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode

@@ -7,12 +7,12 @@ from sqlalchemy import func
 from sqlmodel import col, select
 
 from lsk_tui.errors import LskError
-from lsk_tui.records import source_first
+from lsk_tui.records import now, source_first
 from lsk_tui.store import answers
 from lsk_tui.store.answers import BATCH, Cell, Reply, put
 from lsk_tui.store.database import Store, get_or_add
 from lsk_tui.store.questions import ids_in
-from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, ReplyRow, RunRow, WordingRow, now
+from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, ReplyRow, RunRow, WordingRow
 from lsk_tui.store.translations import DATASET
 
 

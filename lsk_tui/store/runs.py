@@ -9,9 +9,10 @@ from sqlalchemy import func, update
 from sqlmodel import col, select
 
 from lsk_tui.errors import LskError
+from lsk_tui.records import now
 from lsk_tui.store import erasing, files
 from lsk_tui.store.database import Store, get_or_add
-from lsk_tui.store.tables import AnswerRow, RunRow, now
+from lsk_tui.store.tables import AnswerRow, RunRow
 
 
 def get_or_create(store: Store, run: RunRow) -> RunRow:

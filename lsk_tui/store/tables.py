@@ -1,17 +1,12 @@
 """The tables. A change here needs a migration in `migrations/versions`."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 from sqlalchemy import JSON, Index, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from lsk_tui.conditions import RunFields
-from lsk_tui.records import ENGLISH, Wording
-
-
-def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds")
+from lsk_tui.records import ENGLISH, Wording, now
 
 
 def _id() -> Any:

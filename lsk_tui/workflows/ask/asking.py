@@ -17,7 +17,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job
 from lsk_tui.inference.requests import Engine
 from lsk_tui.languages.questions import question_language
-from lsk_tui.records import ENGLISH
+from lsk_tui.records import ENGLISH, now
 from lsk_tui.store import quick_reads
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.ask.conditions import as_measured, confidence_in, usual_conditions
@@ -103,9 +103,6 @@ class Asker:
             self.close()  # its process may be gone
             raise
         names = engine.name, self._identity
-
-        from lsk_tui.store.tables import now
-
         turn = Turn(
             conversation=query.conversation or uuid.uuid4().hex[:12],
             model=engine.name,

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from lsk_tui.conditions import Conditions
 from lsk_tui.records import Neighbour
+from lsk_tui.store import quick_reads
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:  # the store is loaded after the reply, where that is possible
@@ -139,14 +140,16 @@ def _agree(first: TurnReply, second: TurnReply) -> bool:
 
 
 def save(ws: Workspace, turn: Turn) -> None:
-    from lsk_tui.store import turns
-    from lsk_tui.store.tables import TurnRow
-
+    """Add a turn to the history."""
     values = turn.model_dump(mode="json")
     columns = {
         name: values.pop(name) for name in ("conversation", "model", "question", "choices", "created_at")
     }
-    turns.add(ws.store, TurnRow(**columns, result=values))
+    if not quick_reads.add_turn(ws.settings.db, columns | {"result": values}):
+        from lsk_tui.store import turns
+        from lsk_tui.store.tables import TurnRow
+
+        turns.add(ws.store, TurnRow(**columns, result=values))
 
 
 def conversation(ws: Workspace, name: str) -> list[Turn]:

@@ -19,11 +19,11 @@ from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress
 from lsk_tui.languages import files, registry
-from lsk_tui.records import ENGLISH, LOCAL
+from lsk_tui.records import ENGLISH, LOCAL, now
 from lsk_tui.settings import Settings
 from lsk_tui.store import carried, questions
 from lsk_tui.store.carried import BLOCK, CarriedDataset
-from lsk_tui.store.tables import DatasetRow, now
+from lsk_tui.store.tables import DatasetRow
 from lsk_tui.text import plural
 from lsk_tui.translation.translator import choice_for
 from lsk_tui.workflows.bundle import archive, wheels
