@@ -19,7 +19,10 @@ app = typer.Typer()
 def import_(
     files: Annotated[
         list[Path],
-        typer.Argument(metavar="FILE", help="CSV, TSV, xlsx, JSON, JSON Lines or Parquet files, or folders."),
+        typer.Argument(
+            metavar="FILE",
+            help="CSV, TSV, xlsx, JSON, JSON Lines or Parquet files, or folders. Text may be gzipped.",
+        ),
     ],
     name: Annotated[str, typer.Option("--name", help="The dataset to create or add to.")],
     format: Annotated[
@@ -31,7 +34,10 @@ def import_(
     ] = None,
     column: Annotated[
         list[str] | None,
-        typer.Option(metavar="FIELD=COLUMN", help="Map a column, as in question=Frage or choices=W,X,Y,Z."),
+        typer.Option(
+            metavar="FIELD=COLUMN",
+            help="Name a field's columns, as in question=Frage, choices=W,X,Y,Z or answer=gold.text.",
+        ),
     ] = None,
     key: Annotated[
         str | None, typer.Option(help="How answers are written: letter, text, zero-based or one-based.")
@@ -148,12 +154,15 @@ def import_answers(
     replace: Annotated[
         bool, typer.Option("--replace", help="Overwrite this label's stored answers where they differ.")
     ] = False,
+    regrade: Annotated[
+        bool, typer.Option("--regrade", help="Grade short answers here, and ignore their `correct` field.")
+    ] = False,
     db: Db = None,
 ) -> None:
     """Read answers that were recorded elsewhere, to map and report on them like any run."""
     from lsk_tui.workflows.data.recorded import importing
 
-    options = importing.AnswerOptions(language, reasoning, encoding, skip_bad, replace)
+    options = importing.AnswerOptions(language, reasoning, encoding, skip_bad, replace, regrade)
     with workspace(db) as ws:
         summary = drive(importing.import_answers(ws, dataset, model, files, options))
     show("\n".join(summary.lines()))

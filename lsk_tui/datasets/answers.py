@@ -14,11 +14,12 @@ from typing import Any, Literal
 
 from lsk_tui.datasets.columns import Layout, find_layout
 from lsk_tui.datasets.entries import RawQuestion, quoted
-from lsk_tui.datasets.shapes import choices_in, flattened
+from lsk_tui.datasets.nesting import flattened
+from lsk_tui.datasets.shapes import choices_in
 from lsk_tui.datasets.tables.rows import MAX_CELL_CHARACTERS, BadRowError, Row, only, restored
 from lsk_tui.errors import LskError
 from lsk_tui.languages.codes import Tag, read_tag
-from lsk_tui.records import EXCLUDED, LETTERS, Wording
+from lsk_tui.records import ENGLISH, EXCLUDED, LETTERS, Wording
 
 _OUR_REPLIES = ("reasoning", "reply")
 NAMES = {
@@ -59,6 +60,7 @@ class RawAnswer:
 
     `key` is the right answer, where the row plainly has that too. Otherwise `answer` may be it, and is
     `doubtful`: beside a reply under one of `ours` or of `other` names, or `alone` among `others` cells.
+    A row that is `exported` by `lsk export traces` says what letter its reply writes, and in what language.
     """
 
     where: str
@@ -78,6 +80,9 @@ class RawAnswer:
     key: str = ""
     doubtful: Literal["", "ours", "other", "alone"] = ""
     others: tuple[tuple[str, str], ...] = ()
+    exported: bool = False
+    written: str | None = None
+    written_in: str | None = None
 
 
 def check_columns(first: Row, language: Tag | None) -> None:
@@ -113,7 +118,11 @@ def recorded_answer(row: Row, language: Tag | None) -> RawAnswer:
     if not found.id and ("id" in columns or not found.shown):
         raise row.bad("the id is empty")
     if column := columns.get("reasoning"):
-        _add_reply(found, row, column)
+        value = row.cells[column]
+        if isinstance(value, dict | list):
+            reply = unwrapped(row, column)
+            value, found.tokens, found.truncated = reply.text, reply.tokens, reply.truncated
+        found.reasoning = long_text(row, value)
     if "written_answer" in row.cells and (thinking := long_text(row, row.cells.get("thinking"))):
         found.reasoning = f"<think>{thinking}</think>{found.reasoning}"
     if column := columns.get("prediction"):
@@ -128,6 +137,9 @@ def recorded_answer(row: Row, language: Tag | None) -> RawAnswer:
             found.doubtful = "ours" if columns["reasoning"] in _OUR_REPLIES else "other"
         elif "key" not in columns and len(row.cells) > len(columns):
             found.doubtful, found.others = "alone", _other_cells(row)
+    if found.answer is not None and row.cells.keys() >= {"written_answer", "written_in"}:
+        found.written, found.written_in = row.text("written_answer") or None, row.text("written_in") or None
+        found.exported = found.written in (None, *LETTERS) and bool(read_tag(found.written_in or ENGLISH))
     return found
 
 
@@ -141,14 +153,6 @@ def language_of(row: Row, given: Tag | None) -> Tag:
             else "the language is empty; give it with --language"
         )
     return tag
-
-
-def _add_reply(found: RawAnswer, row: Row, column: str) -> None:
-    value = row.cells[column]
-    if isinstance(value, dict | list):
-        reply = unwrapped(row, column)
-        value, found.tokens, found.truncated = reply.text, reply.tokens, reply.truncated
-    found.reasoning = long_text(row, value)
 
 
 def _add_details(found: RawAnswer, row: Row) -> None:

@@ -8,13 +8,16 @@ from datetime import date
 
 from lsk_tui.datasets.tables.rows import BadRowError, Row, column_key, parsed
 from lsk_tui.errors import LskError
-from lsk_tui.records import LETTERS, split_accepted
+from lsk_tui.records import LETTERS
 
 # Columns that hold a sentence to complete, or a goal, where a table has no question.
 SENTENCES = ("goal", "sentence", "ctx", "input", "problem", "instruction")
+ALIASES = ("aliases", "answer_aliases", "alternative_answers", "alternate_answers", "answer_synonyms")
+# In a short question, these hold the answer in place of an `answer` that is a sentence or a worked solution.
+_RESULTS = ("answer_number", "final_answer", "short_answer", "short_answers", "targets")
 # The usual names of each field, best first. Underscores are ignored when they are compared.
 NAMES = {
-    "id": ("id", "question_id", "sample_id", "qid", "uid"),
+    "id": ("id", "question_id", "sample_id", "qid", "uid", "example_id"),
     "question": (
         *("question", "question_text", "question_stem", "prompt", "stem", "query"),
         *("frage", "pregunta", "pergunta", "domanda", "vraag", "soru", "вопрос", "问题"),
@@ -29,22 +32,13 @@ NAMES = {
     "answer": (
         *("answer", "correct_answer", "answer_key", "correct", "correct_option", "correct_choice"),
         *("answer_idx", "answer_index", "label", "gold", "target", "key"),
-        *(
-            "antwort",
-            "lösung",
-            "respuesta",
-            "réponse",
-            "resposta",
-            "risposta",
-            "antwoord",
-            "cevap",
-            "ответ",
-            "答案",
-        ),
+        *("antwort", "lösung", "respuesta", "réponse", "resposta"),
+        *("risposta", "antwoord", "cevap", "ответ", "答案"),
         *("best_answer", "right_answer", "correct_answer_num", "correct_index", "gold_label", "gold_answer"),
-        *("ground_truth", "cop"),
+        *("ground_truth", "cop", "possible_answers", "golden_answers", "gold_answers", *_RESULTS, "solution"),
     ),
     "accepted": ("accepted", "accepted_answers", "accepted_answer", "acceptable_answers"),
+    "aliases": ALIASES,
     "language": ("language", "lang", "language_code", "locale"),
     "country": ("country",),
     "topic": ("topic", "subject", "category"),
@@ -74,6 +68,9 @@ KNOWN = frozenset(
     }
 )
 
+# The columns, or the paths into them, that the user has named for each field.
+ColumnMapping = Mapping[str, tuple[str, ...]]
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -94,11 +91,24 @@ class Layout:
         return [name for name in needed if name not in found]
 
     @property
+    def has_choices(self) -> bool:
+        return bool(self.choices or self.wrong or "choices" in self.fields)
+
+    @property
     def short(self) -> bool:
         """Whether it has answers and no choices."""
-        return not (self.choices or self.wrong or "choices" in self.fields) and bool(
-            {"accepted", "answer"} & {*self.fields}
-        )
+        return bool(self.answers) and not self.has_choices
+
+    @property
+    def answers(self) -> list[str]:
+        """The columns that hold a short question's accepted answers."""
+        return [self.fields[name] for name in ("answer", "accepted", "aliases") if name in self.fields]
+
+    @property
+    def wording(self) -> list[str]:
+        """The columns whose text differs between languages, apart from a passage."""
+        columns = (self.fields.get("question"), self.fields.get("choices"), *self.choices, *self.wrong)
+        return [*filter(None, columns), *self.answers]
 
     def other_columns(self, row: Row) -> list[str]:
         used = {*self.fields.values(), *self.choices, *self.wrong, *_NOT_KEPT}
@@ -115,22 +125,18 @@ class Layout:
                 kept[key] = row.as_text(str(value) if isinstance(value, date) else value, key)
         return {key: text for key, text in kept.items() if 0 < len(text) <= MAX_LABEL_CHARACTERS}
 
-    def accepted_of(self, row: Row) -> tuple[str, ...]:
-        """Short answers: in a list, or in one text with `|`, `;` or line breaks between them."""
-        answers: list[str] = []
-        for column in filter(None, map(self.fields.get, ("answer", "accepted"))):
-            listed = parsed(row.cells.get(column))
-            parts = listed if isinstance(listed, list) else split_accepted(row.text(column))
-            answers += (row.as_text(part, column) for part in parts)
-        return tuple(dict.fromkeys(filter(None, answers)))
-
     def text(self, row: Row, name: str) -> str:
-        return row.text(self.fields.get(name))
+        """The text of a field. Several columns are joined, and so are the sentences of a passage."""
+        column = self.fields.get(name, "")
+        if isinstance(parts := row.cells.get(column), list):
+            separator = "\n\n" if name in ("question", "context") else "/"
+            return separator.join(filter(None, (row.as_text(part, column) for part in parts)))
+        return row.text(column or None)
 
 
-def parse_mapping(pairs: Sequence[str]) -> dict[str, tuple[str, ...]]:
-    """Users' `FIELD=COLUMN` pairs. `choices` and `wrong` may name several columns, or none."""
-    mapping = {}
+def parse_mapping(pairs: Sequence[str]) -> ColumnMapping:
+    """Read users' `FIELD=COLUMN` pairs. Each may name several columns, or none."""
+    mapping: dict[str, tuple[str, ...]] = {}
     for pair in pairs:
         name, equals, columns = pair.partition("=")
         name = column_key(name)
@@ -139,22 +145,28 @@ def parse_mapping(pairs: Sequence[str]) -> dict[str, tuple[str, ...]]:
                 f"Cannot read the column mapping `{pair}`.",
                 f"Write FIELD=COLUMN, where FIELD is one of {', '.join(NAMES)}.",
             )
-        keys = map(column_key, columns.split(",") if name in ("choices", "wrong") else [columns])
-        mapping[name] = tuple(filter(None, keys))
+        mapping[name] = (*mapping.get(name, ()), *filter(None, map(column_key, columns.split(","))))
     return mapping
 
 
+def mapped_columns(mapping: ColumnMapping) -> set[str]:
+    return {key for columns in mapping.values() for key in columns}
+
+
+def is_known(key: str) -> bool:
+    """Whether a column's name is a usual one."""
+    return key in KNOWN or bool(_WRONG.fullmatch(key.replace("_", "")))
+
+
 def find_layout(
-    keys: Collection[str],
-    mapping: Mapping[str, tuple[str, ...]],
-    *,
-    blank: Collection[str] = (),
-    short: bool = False,
+    keys: Collection[str], mapping: ColumnMapping, *, blank: Collection[str] = (), short: bool = False
 ) -> Layout:
-    """A `blank` column gives way to a later name. With `short`, only the commonest names are choices."""
-    taken = {key for columns in mapping.values() for key in columns}
-    free = {key.replace("_", ""): key for key in keys if key not in taken}
-    fields = {name: columns[0] for name, columns in mapping.items() if len(columns) == 1 and name != "wrong"}
+    """What these columns hold. A `blank` one gives way to a later name.
+
+    With `short`, only the commonest names are choices, and `answers` are accepted ones.
+    """
+    free = {key.replace("_", ""): key for key in keys if key not in mapped_columns(mapping)}
+    fields = {name: "_".join(columns) for name, columns in mapping.items() if columns and name != "wrong"}
     for name, usual in NAMES.items():
         found = list(filter(None, (free.get(spelling.replace("_", "")) for spelling in usual)))
         if name in ("question", "context", "answer"):
@@ -165,12 +177,17 @@ def find_layout(
         return Layout(fields, mapping["choices"])
     if wrong := mapping.get("wrong"):
         return Layout(fields, (), wrong)
-    choices = () if "choices" in mapping else series(free)
-    if choices or short or "choices" in mapping or {"choices", "accepted"} & {*fields}:
-        return Layout(fields, choices, marking=fields.get("choices", "").replace("_", "") in _MARKING)
-    choices = series(free, _RARER_PREFIXES)
-    wrong = tuple(key for name, key in sorted(free.items()) if _WRONG.fullmatch(name))
-    return Layout(fields, choices, () if choices or "answer" not in fields or "wrong" in mapping else wrong)
+    if short and "choices" not in mapping and fields.get("choices") == "answers":
+        fields.setdefault("accepted", fields.pop("choices"))
+    choices, wrong = () if "choices" in mapping else series(free), ()
+    if not (choices or short or "choices" in mapping or {"choices", "accepted"} & {*fields}):
+        choices = series(free, _RARER_PREFIXES)
+        if not choices and "answer" in fields and "wrong" not in mapping:
+            wrong = tuple(key for name, key in sorted(free.items()) if _WRONG.fullmatch(name))
+    results = [key for key in _RESULTS if key in free.values() and key not in blank]
+    if results and not (choices or wrong or "choices" in fields or "answer" in mapping):
+        fields["answer"] = results[0]
+    return Layout(fields, choices, wrong, marking=fields.get("choices", "").replace("_", "") in _MARKING)
 
 
 def series(columns: Mapping[str, str], prefixes: Sequence[str] = _PREFIXES) -> tuple[str | None, ...]:

@@ -38,6 +38,7 @@ class RawQuestion:
     extra: Mapping[str, str] = field(default_factory=dict)
     unordered: bool = False
     glosses: tuple[str, ...] = ()
+    unanswerable: bool = False  # whether its file says that it has no answer
 
     @property
     def wording(self) -> Wording:
@@ -117,8 +118,6 @@ class Findings:
         self.bad += 1
         if len(self._first_bad) < SHOWN:
             self._first_bad.append(error.cause)
-        elif not self.skip_bad:
-            raise self._refusal(f"More than {SHOWN} rows are bad")
 
     def note(self, text: str) -> None:
         self.notes.append(Note(text))
@@ -126,22 +125,19 @@ class Findings:
     def warn(self, text: str) -> None:
         self.notes.append(Note(text, warning=True))
 
-    def refuse_bad(self) -> None:
-        """Stop here if there are bad rows that may not be skipped."""
-        if self.bad and not self.skip_bad:
-            raise self._refusal(f"{plural(self.bad, 'row is', 'rows are')} bad")
+    def refuse_bad(self, *, skippable: bool = True) -> None:
+        """Stop if there are bad rows. They are `skippable` if the import can succeed without them."""
+        if self.bad and not (self.skip_bad and skippable):
+            count, rows = plural(self.bad, "row is", "rows are"), listed(self._first_bad, self.bad)
+            remedy = "Correct the file, or add --skip-bad." if skippable else "Correct the file."
+            raise LskError(f"{count} bad, so nothing was imported:{rows}\n{remedy}")
 
     def warn_of_skipped(self) -> None:
         if self.bad:
             self.warn(f"Skipped {plural(self.bad, 'bad row')}:{listed(self._first_bad, self.bad)}")
 
     def nothing_to_import(self, headline: str) -> LskError:
-        notes = "".join(f"\n  {note.text}" for note in self.notes)
-        return LskError(f"{headline}{notes}{listed(self._first_bad, self.bad)}")
-
-    def _refusal(self, headline: str) -> LskError:
-        rows = listed(self._first_bad)
-        return LskError(f"{headline}, so nothing was imported:{rows}\nCorrect the file, or add --skip-bad.")
+        return LskError(headline + "".join(f"\n  {note.text}" for note in self.notes))
 
 
 def listed(lines: Sequence[str], total: int = 0) -> str:

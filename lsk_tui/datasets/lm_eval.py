@@ -15,12 +15,13 @@ from typing import NamedTuple
 from lsk_tui.datasets.answers import RawAnswer, long_text
 from lsk_tui.datasets.columns import SENTENCES, find_layout
 from lsk_tui.datasets.entries import RawQuestion, quoted
+from lsk_tui.datasets.file_language import reads_as_english
+from lsk_tui.datasets.nesting import flattened
 from lsk_tui.datasets.other_columns import passage_in
 from lsk_tui.datasets.published import belebele_id, glosses
-from lsk_tui.datasets.shapes import askable, choices_in, flattened, unlabelled
-from lsk_tui.datasets.source_file import reads_as_english
+from lsk_tui.datasets.shapes import askable, choices_in, unlabelled
 from lsk_tui.datasets.splits import text_group
-from lsk_tui.datasets.tables.reading import read_rows
+from lsk_tui.datasets.tables.reading import read_rows, unzipped
 from lsk_tui.datasets.tables.rows import Row, column_key, only, parsed
 from lsk_tui.errors import LskError
 from lsk_tui.languages.codes import Tag, find_code, read_tag
@@ -96,7 +97,7 @@ class Log:
 
     @cached_property
     def _name(self) -> TaskName:
-        return read_name(self.path.stem)
+        return read_name(unzipped(self.path).stem)
 
     @cached_property
     def _named_language(self) -> Tag | None:

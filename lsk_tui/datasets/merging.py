@@ -3,6 +3,7 @@
 Questions are matched by id, so those without one are given one first.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -15,6 +16,7 @@ from lsk_tui.records import ENGLISH, LETTERS, Question, Wording, digest
 from lsk_tui.text import plural
 
 MANY = 20
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(?:,\d{3})+")
 
 # In the id of an MMMLU translation until it is paired: `subject/#index`.
 UNPAIRED = "/#"
@@ -56,7 +58,7 @@ def merge(
     _report_duplicate_choices(additions.questions.items(), "question", findings)
     originals = {**stored, **additions.questions}
     for language, translated in sorted(by_language.items()):
-        kept = _matching(list(translated.values()), originals, registry.name_of(source), findings)
+        kept = _matching(list(translated.values()), originals, source, findings)
         additions.left_out += len(translated) - len(kept)
         new = {}
         for entry in kept:
@@ -85,6 +87,8 @@ def _difference(entry: RawQuestion, other: RawQuestion | Question, source: str) 
 
 def _reject_change(entry: RawQuestion, difference: str, findings: Findings) -> None:
     problem = f"the dataset already has {quoted(entry.id)} with {difference}"
+    if difference == "another answer":
+        problem += ", because the file has changed or `lsk grade --key` has corrected the key"
     findings.reject(entry.bad(f"{problem}; import changed questions under another --name"))
 
 
@@ -96,15 +100,16 @@ def _matching(
     A different key means a different question. All of a subject is left out if most of its keys differ or,
     where it has many, half as many as would by chance: between two choices, only half differ by chance.
     """
+    name = registry.name_of(source)
     left_out: dict[str, list[str]] = defaultdict(list)
     subjects: dict[str | None, list[RawQuestion]] = defaultdict(list)
     for entry in entries:
         if not entry.question:
             left_out["the question is empty"].append(entry.id)
         elif entry.id in originals:
-            subjects[originals[entry.id].topic].append(_aligned(entry, originals[entry.id]))
+            subjects[originals[entry.id].topic].append(_aligned(entry, originals[entry.id], source))
         else:
-            left_out[f"there is no {source} question to match"].append(entry.id)
+            left_out[f"there is no {name} question to match"].append(entry.id)
     kept = []
     for subject, members in subjects.items():
         differing = {entry.id for entry in members if entry.answer not in ("", originals[entry.id].answer)}
@@ -112,14 +117,14 @@ def _matching(
         unrelated = len(differing) * 2 > (by_chance if len(members) >= MANY and by_chance else len(members))
         for entry in members:
             if entry.id in differing:
-                left_out[f"the key differs from the {source} one"].append(entry.id)
+                left_out[f"the key differs from the {name} one"].append(entry.id)
             elif unrelated:
                 share = "most" if len(differing) * 2 > len(members) else "many"
                 left_out[f"{share} keys differ in {quoted(subject) if subject else 'the file'}"].append(
                     entry.id
                 )
             elif len(entry.choices) != len(originals[entry.id].choices):
-                left_out[f"the number of choices differs from the {source} one"].append(entry.id)
+                left_out[f"the number of choices differs from the {name} one"].append(entry.id)
             else:
                 kept.append(entry)
     for reason, ids in left_out.items():
@@ -128,8 +133,17 @@ def _matching(
     return kept
 
 
-def _aligned(entry: RawQuestion, original: Question) -> RawQuestion:
-    """A translation with glosses, with its choices in the original's order, or at least its key."""
+def _aligned(entry: RawQuestion, original: Question, source: str) -> RawQuestion:
+    """A translation with its glossed choices in the original's order, or at least its key.
+
+    A number that it copies from an English original, as MGSM does `2,125`, loses the commas of its thousands,
+    which many languages would read as decimal ones.
+    """
+    copied = set(filter(_THOUSANDS.fullmatch, original.accepted)) if source == ENGLISH else set()
+    if copied & set(entry.accepted):
+        return replace(
+            entry, accepted=tuple(it.replace(",", "") if it in copied else it for it in entry.accepted)
+        )
     if not (entry.glosses and entry.answer) or len(entry.choices) != len(original.choices):
         return entry
     order = order_of(original.choices, entry.glosses)
@@ -170,6 +184,7 @@ def give_ids(
         if not ids and all(entry.answer and not entry.unordered for entry in translations):
             ids = stored()
         if len(translations) != len(ids) or findings.bad:
+            findings.refuse_bad(skippable=False)
             raise LskError(
                 f"{translations[0].where}: this {language} row has no id, and the {language} rows "
                 f"cannot be paired with {name} rows by their order.",

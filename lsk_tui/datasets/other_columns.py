@@ -9,7 +9,7 @@ import regex
 
 from lsk_tui.datasets.columns import Layout
 from lsk_tui.datasets.splits import plain
-from lsk_tui.datasets.tables.rows import Row
+from lsk_tui.datasets.tables.rows import Row, parsed
 from lsk_tui.errors import LskError
 
 SAMPLED = 20
@@ -26,7 +26,7 @@ _MAYBE = re.compile(
 # Words for what is said about a question, and for other versions of its parts.
 _ASIDE = re.compile(
     r"expla|explic|erkl|begründ|rationale|reason|justif|solution|feedback|comment|remark"
-    r"|citation|licen[cs]e|title|categor|topic|domain|translat|original|revis|answer|choice"
+    r"|citation|licen[cs]e|title|categor|topic|domain|translat|original|revis|answer|target|choice"
     r"|option|response|output|predict|supplement|annotat|valid|website|difficult|lecture|analys"
     r"|解析|解释|解説|해설|объясн|поясн|açıklama|erläut|spiegaz|uitleg"
     r"|(?<![a-z])(?:notes?|hints?|cot|exp|why|url|link|tags?|id|en|eng|english|meta(?:data)?)(?![a-z])"
@@ -58,7 +58,7 @@ class _Column:
 
     def holds_prose(self) -> bool:
         """Whether most cells are sentences of their own, rather than the question again."""
-        own = (_is_prose(cell) and not _overlap(cell, question) for cell, question in self.cells)
+        own = (is_prose(cell) and not _overlap(cell, question) for cell, question in self.cells)
         return 2 * sum(own) > len(self.cells)
 
     def is_pointed_to(self) -> bool:
@@ -134,7 +134,7 @@ def _text(value: object) -> str:
     return " ".join(part[:2000] for part in parts[:20] if isinstance(part, str)).strip()
 
 
-def _is_prose(text: str) -> bool:
+def is_prose(text: str) -> bool:
     words = len(text.split()) + len(_UNSPACED.findall(text)) // 3
     return not text.startswith(("{", "[")) and words >= (3 if _SENTENCE_END.search(text) else 8)
 
@@ -170,14 +170,15 @@ def _like_answers(sample: Sequence[tuple[Row, Layout]], column: str) -> bool:
     alike = {
         cell
         for answer, cell in pairs
-        if cell and len(cell) <= 2 * len(answer) + 10 and cell[0].isdigit() == answer[:1].isdigit()
+        if answer and cell and len(cell) <= 2 * len(answer) + 10 and cell[0].isdigit() == answer[:1].isdigit()
     }
     return len(alike) >= max(FEWEST_ALIKE, 0.75 * len(pairs))
 
 
 def _answer(row: Row, layout: Layout) -> str:
+    """The row's answer, unless that is a list or an object."""
     value = row.cells.get(layout.fields.get("answer", ""))
-    return plain(str(value)) if isinstance(value, str | int | float) else ""
+    return "" if value is None or isinstance(parsed(value), list | dict) else plain(str(value))
 
 
 def _others(row: Row, layout: Layout) -> list[str]:

@@ -1,20 +1,29 @@
 """Finding the files of one import, and the format of each."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from lsk_tui.datasets import blend_short, columns
+from lsk_tui.datasets.accepted import accepted_in
+from lsk_tui.datasets.columns import Layout, parse_mapping
 from lsk_tui.datasets.entries import Findings, some
+from lsk_tui.datasets.file_language import language_in_name
 from lsk_tui.datasets.keys import STYLES
 from lsk_tui.datasets.other_columns import passage_in, sign_of_choices
-from lsk_tui.datasets.readers import FORMATS, SHORT_FORMATS, recognise
+from lsk_tui.datasets.published import (
+    FORMATS,
+    LABELS_ENDING,
+    PLAIN_FORMATS,
+    SHORT_FORMATS,
+    format_of,
+    topics_file,
+)
 from lsk_tui.datasets.shapes import choices_in
-from lsk_tui.datasets.source_file import LABELS_ENDING, SourceFile, language_in_name
-from lsk_tui.datasets.tables.reading import SUFFIXES, read_rows
-from lsk_tui.datasets.tables.rows import BadRowError, Row, is_filled
+from lsk_tui.datasets.source_file import SourceFile
+from lsk_tui.datasets.tables.reading import SUFFIXES, unzipped
+from lsk_tui.datasets.tables.rows import BadRowError, Row, is_filled, keyed, parsed
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
 from lsk_tui.languages.codes import require_code
@@ -57,38 +66,41 @@ class StoredDataset:
     ids: Callable[[], Sequence[str]]  # of its questions, in the order of their import
 
 
-def rows_of(source: SourceFile, options: ImportOptions) -> Generator[Row, None, None]:
-    mapped = {key for keys in source.mapping.values() for key in keys}
-    known = columns.KNOWN | mapped
-    with closing(read_rows(source.path, known, encoding=options.encoding, keep_bad=True)) as rows:
-        yield from map(source.plain, rows)
-
-
 def recognised(
     paths: Sequence[Path], options: ImportOptions, stored: StoredDataset | None, findings: Findings
-) -> list[tuple[SourceFile, str]]:
+) -> list[SourceFile]:
     """Each file with its format. A folder may hold other tables too, but a file that is named must fit."""
-    mapping = columns.parse_mapping(options.columns)
+    mapping = parse_mapping(options.columns)
     language = require_code(options.language) if options.language else None
     assumed = stored.language if stored else ENGLISH
-    short = options.format == "short"
-    sources = [SourceFile(path, mapping, language, assumed, short) for path in dict.fromkeys(_files(paths))]
-    samples = [_sample(source, options) for source in sources]
+    samples = []
+    for path in dict.fromkeys(_files(paths)):
+        source = SourceFile(path, mapping, language, assumed, options.encoding, options.format == "short")
+        with closing(source.rows()) as every:
+            samples.append((source, list(islice(every, SAMPLED))))
     with_mmmlu = bool(stored and stored.format == "mmmlu") or any(
-        rows and recognise(rows[0], source, with_mmmlu=False) == "mmmlu" for source, rows in samples
+        _published(source, rows, with_mmmlu=False) == "mmmlu" for source, rows in samples
     )
-    found, misfits = [], {}
+    found, misfits, unheaded = [], {}, []
     for source, rows in samples:
-        format = _format(source, rows, options, with_mmmlu=with_mmmlu)
-        if isinstance(format, str):
-            found.append((source, format))
-            if format in ("table", "short"):
-                _name_language(source, rows, findings)
-            else:
-                found[-1] = source.learned(passage=None), format
-        else:
-            misfits[source.path] = format
-    topics = (blend_short.topics_file(source.path) for source, format in found if format == "blend-short")
+        format = _published(source, rows, with_mmmlu=with_mmmlu)
+        if format is None or options.format in PLAIN_FORMATS:
+            source, rows = _studied(source, rows)
+            if error := _misfit(source, rows, options, stored):
+                misfits[source.path] = error
+                continue
+            format = "short" if _is_short(source.layout(rows[0]), stored) else "table"
+        if options.format not in (None, format) and (options.format, format) != ("table", "short"):
+            if {format, options.format} & {"culture-atlas", *SHORT_FORMATS}:
+                raise LskError(f"{source.path} is not in the {options.format} format.", "Leave out --format.")
+            format = options.format or format
+        if format in PLAIN_FORMATS:
+            _name_language(source, rows, findings)
+        found.append(source.learned(format=format))
+        unheaded += [str(source.path)] if rows[0].place is not None else []
+    if unheaded:
+        findings.note(f"With no header, read as the question, any choices and the answer: {some(unheaded)}.")
+    topics = (topics_file(source.path) for source in found if source.format == "blend-short")
     beside = {path.resolve() for path in topics if path}
     misfits = {path: error for path, error in misfits.items() if path.resolve() not in beside}
     if error := next((error for path, error in misfits.items() if path in paths or not found), None):
@@ -99,38 +111,23 @@ def recognised(
     return _of_one_kind(found, paths, stored, findings)
 
 
-def _format(
-    source: SourceFile, rows: Sequence[Row], options: ImportOptions, *, with_mmmlu: bool
-) -> str | LskError:
-    """The format of the file that starts with these rows, or why it has none."""
-    format = recognise(rows[0], source, with_mmmlu=with_mmmlu) if rows else None
-    if not format or _absent(source, rows[0]):
-        return _misfit(source, rows[0] if rows else None)
-    if format == "short" and options.format != "short" and "accepted" not in source.layout(rows[0]).fields:
-        sign = "--key was given" if options.key else sign_of_choices([(it, source.layout(it)) for it in rows])
-        if sign:
-            return LskError(
-                f"{source.path} has no column for the choices, but looks like multiple choice: {sign}. "
-                f"{_columns(rows[0])}",
-                "Name them with --column choices=ONE,TWO,THREE, or only the wrong ones with "
-                "--column wrong=ONE,TWO. For short answers, add --format short.",
-            )
-    if options.format in (None, format) or (options.format, format) == ("table", "short"):
-        return format
-    if {format, options.format} & {"culture-atlas", *SHORT_FORMATS}:
-        raise LskError(f"{source.path} is not in the {options.format} format.", "Leave out --format.")
-    return options.format or format
+def _published(source: SourceFile, rows: Sequence[Row], *, with_mmmlu: bool) -> str | None:
+    """The public dataset whose file starts with these rows."""
+    formats = (format_of(row, source.path, with_mmmlu=with_mmmlu) for row in rows if not source.is_mapped)
+    return next(filter(None, formats), None)
+
+
+def _is_short(layout: Layout, stored: StoredDataset | None) -> bool:
+    """Whether a table has short questions. A translation of such questions may have no answers."""
+    return layout.short or bool(stored and stored.short and not layout.has_choices)
 
 
 def _of_one_kind(
-    found: list[tuple[SourceFile, str]],
-    named: Sequence[Path],
-    stored: StoredDataset | None,
-    findings: Findings,
-) -> list[tuple[SourceFile, str]]:
-    """A dataset has short or multiple-choice questions. Of a folder with both, it takes the latter."""
-    short = stored.short if stored else all(format in SHORT_FORMATS for _, format in found)
-    others = [source.path for source, format in found if (format in SHORT_FORMATS) != short]
+    found: list[SourceFile], named: Sequence[Path], stored: StoredDataset | None, findings: Findings
+) -> list[SourceFile]:
+    """The files of the dataset's kind. Of short and multiple-choice ones, a new dataset takes the latter."""
+    short = stored.short if stored else all(source.format in SHORT_FORMATS for source in found)
+    others = [source.path for source in found if (source.format in SHORT_FORMATS) != short]
     if not others:
         return found
     kind = "multiple-choice" if short else "short"
@@ -140,7 +137,7 @@ def _of_one_kind(
         raise LskError(f"{path} has {kind} questions, and the dataset's others are not.", remedy)
     count, names = plural(len(others), "file"), some(list(map(str, others)))
     findings.warn(f"Passed over {count} of {kind} questions: {names}. {remedy}")
-    return [(source, format) for source, format in found if source.path not in others]
+    return [source for source in found if source.path not in others]
 
 
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
@@ -159,74 +156,108 @@ def _files(paths: Sequence[Path]) -> Iterator[Path]:
 
 def _is_table(file: Path, folder: Path) -> bool:
     hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in file.relative_to(folder).parts)
-    return file.suffix.lower() in SUFFIXES and not hidden and file.is_file()
+    return unzipped(file).suffix.lower() in SUFFIXES and not hidden and file.is_file()
 
 
-def _sample(source: SourceFile, options: ImportOptions) -> tuple[SourceFile, list[Row]]:
-    """The file as its first rows show it, and those rows.
+def _studied(source: SourceFile, first: Sequence[Row]) -> tuple[SourceFile, list[Row]]:
+    """A plain table as its first rows show it, and those rows in each of their languages.
 
     The one that shows the file's columns best leads, since the very first may be bad.
     """
 
-    def faults(row: Row) -> tuple[bool, bool, int]:
-        return not row.cells, source.layout(row).short, len(source.layout(row).missing)
+    def faults(row: Row) -> tuple[bool, bool, bool, int]:
+        layout = source.layout(row)
+        return not row.cells, bool(layout.missing), layout.short, len(layout.missing)
 
-    with closing(rows_of(source, options)) as rows:
-        sample = list(islice(rows, SAMPLED))
-    filled = {key for row in sample for key, cell in row.cells.items() if is_filled(cell) and cell == cell}
-    source = source.learned(blank=frozenset(key for row in sample for key in row.cells) - filled)
-    if "context" not in source.mapping and not any("dataset_format" in row.cells for row in sample):
-        source = source.learned(passage=passage_in([(row, source.layout(row)) for row in sample]))
-    for row in sample:
-        if source.layout(row).missing == ["answer"]:
-            with suppress(BadRowError):
-                source = source.learned(marking=choices_in(row, source.layout(row)).marked)
-    sample.sort(key=faults)
-    return source, sorted(sample, key=lambda row: not row.cells or bool(source.layout(row).missing))
+    rows = [version for row in first for version in source.versions(row)]
+    filled = {key for row in rows for key, cell in row.cells.items() if is_filled(cell) and cell == cell}
+    source = source.learned(blank=frozenset(key for row in rows for key in row.cells) - filled)
+    if "context" not in source.mapping and not any("dataset_format" in row.cells for row in rows):
+        source = source.learned(passage=passage_in([(row, source.layout(row)) for row in rows]))
+    for row in rows:
+        layout = source.layout(row)
+        with suppress(BadRowError):
+            if layout.missing == ["answer"] and layout.fields.get("choices") == "answers" and _accepts(row):
+                source = source.learned(short=True)
+            elif layout.missing == ["answer"]:
+                source = source.learned(marking=choices_in(row, layout).marked)
+    return source, sorted(rows, key=faults)
+
+
+def _accepts(row: Row) -> bool:
+    """Whether `answers` holds accepted answers, not choices: there is one, or they quote a passage."""
+    count = len(accepted_in(row, Layout({"accepted": "answers"}, ()), row.text("language")))
+    return count == 1 or "answer_start" in str(row.cells["answers"])
 
 
 def _name_language(source: SourceFile, rows: Sequence[Row], findings: Findings) -> None:
-    """A file that states no language may have it in its name, as `val.it.jsonl` does."""
-    layouts = [source.layout(row) for row in rows]
-    stated = (row.cells.get(it.fields.get("language", "")) for row, it in zip(rows, layouts, strict=True))
-    if source.language or any(stated):
-        return
-    texts = [
-        " ".join(str(row.cells.get(layout.fields.get(name, "")) or "") for name in ("question", "context"))
-        for row, layout in zip(rows, layouts, strict=True)
-    ]
-    if code := language_in_name(source.path, texts, source.assumed):
+    """Give a file that states no language the one in its name, as in `val.it.jsonl`."""
+
+    def cell(row: Row, name: str) -> str:
+        return str(row.cells.get(source.layout(row).fields.get(name, "")) or "")
+
+    texts = [f"{cell(row, 'question')} {cell(row, 'context')}" for row in rows if not cell(row, "language")]
+    if texts and not source.language and (code := language_in_name(source.path, texts, source.assumed)):
         source.language = code
         findings.note(f"Took {source.path} to be in {registry.name_of(code)}, by its name and its text.")
 
 
-def _absent(source: SourceFile, row: Row) -> list[str]:
-    """The mapped columns that the file lacks. A JSON record may lack its later choices."""
-    return [key for keys in source.mapping.values() for key in keys[:2] if key not in row.cells]
-
-
-def _misfit(source: SourceFile, row: Row | None) -> LskError:
-    if row is None:
+def _misfit(
+    source: SourceFile, rows: Sequence[Row], options: ImportOptions, stored: StoredDataset | None
+) -> LskError | None:
+    """Why a plain table that starts with these rows cannot be imported, if it cannot."""
+    if not rows:
         return LskError(f"{source.path} holds no questions.", "It needs a header and at least one row.")
+    row, layout = rows[0], source.layout(rows[0])
     if not row.cells:
         return row.bad(row.problem or "it has no fields")
-    has = _columns(row)
-    if absent := _absent(source, row):
-        return LskError(f"{source.path} has no column `{absent[0]}`.", has)
-    missing = source.layout(row).missing
-    example = " ".join(
-        f"--column {name}={'ONE,TWO,THREE' if name == 'choices' else 'NAME'}" for name in missing
-    )
-    short = " Short questions need no choices." * ("choices" in missing)
-    if source.layout(row).fields.get("choices") == "answers" and "answer" in missing:
-        short = " If `answers` holds the accepted short answers, add --column accepted=answers."
-    if len(missing) == 3 and source.is_sheet:
-        short += " With no header, a row must hold just the question, its choices and the key, in that order."
-    return LskError(
-        f"{source.path} has no column for the {' or the '.join(missing)}. {has}",
-        f"Say which to use with {example}.{short}",
-    )
+    names = [path for key, cell in row.cells.items() if key for path in _paths(key, cell)]
+    has = f"Its columns are: {some(names, 30)}."
+    present = {key for it in rows for key in it.cells}
+    for name, keys in source.mapping.items():
+        needed = keys[:2] if name in ("choices", "wrong") else keys  # a record may lack its later choices
+        absent = [key for key in needed if key not in present]
+        if absent and not isinstance(row.cells.get("_".join(keys)), str):  # one name may hold a comma
+            return LskError(f"{source.path} has no column `{absent[0]}`.", has)
+    missing = layout.missing
+    if source.language not in (None, source.assumed) or "language" in layout.fields:  # a translation
+        optional = ("answer", "choices") if _is_short(layout, stored) else ("answer",)
+        missing = missing if set(missing) - set(optional) else []
+    if missing:
+        return LskError(
+            f"{source.path} has no column for the {' or the '.join(missing)}. {has}", _remedy(source, layout)
+        )
+    if layout.short and not source.short and "accepted" not in layout.fields:
+        sign = "--key was given" if options.key else sign_of_choices([(it, source.layout(it)) for it in rows])
+        if sign:
+            return LskError(
+                f"{source.path} has no column for the choices, but looks like multiple choice: {sign}. {has}",
+                "Name them with --column choices=ONE,TWO,THREE, or only the wrong ones with "
+                "--column wrong=ONE,TWO."
+                + ("" if stored and not stored.short else " For short answers, add --format short."),
+            )
+    return None
 
 
-def _columns(row: Row) -> str:
-    return f"Its columns are: {some([key for key in row.cells if key], 20)}."
+def _remedy(source: SourceFile, layout: Layout) -> str:
+    """How to name the columns that a table lacks."""
+    options = [f"--column {name}=NAME" for name in layout.missing if name != "choices"]
+    remedy = f"Say which to use with {' '.join(options)}."
+    if "choices" in layout.missing:
+        remedy += " Multiple-choice questions also need --column choices=ONE,TWO,THREE."
+    if layout.fields.get("choices") == "answers" and "answer" in layout.missing:
+        remedy += " If `answers` holds the accepted short answers, add --column accepted=answers instead."
+    if len(layout.missing) == 3 and source.is_sheet:
+        remedy += (
+            " With no header, a row must hold just the question, any choices and the answer, in that order."
+        )
+    return remedy
+
+
+def _paths(name: str, cell: object, depth: int = 3) -> list[str]:
+    """The names by which --column reaches a cell or, if it is nested, its parts."""
+    value = parsed(cell)
+    value = value[0] if isinstance(value, list) and value else value
+    if not (depth and value and isinstance(value, dict)):
+        return [name]
+    return [path for key, part in keyed(value).items() for path in _paths(f"{name}.{key}", part, depth - 1)]

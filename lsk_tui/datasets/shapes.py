@@ -5,13 +5,12 @@ Choices may carry their own letters or numbers, as in `(A) tea`, or come in anot
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from lsk_tui.datasets.columns import Layout, series
 from lsk_tui.datasets.splits import plain
-from lsk_tui.datasets.tables.rows import Row, column_key, only, parsed
+from lsk_tui.datasets.tables.rows import Row, column_key, keyed, only, parsed
 from lsk_tui.records import LETTERS, split_accepted
 
 _TEXT = ("text", "choices", "choice", "option", "answer", "content", "value")
@@ -32,21 +31,6 @@ class Choices(NamedTuple):
     texts: tuple[str, ...]
     key: str
     marked: bool = False
-
-
-def flattened(row: Row) -> Row:
-    """The row with the parts of a nested `question` as columns, and then those of its `info` too."""
-    question = row.cells.get("question")
-    if isinstance(question, str) and question.startswith(("{'stem'", '{"stem"')):
-        question = parsed(question)
-    if not isinstance(question, dict) or not {"stem", "text"} & {*question}:
-        return row
-    cells = {key: value for key, value in row.cells.items() if key != "question"}
-    cells |= {"question" if key in ("stem", "text") else key: it for key, it in _keyed(question).items()}
-    if isinstance(info := parsed(cells.get("info")), dict):
-        del cells["info"]
-        cells = _keyed(info) | cells
-    return replace(row, cells=cells)
 
 
 def choices_in(row: Row, layout: Layout, *, with_key: bool = True) -> Choices:
@@ -88,7 +72,7 @@ def _listed(row: Row, column: str, key: str) -> Choices:
         raise row.bad(f'`{column}` is not a list of choices, such as ["one", "two"]')
     if not (value and all(isinstance(item, dict) for item in value)):
         return Choices(_trimmed([row.as_text(choice, column) for choice in value]), key)
-    items = [_keyed(item) for item in value]
+    items = [keyed(item) for item in value]
     if (found := _part(items, _TEXT)) is None:
         raise row.bad(f"the choices in `{column}` have no `text`")
     texts = _trimmed([row.as_text(text, column) for text in found])
@@ -128,10 +112,6 @@ def _in_order(names: tuple[Any, ...]) -> tuple[str | None, ...]:
 def _part(items: Sequence[Mapping[str, object]], names: Sequence[str]) -> list[object] | None:
     name = next((name for name in names if any(name in item for item in items)), None)
     return [item.get(name) for item in items] if name else None
-
-
-def _keyed(value: Mapping[Any, object]) -> dict[str, object]:
-    return {column_key(str(name)): item for name, item in value.items()}
 
 
 def _trimmed(texts: list[str]) -> tuple[str, ...]:

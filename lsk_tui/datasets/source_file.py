@@ -1,65 +1,63 @@
-"""One question file while it is read: its columns, its language, and the files beside it."""
+"""One question file while it is read, and making an entry of each of its rows."""
 
 import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import regex
-
-from lsk_tui.datasets import blend_short, published
-from lsk_tui.datasets.columns import Layout, find_layout
-from lsk_tui.datasets.entries import RawQuestion
-from lsk_tui.datasets.other_columns import Unused
-from lsk_tui.datasets.published import COPA
-from lsk_tui.datasets.shapes import flattened
-from lsk_tui.datasets.tables.reading import JSON_SUFFIXES, open_text
-from lsk_tui.datasets.tables.rows import BadRowError, Row
-from lsk_tui.errors import LskError
-from lsk_tui.languages import registry
+from lsk_tui.datasets import nesting, published
+from lsk_tui.datasets.accepted import accepted_in
+from lsk_tui.datasets.columns import KNOWN, ColumnMapping, Layout, find_layout, mapped_columns
+from lsk_tui.datasets.entries import RawQuestion, quoted
+from lsk_tui.datasets.published import PLAIN_FORMATS, SHORT_FORMATS
+from lsk_tui.datasets.shapes import askable, choices_in
+from lsk_tui.datasets.splits import text_group
+from lsk_tui.datasets.tables.reading import JSON_SUFFIXES, read_rows, unzipped
+from lsk_tui.datasets.tables.rows import ERROR_VALUE, BadRowError, Row, parsed, restored
 from lsk_tui.languages.codes import find_code
-from lsk_tui.records import ENGLISH
+from lsk_tui.records import ENGLISH, LETTERS, Split
 
-LABELS_ENDING = "-labels.lst"
-_LANGUAGE_CODE = re.compile(r"([a-z]{2}|fil)(?:[-_][a-z]{2,4}){0,2}", re.IGNORECASE)
-
-SAMPLED = 40
-FEWEST_LETTERS = 60
-MARGIN = 0.5  # of lingua's confidence, by which a language must be ahead of English
-UNLIKELY = 0.02
-
-_IN_A_NAME = re.compile(r"(?:.*[-_])??([a-z]{3}_[a-z]{4}|[a-z]{2}(?:[-_][a-z]{2})?|fil)", re.IGNORECASE)
-_ENGLISH_WORDS = re.compile(r"\b(?:the|what|which|who|where|when|how|why|and|with)\b", re.IGNORECASE)
+_SPLITS: Mapping[str, Split] = {"train": "train", "test": "test"}
+_ABOUT_SPREADSHEETS = re.compile(r"\bexcel\b|spreadsheet|worksheet|lookup|=[A-Z]+\(", re.IGNORECASE)
 
 
 @dataclass
 class SourceFile:
-    """One file being read, with the user's column mapping and language, and the rows read so far.
+    """One file, with the user's column mapping, language and encoding.
 
     `assumed` is the language of rows for which neither the file nor the user states one. Its first rows
-    show which columns are `blank`, which is a `passage` under an unusual name, and whether it is `marking`:
-    whether its choices say which is right.
+    show its `format`, which columns are `blank`, which is a `passage` under an unusual name, and whether
+    it is `marking`: whether its choices say which is right.
     """
 
     path: Path
-    mapping: Mapping[str, tuple[str, ...]]
+    mapping: ColumnMapping
     language: str | None = None
     assumed: str = ENGLISH
+    encoding: str | None = None
     short: bool = False
+    format: str = "table"
     blank: frozenset[str] = frozenset()
     passage: str | None = None
     marking: bool = False
-    unheaded: bool = False
-    rows: int = 0
-    cut: int = 0
-    states_language: bool = False
-    unused: Unused = field(default_factory=Unused)
+    cut: int = 0  # how many questions lost some of their wrong answers
     _layouts: dict[tuple[str, ...], Layout] = field(default_factory=dict)
-    _subjects: Counter[str] = field(default_factory=Counter)
+
+    @property
+    def is_mapped(self) -> bool:
+        """Whether the user has said what the columns mean, so that no publisher's meaning counts."""
+        return bool(self.mapping.keys() - {"context"})
+
+    @cached_property
+    def is_sheet(self) -> bool:
+        return unzipped(self.path).suffix.lower() not in (*JSON_SUFFIXES, ".parquet")
+
+    def learned(self, **found: Any) -> "SourceFile":
+        return replace(self, _layouts={}, **found)
 
     def layout(self, row: Row) -> Layout:
         """What the row's columns hold. The records of one JSON file may differ in their fields."""
@@ -70,124 +68,86 @@ class SourceFile:
             self._layouts[keys] = replace(layout, marking=layout.marking or self.marking)
         return self._layouts[keys]
 
-    def learned(self, **found: Any) -> "SourceFile":
-        return replace(self, _layouts={}, **found)
+    def rows(self) -> Generator[Row, None, None]:
+        """One row for each question, with the parts of nested records as columns."""
+        known, stem = KNOWN | mapped_columns(self.mapping), unzipped(self.path).stem
+        with closing(read_rows(self.path, known, encoding=self.encoding, keep_bad=True)) as outer:
+            for row in (inner for record in outer for inner in nesting.records(record, self.mapping)):
+                row = nesting.flattened(nesting.with_mapped(row, self.mapping) if self.mapping else row)
+                with suppress(BadRowError):  # it is raised again where the cell is read
+                    row = row if self.is_mapped or row.problem else published.explained(row, stem)
+                yield row
 
-    def plain(self, row: Row) -> Row:
-        """The row under the usual names. A user who maps columns decides what they mean."""
-        try:
-            return flattened(row) if self.mapping else published.explained(flattened(row), self.path.stem)
-        except BadRowError:  # it is raised again where the cell is read
-            return row
+    def versions(self, row: Row, number: int = 0) -> list[Row]:
+        """The plain rows, one for each language, that the file's row of this number stands for."""
+        if self.format in PLAIN_FORMATS:
+            return nesting.by_language(row, self.layout, self.mapping, self.language)
+        return self._published.rewritten(self.format, row, number)
 
-    @cached_property
-    def is_sheet(self) -> bool:
-        return self.path.suffix.lower() not in (*JSON_SUFFIXES, ".parquet")
-
-    def next_in(self, subject: str) -> int:
-        self._subjects[subject] += 1
-        return self._subjects[subject] - 1
-
-    @cached_property
-    def language_in_path(self) -> str:
-        """The language in a name such as `mmlu_JA-JP.csv` or `de.jsonl`, or in a folder such as `de/`."""
-        stem = re.sub("[-_](train|dev|val|test)$", "", self.path.stem)
-        for name in (stem, stem.partition("_")[2], self.path.absolute().parent.name):
-            if _LANGUAGE_CODE.fullmatch(name) and (code := find_code(name)):
-                return code
-        raise LskError(
-            f"Neither the name nor the folder of {self.path} tells its language.", "Give it with --language."
+    def entry(self, row: Row) -> RawQuestion:
+        """The question in a plain row. Our CSV exports lose the apostrophes that guard formulas."""
+        layout, short, exported = (
+            self.layout(row),
+            self.format in SHORT_FORMATS,
+            "dataset_format" in row.cells,
         )
-
-    @cached_property
-    def region(self) -> blend_short.Region:
-        return blend_short.Region(self.path, self.language)
-
-    @cached_property
-    def labels(self) -> list[str]:
-        """Social IQa's keys, one for each row, from the file beside this one."""
-        path = self.path.with_name(self.path.stem + LABELS_ENDING)
-        if not path.is_file():
-            raise LskError(f"{self.path} holds no answers.", f"Put its labels beside it, as {path.name}.")
-        with open_text(path) as labels, open_text(self.path) as records:
-            keys, count = labels.read().split(), sum(bool(line.strip()) for line in records)
-        if len(keys) != count:
-            raise LskError(
-                f"{path} has {len(keys):,} labels for the {count:,} lines of {self.path.name}.",
-                "They must match line by line.",
+        if self.is_sheet and exported:
+            row = replace(row, cells={key: restored(row.text(key)) for key in row.cells})
+        question, context = layout.text(row, "question"), layout.text(row, "context")
+        language = _language(row, layout) or self.language or self.assumed
+        if layout.fields.get("context") == "premise":
+            question = published.worded(question, language)
+        choices, key, marked = choices_in(row, layout, with_key=not short)
+        if short and choices:
+            raise row.bad("it has choices, but the file's other questions are short ones")
+        if marked:
+            kept = askable(choices, LETTERS.index(key))
+            self.cut += sum(map(bool, choices)) > len(LETTERS)
+            choices, key = tuple(choices[it] for it in kept), LETTERS[kept.index(LETTERS.index(key))]
+        # Texts are interned because BLEnD's 300,000 rows share 5,000 questions and few more choices.
+        entry = RawQuestion(
+            row.where,
+            layout.text(row, "id"),
+            sys.intern(f"{context}\n\n{question}" if context and question else question),
+            tuple(map(sys.intern, choices)),
+            key,
+            language,
+            sys.intern(layout.text(row, "country")) or None,
+            layout.text(row, "topic") or None,
+            sys.intern(layout.text(row, "group")) or (text_group(context) if context else None),
+            _SPLITS.get(layout.text(row, "split").lower()),
+            accepted_in(row, layout, language) if short else (),
+            layout.extra_of(row),
+            marked,
+            published.glosses(row, len(choices)),
+        )
+        if short and not entry.accepted:
+            entry.unanswerable = any(parsed(row.cells.get(column)) is not None for column in layout.answers)
+        if self.is_sheet and self.format in PLAIN_FORMATS and not exported:
+            _refuse_error_values(
+                row, (entry.id, question, context, *choices, *entry.accepted), entry.question
             )
-        return keys
+        entry.check(short=short)
+        return entry
+
+    @cached_property
+    def _published(self) -> published.PublishedFile:
+        return published.PublishedFile(self.path, self.language)
 
 
-def source_of(of_rows: Iterable[str], given: str | None) -> str:
-    """A new dataset's language: English if any row is, or else the one given, or else the first row's."""
-    languages = list(dict.fromkeys(of_rows))
-    return next((code for code in (ENGLISH, given, *languages) if code and code in languages), ENGLISH)
-
-
-def reads_as_english(texts: Sequence[str]) -> bool:
-    return 3 * sum(bool(_ENGLISH_WORDS.search(text)) for text in texts) >= len(texts)
-
-
-def language_in_name(path: Path, texts: Sequence[str], assumed: str) -> str | None:
-    """Another language than the assumed one, if the file's name or folder gives it and its text agrees.
-
-    A name alone is not enough: `it` and `hr` are also departments.
-    """
-    stem = re.sub("[-_](train|dev|val|validation|test)$", "", path.stem)
-    parts = [*reversed(stem.split(".")), path.absolute().parent.name]
-    tags = (match[1] for match in map(_IN_A_NAME.fullmatch, parts) if match)
-    code = next(filter(None, (find_code(tag) or find_code(tag[-2:]) for tag in tags)), None)
-    if code in (None, assumed):
-        return None
-    if code == ENGLISH or reads_as_english(texts):
-        return code if code == ENGLISH and reads_as_english(texts) else None
-    text = " ".join(text[:300] for text in texts)
-    if not _says_enough(text):
-        return None
-    confidence = _confidence(text)
-    own, usual = (confidence.get(it.partition("-")[0]) for it in (str(code), assumed))
-    if own is None:  # lingua does not know it
-        return code if usual is not None and usual < UNLIKELY else None
-    return code if own > (usual or 0) and own >= UNLIKELY else None
-
-
-def require_english(entries: Sequence[RawQuestion], path: Path) -> None:
-    """Refuse questions that were taken for English, for want of a stated language, and plainly are not."""
-    # COPA's question is our own wording, and says nothing of the file's language.
-    cause, effect = COPA[ENGLISH]
-    texts = [it.question.removesuffix(cause).removesuffix(effect)[:300] for it in entries[:SAMPLED]]
-    if reads_as_english(texts):
-        return
-    text = unicodedata.normalize("NFC", " ".join(texts))
-    guess = _likeliest(text) if _says_enough(text) else None
-    if guess or _in_another_script(text):
-        looks = f"look like {registry.name_of(guess)}, not English" if guess else "do not look like English"
-        raise LskError(
-            f"The questions in {path} {looks}, so nothing was imported.",
-            f"Name their language, as in --language {guess or 'am'}, or give them a `language` column. "
-            "If they are English, add --language en.",
+def _refuse_error_values(row: Row, texts: Sequence[str], question: str) -> None:
+    """A formula that failed is no text, except in a question about spreadsheets."""
+    errors = {text for text in texts if text[:1] in "#E" and ERROR_VALUE.fullmatch(text)}
+    if 0 < len(errors) < 3 and not _ABOUT_SPREADSHEETS.search(question):
+        raise row.bad(
+            f"{quoted(min(errors))} is a spreadsheet's error value; format the cell as text and retype it, "
+            "in quotation marks if it is meant"
         )
 
 
-def _in_another_script(text: str) -> bool:
-    return 2 * len(regex.findall(r"\p{Latin}", text)) < len(regex.findall(r"\p{L}", text))
-
-
-def _says_enough(text: str) -> bool:
-    return _in_another_script(text) or len(regex.findall(r"\p{L}", text)) >= FEWEST_LETTERS
-
-
-def _likeliest(text: str) -> str | None:
-    """The text's language among all that lingua knows, if that is clearly not English."""
-    confidence = _confidence(text)
-    best = max(confidence, key=confidence.__getitem__)
-    return best if confidence[best] - confidence[ENGLISH] >= MARGIN else None
-
-
-def _confidence(text: str) -> dict[str, float]:
-    from lingua import LanguageDetectorBuilder
-
-    detector = LanguageDetectorBuilder.from_all_languages().with_low_accuracy_mode().build()
-    values = detector.compute_language_confidence_values(unicodedata.normalize("NFC", text))
-    return {it.language.iso_code_639_1.name.lower(): it.value for it in values}
+def _language(row: Row, layout: Layout) -> str | None:
+    spelling = layout.text(row, "language")
+    code = find_code(spelling) if spelling else None
+    if spelling and code is None:
+        raise row.bad(f"{quoted(spelling)} is not a language's code or name")
+    return code

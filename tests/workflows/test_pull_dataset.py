@@ -1,4 +1,5 @@
 import hashlib
+import shutil
 import threading
 import zipfile
 from functools import partial
@@ -8,14 +9,14 @@ from pathlib import Path
 import pytest
 from huggingface_hub import constants
 
-from lsk_tui.datasets import blend_short
+from lsk_tui.datasets.published import BLEND_LANGUAGES
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.workflows.data import pulling
 from lsk_tui.workflows.workspace import Workspace
 from tests.support.question_files import blend_row, global_mmlu_row, social_iqa_row, stored, write
 
-BLEND, GLOBAL_MMLU = (f"site/datasets/{repo}/resolve/{pin}" for repo, pin in pulling.REVISIONS.items())
+BLEND, GLOBAL_MMLU, MGSM = (f"site/datasets/{repo}/resolve/{pin}" for repo, pin in pulling.REVISIONS.items())
 
 
 class Files(SimpleHTTPRequestHandler):
@@ -93,7 +94,7 @@ def test_offline_nothing_is_fetched(workspace, name):
 def test_blends_short_answers_come_with_their_topics_and_local_wordings(workspace):
     data = f"{BLEND}/data"
     answers = [{"answers": ["local"], "en_answers": ["fruit"], "count": 3}]
-    for region in blend_short.LANGUAGES:
+    for region in BLEND_LANGUAGES:
         record = {
             "ID": "t1",
             "question": f"{region}?",
@@ -105,3 +106,12 @@ def test_blends_short_answers_come_with_their_topics_and_local_wordings(workspac
     summary = pull(workspace, "blend-short")
     assert (summary.added, len(summary.translations), summary.translations["ko"]) == (16, 12, 2)
     assert {question.topic for question in stored(workspace, "blend-short").values()} == {"Food"}
+
+
+def test_mgsm_is_paired_in_eleven_languages(workspace, shared_data):
+    shutil.copytree(shared_data / "mgsm", MGSM, copy_function=shutil.copyfile)
+    summary = pull(workspace, "mgsm")
+    assert (summary.added, summary.skipped) == (250, 0)
+    assert summary.translations == dict.fromkeys(pulling.MGSM_LANGUAGES[1:], 250)
+    for question in stored(workspace, "mgsm").values():
+        assert question.translations["de"].accepted == (question.accepted[0].replace(",", ""),)

@@ -87,6 +87,16 @@ def test_short_answers_beside_their_keys(workspace):
     assert [(it.stated, it.correct) for it in cells(workspace).values()] == [("Rome", True), ("Oslo", False)]
 
 
+@pytest.mark.parametrize(("options", "correct"), [((), True), (("--regrade",), False)])
+def test_an_imported_grade_counts_unless_we_are_to_grade(workspace, lsk, options, correct):
+    load(
+        workspace, write("quiz.csv", [{"id": "x", "question": "What is Italy's capital?", "answer": "Rome"}])
+    )
+    write("a.csv", [{"id": "x", "language": "en", "answer": "Oslo", "correct": "true"}])
+    lsk("import-answers", "a.csv", "--dataset", "quiz", "--model", "m", *options)
+    assert [it.correct for it in cells(workspace).values()] == [correct]
+
+
 def test_batch_output(quiz):
     def line(number, body, status=200):
         response = {"status_code": status, "body": body} if body else None

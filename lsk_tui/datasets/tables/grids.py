@@ -1,6 +1,6 @@
 """Finding the header in a grid of cells, and the rows below it.
 
-A table of questions may have no header, as MMLU's have none: it holds the question, its choices and the key.
+A table of questions may have no header, like MMLU's and MGSM's: the question, any choices, the answer.
 """
 
 import re
@@ -17,6 +17,7 @@ HEADER_WITHIN = 30
 Line: TypeAlias = tuple[int, Sequence[object]]
 
 FEWEST_CELLS = 4
+_HEADINGS = ("answer", "answers", "accepted")
 _KEY = re.compile(r"\(?[A-Ja-j][.)]?|\d")
 
 
@@ -81,6 +82,8 @@ def first_question(top: Sequence[Line], known: Collection[str]) -> int | None:
     rows = [[str(cell).strip() if is_filled(cell) else "" for cell in _trimmed(cells)] for _, cells in top]
     start = next((i for i, cells in enumerate(rows) if sum(map(bool, cells)) > 1 and not _counts(cells)), 0)
     rows = rows[start:]
+    if all(len(cells) == 2 for cells in rows[:2]) and 4 * sum(map(_is_short_question, rows)) >= 3 * len(rows):
+        return start if _is_short_question(rows[0]) and column_key(rows[0][1]) not in _HEADINGS else None
     fitting = [cells for cells in rows if len(cells) >= FEWEST_CELLS and _KEY.fullmatch(cells[-1])]
     if fitting[:1] != rows[:1] or 4 * len(fitting) < 3 * len(rows):
         return None
@@ -96,10 +99,16 @@ def first_question(top: Sequence[Line], known: Collection[str]) -> int | None:
     return start
 
 
+def _is_short_question(cells: Sequence[str]) -> bool:
+    """Whether these are a question and its answer: the first asks something, or is too long for a name."""
+    return len(cells) == 2 and (cells[0].endswith(("?", "？", "؟")) or len(cells[0].encode()) > 30)
+
+
 def unheaded_rows(lines: Iterable[Line], place: str) -> Iterator[Row]:
     for count, (number, cells) in enumerate(lines):
         question, *rest = _trimmed(cells)
-        named = {"question": question, "choices": rest[:-1], "answer": rest[-1] if rest else ""}
+        choices = {"choices": rest[:-1]} if rest[:-1] else {}
+        named = {"question": question, **choices, "answer": rest[-1] if rest else ""}
         yield Row(f"{place} {number}", named, place=count)
 
 

@@ -1,19 +1,21 @@
-"""The one reader of users' tables: CSV, TSV, xlsx, JSON, JSON Lines and Parquet."""
+"""The one reader of users' tables: CSV, TSV, xlsx, JSON, JSON Lines and Parquet. Text may be gzipped."""
 
 import csv
+import gzip
 import json
+import zlib
 from collections.abc import Collection, Generator, Iterator
 from contextlib import closing, suppress
 from decimal import Decimal
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import filetype
 import ijson
 
-from lsk_tui.datasets.tables.grids import FEWEST_CELLS, HEADER_WITHIN, Line, grid_rows, header_score
+from lsk_tui.datasets.tables.grids import HEADER_WITHIN, Line, grid_rows, header_score
 from lsk_tui.datasets.tables.rows import (
     FENCE,
     MAX_CELL_CHARACTERS,
@@ -22,6 +24,7 @@ from lsk_tui.datasets.tables.rows import (
     SURROGATES,
     Row,
     column_key,
+    keyed,
 )
 from lsk_tui.errors import LskError
 from lsk_tui.text import one_line
@@ -31,7 +34,7 @@ SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", *JSON_SUFFIXES)
 SEPARATORS = ",;\t|"
 STREAMED_BYTES = 20_000_000
 # Not all that `filetype` knows: text that starts with "BM" would be a picture.
-UNREADABLE = ("zip", "gz", "bz2", "xz", "zst", "7z", "rar", "xls", "ods", "doc", "docx", "pdf", "sqlite")
+UNREADABLE = ("zip", "bz2", "xz", "zst", "7z", "rar", "xls", "ods", "doc", "docx", "pdf", "sqlite")
 
 _SAVE_AS = "Save it as CSV, TSV, xlsx, JSON, JSON Lines or Parquet."
 _NAME_ENCODING = 'Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding, as in --encoding cp1252.'
@@ -56,7 +59,7 @@ def read_rows(
 def _rows(path: Path, known: Collection[str], encoding: str | None) -> Iterator[Row]:
     if not path.is_file():
         raise LskError(f"There is no file {path}.", "Check the path.")
-    if path.stat().st_size > MAX_FILE_BYTES:
+    if (size := _size(path)) > MAX_FILE_BYTES:
         raise LskError(f"{path} is larger than the limit of 1 GB.", "Split it into smaller files.")
     with path.open("rb") as file:
         start = file.read(8192)
@@ -72,35 +75,57 @@ def _rows(path: Path, known: Collection[str], encoding: str | None) -> Iterator[
     else:
         with open_text(path, encoding) as text:
             try:
-                yield from _text_rows(path, text, known)
+                yield from _text_rows(path, text, known, size)
             except UnicodeError as error:
                 raise LskError(f"{path} is not {text.encoding} text.", _NAME_ENCODING) from error
 
 
+def unzipped(path: Path) -> Path:
+    """The name that a file has without gzip's ending."""
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def _size(path: Path) -> int:
+    """The file's size. A gzipped one is unpacked to find it, though no further than the limit."""
+    if not _is_gzipped(path):
+        return path.stat().st_size
+    try:
+        with gzip.open(path) as file:
+            return file.seek(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise LskError(f"{path} is not a readable gzip file: {error}.", "Fetch or save it again.") from error
+
+
+def _is_gzipped(path: Path) -> bool:
+    return bool(filetype.guess_extension(path) == "gz")
+
+
 def open_text(path: Path, encoding: str | None = None) -> TextIO:
-    """UTF-8, or UTF-16 as Excel writes it. Older encodings cannot be told apart, so they must be named."""
-    with path.open("rb") as file:
+    """Open UTF-8, or UTF-16 as Excel writes it. Older encodings cannot be told apart, and must be named."""
+    opener: Any = gzip.open if _is_gzipped(path) else open
+    with opener(path, "rb") as file:
         marked = json.detect_encoding(file.read(4))
     try:
-        return path.open(
-            encoding=encoding if encoding and marked == "utf-8" else marked, errors="surrogateescape"
-        )
+        named = encoding if encoding and marked == "utf-8" else marked
+        text: TextIO = opener(path, "rt", encoding=named, errors="surrogateescape")
+        return text
     except LookupError:
         raise LskError(f"There is no encoding `{encoding}`.", "Try cp1252, cp1251 or shift_jis.") from None
 
 
-def _text_rows(path: Path, text: TextIO, known: Collection[str]) -> Iterator[Row]:
+def _text_rows(path: Path, text: TextIO, known: Collection[str], size: int) -> Iterator[Row]:
     start = text.read(4096).lstrip()
     text.seek(0)
-    if path.suffix.lower() not in JSON_SUFFIXES and not start.startswith(("{", "[{", "[\n")):
+    suffix = unzipped(path).suffix.lower()
+    if suffix not in JSON_SUFFIXES and not start.startswith(("{", "[{", "[\n")):
         separator = max(SEPARATORS, key=partial(_separator_score, path, text, known))
         return grid_rows(_csv_lines(path, text, separator), f"{path}, line", known)
     if start.startswith("["):
-        return _json_rows(path, text, start)
+        return _json_rows(path, text, streamed=size > STREAMED_BYTES)
     first = text.readline(MAX_LINE_CHARACTERS).strip() or start.partition("\n")[0].strip()
     alone = not text.read(4096).strip()
-    if first == "{" or (first and path.suffix.lower() == ".json" and (alone or not first.endswith("}"))):
-        return _json_rows(path, text, start)
+    if first == "{" or (first and suffix == ".json" and (alone or not first.endswith("}"))):
+        return _json_rows(path, text, streamed=False)
     return _json_lines_rows(path, text)
 
 
@@ -115,13 +140,16 @@ def _lines(path: Path, text: TextIO, limit: int = MAX_LINE_CHARACTERS) -> Iterat
 
 
 def _separator_score(path: Path, text: TextIO, known: Collection[str], separator: str) -> tuple[int, ...]:
-    """By the header's known names or, with none, by how many rows it divides."""
-    best, divided = (0, 0), 0
+    """How well a separator fits: by the header's known names or, with none, by the rows that it divides."""
+    best, widths = (0, 0), []
     with suppress(csv.Error):  # with the wrong separator, quotes are out of place
         for cells in islice(filter(any, csv.reader(_lines(path, text), delimiter=separator)), HEADER_WITHIN):
             best = max(best, header_score(cells, known))
-            divided += len(cells) >= FEWEST_CELLS
-    return (best[0], 0 if best[0] else divided, best[1])
+            widths.append(len(cells))
+    if best[0]:
+        return (best[0],)
+    divided = sum(width > 1 for width in widths)
+    return (0, divided, divided > 0 and separator == "\t", -len(set(widths)), best[1])
 
 
 def _csv_lines(path: Path, text: TextIO, separator: str) -> Iterator[Line]:
@@ -145,11 +173,11 @@ def _json_lines_rows(path: Path, text: TextIO) -> Iterator[Row]:
             yield json_row(f"{path}, line {number}", record)
 
 
-def _json_rows(path: Path, text: TextIO, start: str) -> Iterator[Row]:
+def _json_rows(path: Path, text: TextIO, *, streamed: bool) -> Iterator[Row]:
     """A large array is streamed, since BLEnD's takes a gigabyte once parsed."""
     number = 0
     try:
-        if start.startswith("[") and path.stat().st_size > STREAMED_BYTES:
+        if streamed:
             text.seek(0)
             records = ijson.items(
                 ijson.from_iter(map(str.encode, iter(partial(text.read, 65536), ""))), "item"
@@ -216,5 +244,5 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
 def _record(where: str, value: object) -> Row:
     if not isinstance(value, dict):
         return Row(where, {}, "it is not an object with named fields")
-    cells = {column_key(name): cell for name, cell in value.items()}
+    cells = keyed(value)
     return Row(where, cells, "" if len(cells) == len(value) else "two of its fields have the same name")

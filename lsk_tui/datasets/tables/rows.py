@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from functools import lru_cache
+from typing import Any
 
 from lsk_tui.errors import LskError
 
@@ -81,6 +82,11 @@ def column_key(name: str) -> str:
     """One spelling for "Option A", "option-a" and "optionA": "option_a"."""
     words = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
     return "_".join(re.findall(r"[^\W_]+", words.casefold()))
+
+
+def keyed(record: Mapping[Any, object]) -> dict[str, object]:
+    """The fields of a record, with their names spelled by `column_key`."""
+    return {column_key(str(name)): value for name, value in record.items()}
 
 
 def defused(text: str) -> str:

@@ -12,7 +12,7 @@ from lsk_tui.datasets.files import read_files
 from lsk_tui.datasets.keys import STYLES as KEY_STYLES
 from lsk_tui.datasets.keys import place_keys
 from lsk_tui.datasets.merging import Additions, merge
-from lsk_tui.datasets.readers import FORMATS
+from lsk_tui.datasets.published import FORMATS
 from lsk_tui.datasets.recognising import ImportOptions, StoredDataset
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Tick
@@ -144,8 +144,9 @@ def _store(
     if len({bool(it.choices) for it in entries} | {bool(it.choices) for it in stored.values()}) > 1:
         raise LskError("One dataset cannot hold both short and multiple-choice questions.", "Use two names.")
     additions = merge(entries, stored, target.language, findings)
-    findings.refuse_bad()
-    if not (additions.questions or additions.translations or additions.known):
+    usable = bool(additions.questions or additions.translations or additions.known)
+    findings.refuse_bad(skippable=usable)
+    if not usable:
         raise _nothing_to_import(entries, bool(stored), findings)
     entries.clear()  # frees their memory
     yield Tick()

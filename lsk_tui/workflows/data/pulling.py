@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lsk_tui.assets import hub
 from lsk_tui.assets.files import download
-from lsk_tui.datasets import blend_short
+from lsk_tui.datasets.published import BLEND_LANGUAGES
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.settings import Settings
@@ -18,12 +18,14 @@ SOCIAL_IQA_SHA256 = "ee073914a0fc33265cfbcfc50ec20df9b2e07809c3f420f599138d1f394
 SOCIAL_IQA_FILES = ("train.jsonl", "train-labels.lst", "dev.jsonl", "dev-labels.lst")
 # Those of Global-MMLU-Lite's languages that are among the paper's 16.
 GLOBAL_MMLU_LANGUAGES = ("en", "ar", "bn", "de", "es", "fr", "hi", "it", "ja", "ko", "pt", "zh")
+MGSM_LANGUAGES = ("en", "bn", "de", "es", "fr", "ja", "ru", "sw", "te", "th", "zh")
 
-BLEND, GLOBAL_MMLU = "uilab/BLEnD", "CohereLabs/Global-MMLU-Lite"
+BLEND, GLOBAL_MMLU, MGSM = "uilab/BLEnD", "CohereLabs/Global-MMLU-Lite", "juletxara/mgsm"
 # Their publishers go on changing them, and results compare only if everyone gets the same questions.
 REVISIONS = {
     BLEND: "8fe567c470780a8ffb1254601fb0988d9d898513",
     GLOBAL_MMLU: "36c2fd756f19ccf13a9a96c8e53ccecc02192b8b",
+    MGSM: "f52417ca77bd71e9888ddc29f92587660725d2b4",
 }
 ON_THE_HUB = {
     "blend": (BLEND, ["data/mc_questions_hf/mc_questions_file_v1.1.json"]),
@@ -31,7 +33,7 @@ ON_THE_HUB = {
         BLEND,
         [
             name
-            for region in blend_short.LANGUAGES
+            for region in BLEND_LANGUAGES
             for name in (f"data/annotations_hf/{region}_data.json", f"data/questions/{region}_questions.csv")
         ],
     ),
@@ -39,8 +41,9 @@ ON_THE_HUB = {
         GLOBAL_MMLU,
         [f"{language}/test-00000-of-00001.parquet" for language in GLOBAL_MMLU_LANGUAGES],
     ),
+    "mgsm": (MGSM, [f"mgsm_{language}.tsv" for language in MGSM_LANGUAGES]),
 }
-NAMES = ("blend", "blend-short", "social-iqa", "global-mmlu")
+NAMES = ("blend", "blend-short", "social-iqa", "global-mmlu", "mgsm")
 
 
 def pull_dataset(ws: Workspace, name: str) -> Job[ImportSummary]:
@@ -53,7 +56,8 @@ def pull_dataset(ws: Workspace, name: str) -> Job[ImportSummary]:
     else:
         paths = yield from _social_iqa(ws.settings, folder)
     # Users cannot correct a publisher's rows, so bad ones are left out and reported.
-    return (yield from import_files(ws, name, paths, ImportOptions(format=name, skip_bad=True)))
+    options = ImportOptions(format="short" if name == "mgsm" else name, skip_bad=True)
+    return (yield from import_files(ws, name, paths, options))
 
 
 def _from_hub(settings: Settings, repo: str, filenames: Sequence[str], folder: Path) -> Job[list[Path]]:

@@ -19,7 +19,7 @@ from lsk_tui.languages.parsing.answers import parse_answer
 from lsk_tui.records import LETTERS, Question, Wording, digest, own_letter, shown_letter, split_accepted
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.recorded import RecordedCell
-from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, ExportedAnswer, Matching
+from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching
 from lsk_tui.workflows.grading.replies import graded
 from lsk_tui.workflows.grading.short_answers import matched
 
@@ -46,7 +46,7 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
     stated = record.asked.answer if record.asked and code == matching.source else record.key
     if stated in tuple(LETTERS) and stated != key and stated not in seen.choices:
         raise _another_question(record)
-    if isinstance(record, ExportedAnswer) and record.answer is not None:
+    if record.exported and record.answer is not None:
         reading = Reading(None, record.written, None)
     else:
         reading = read(record.reasoning, {}, seen, code)
@@ -128,7 +128,7 @@ def _short_cell(record: RawAnswer, code: str, question: Question, label: str) ->
 
 def _filled(cell: Cell, key: str, reading: Reading, reply: Reply | None, record: RawAnswer) -> Cell:
     """The graded cell. The reply's language is identified only if the record does not give it."""
-    if isinstance(record, ExportedAnswer) and reply:
+    if record.exported and reply:
         cell = graded(cell, key, reading, reply._replace(text=""))._replace(written_in=record.written_in)
     else:
         cell = graded(cell, key, reading, reply)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lsk_tui.datasets.answers import RawAnswer
 from lsk_tui.datasets.entries import SHOWN, Findings, quoted, some
-from lsk_tui.datasets.source_file import source_of
+from lsk_tui.datasets.file_language import source_of
 from lsk_tui.datasets.tables.rows import BadRowError
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress, relay
@@ -31,13 +31,17 @@ from lsk_tui.workflows.workspace import Workspace
 
 @dataclass(frozen=True)
 class AnswerOptions:
-    """`language` is for files that do not state theirs. `reasoning` None means: if there is reply text."""
+    """`language` is for files that do not state theirs. `reasoning` None means: if there is reply text.
+
+    With `regrade`, short answers get our grade even if they come with a `correct` field.
+    """
 
     language: str | None = None
     reasoning: bool | None = None
     encoding: str | None = None
     skip_bad: bool = False
     replace: bool = False
+    regrade: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,12 +83,12 @@ class NewCells:
         cells: Spool[RecordedCell],
         matching: Matching,
         label: str,
-        overwrite: bool,
+        options: AnswerOptions,
     ) -> None:
         self.cells, self.matching, self.label = cells, matching, label
         self.added: Counter[str] = Counter()
         self.existing = self.known = self.replaced = self.unanswered = 0
-        self._records, self._overwrite = records, overwrite
+        self._records, self._options = records, options
         self._given = self._unreadable = 0
         self._first_unreadable = ""
         self._numbers = {key: number for number, key in enumerate(matching.questions)}
@@ -110,6 +114,8 @@ class NewCells:
             if place % REPORT_EVERY == 0 or place == places.start:
                 yield Progress("Checking", place, len(self._records), "answers")
             try:
+                if self._options.regrade:
+                    record = replace(record, correct="")
                 if by_reply and record.doubtful:
                     record = replace(record, answer=None, key=record.answer or "")
                 if (key := self.matching.id_of(record)) is not None:
@@ -153,7 +159,7 @@ class NewCells:
         stored = self._stored[code][number] if code in self._stored else 0
         if stored and said in (stored, self._stored_bare[code][number]):
             self.known += 1
-        elif stored and not self._overwrite:
+        elif stored and not self._options.replace:
             problem = f"{self.label} already has another answer to {quoted(record.id)} in {code}"
             raise BadRowError(record.where, f"{problem}; use another --model, or --replace")
         else:
@@ -185,7 +191,7 @@ def import_answers(
     with closing(Spool[RawAnswer]()) as records, closing(Spool[RecordedCell]()) as cells:
         read = yield from read_answers(paths, language, options.encoding, records, findings)
         if not records:
-            findings.refuse_bad()
+            findings.refuse_bad(skippable=False)
             raise findings.nothing_to_import(f"There are no answers in {', '.join(map(str, paths))}.")
         target = find_dataset(ws, dataset) if read.logged else require_dataset(ws, dataset)
         stored = {it.id: it for it in questions.everything(ws.store, target.id)} if target else {}
@@ -198,7 +204,7 @@ def import_answers(
         source = target.language if target else source_of(map(codes.__getitem__, read.languages), None)
         matching = Matching(stored, codes, source)
         matching.add_logged(read.logged, findings)
-        made = NewCells(records, cells, matching, label, options.replace)
+        made = NewCells(records, cells, matching, label, options)
         if run.id:
             made.compare_with(recorded.stored_cells(ws.store, run.id))
         for path, places, doubtful in read.files:
@@ -206,7 +212,7 @@ def import_answers(
             by_reply = doubtful and (yield from holds_keys(path, own, matching, findings))
             yield from made.add(places, findings, by_reply=by_reply)
         made.report_unreadable(findings)
-        findings.refuse_bad()
+        findings.refuse_bad(skippable=bool(cells or made.known))
         if not cells and not made.known:
             raise findings.nothing_to_import("There is no answer to import.")
         findings.warn_of_skipped()

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -18,25 +18,14 @@ from lsk_tui.datasets.tables.reading import read_rows
 from lsk_tui.datasets.tables.rows import BadRowError, Row
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Progress
-from lsk_tui.languages.codes import Tag, read_tag
-from lsk_tui.records import LETTERS, Question, Wording
+from lsk_tui.languages.codes import Tag
+from lsk_tui.records import Question, Wording
 from lsk_tui.text import plural
 from lsk_tui.workflows.data.recorded.spool import Spool
 
 REPORT_EVERY = 200
 
 Asked = TypeVar("Asked", Question, RawQuestion)
-
-
-@dataclass(slots=True)
-class ExportedAnswer(RawAnswer):
-    """A row of `lsk export traces`, which says what letter its reply writes, and in what language.
-
-    Working those out again would take most of an import's time.
-    """
-
-    written: str | None = None
-    written_in: str | None = None
 
 
 @dataclass
@@ -72,7 +61,7 @@ def read_answers(
                     if not checked:
                         answers.check_columns(row, language)
                     checked = True
-                    record = _with_findings(answers.recorded_answer(row, language), row)
+                    record = answers.recorded_answer(row, language)
                 elif row.text("epoch") in ("1", "1.0"):
                     record = inspect_logs.sample(row, language)
                 else:
@@ -95,17 +84,6 @@ def read_answers(
         findings.warn(f"Left out {plural(repeats, 'sample')} of epochs after the first.")
     yield Progress("Reading", len(records), len(records), "answers")
     return read
-
-
-def _with_findings(record: RawAnswer, row: Row) -> RawAnswer:
-    """The record with what our own export says about its reply, if it is from one and that is sound."""
-    if record.answer is None or not row.cells.keys() >= {"written_answer", "written_in"}:
-        return record
-    written, written_in = row.text("written_answer") or None, row.text("written_in") or None
-    if written not in (None, *LETTERS) or (written_in and not read_tag(written_in)):
-        return record
-    values = {it.name: getattr(record, it.name) for it in fields(record)}
-    return ExportedAnswer(**values, written=written, written_in=written_in)
 
 
 def _rows(path: Path, encoding: str | None) -> Iterator[Row]:
