@@ -84,6 +84,7 @@ def _tidy_choices(entries: Sequence[RawQuestion]) -> None:
 def _read(source: SourceFile, contents: FileContents, findings: Findings) -> Job[list[RawQuestion]]:
     """The entries of one file."""
     entries, unused, exported_as = [], Unused(), set()
+    states_language = False
     unstated: list[str] = []  # the first questions for which the file states no language
     for number, row in enumerate(source.rows()):
         contents.rows += 1
@@ -103,6 +104,7 @@ def _read(source: SourceFile, contents: FileContents, findings: Findings) -> Job
             continue
         entries += found
         contents.unanswerable += not found
+        states_language |= bool(row.cells.get(source.layout(row).fields.get("language", "")))
         for version, entry in zip(versions, found, strict=True):
             if "dataset_format" not in row.cells:
                 unused.see(version, source.layout(version))
@@ -111,7 +113,11 @@ def _read(source: SourceFile, contents: FileContents, findings: Findings) -> Job
                 unstated.append(entry.question.removesuffix(cause).removesuffix(effect))
     if source.format in PLAIN_FORMATS and "context" not in source.mapping:
         unused.refuse_parts(source.path)
-    if source.format in PLAIN_FORMATS and not source.language and source.assumed == ENGLISH:
+    if (
+        source.format in PLAIN_FORMATS
+        and not (source.language or states_language)
+        and source.assumed == ENGLISH
+    ):
         require_english(unstated, source.path)
     if source.format == "social-iqa":
         merging.give_social_iqa_ids(entries, findings)

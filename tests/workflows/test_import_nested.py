@@ -127,7 +127,7 @@ def test_questions_inside_passages_get_them_and_unanswerable_ones_are_left_out(w
 def test_files_without_a_header_are_paired_and_keep_their_numbers_values(workspace):
     Path("sums_en.tsv").write_text("Ann has 2,000, and Bo, 125. How many is that?\t2,125\n")
     Path("sums_de.tsv").write_text(
-        "Ann hat 2000, und Bo hat 125. Wie viele Murmeln haben die beiden Kinder zusammen?\t2,125\n"
+        "Ann hat 2000, und Bo hat 125. Wie viele Murmeln haben die beiden Kinder am Ende des Tages zusammen?\t2,125\n"
     )
     load(workspace, "sums_en.tsv", "sums_de.tsv")
     assert (only(workspace).accepted, only(workspace).translations["de"].accepted) == (("2,125",), ("2125",))
@@ -204,3 +204,9 @@ def test_a_corrected_key_is_named_when_the_original_is_imported_again(workspace)
     load(workspace, write("a.jsonl", [record(1)]))
     with pytest.raises(LskError, match="`lsk grade --key` has corrected the key"):
         load(workspace, write("b.jsonl", [record(1, answer="A")]))
+
+
+def test_with_no_header_a_first_question_without_an_answer_is_not_taken_for_a_title(workspace):
+    Path("a.tsv").write_text("How many is 1 and 1?\t\nHow many is 2 and 2?\t4\n")
+    with pytest.raises(LskError, match="line 1: the answer is empty"):
+        load(workspace, "a.tsv")

@@ -17,7 +17,7 @@ HEADER_WITHIN = 30
 Line: TypeAlias = tuple[int, Sequence[object]]
 
 FEWEST_CELLS = 4
-_HEADINGS = ("answer", "answers", "accepted")
+_QUESTION_MARKS = ("?", "？", "؟")
 _KEY = re.compile(r"\(?[A-Ja-j][.)]?|\d")
 
 
@@ -80,10 +80,10 @@ def _has_content(cells: Sequence[object]) -> bool:
 def first_question(top: Sequence[Line], known: Collection[str]) -> int | None:
     """Where the questions start, if these first lines have no header: after any title or column numbers."""
     rows = [[str(cell).strip() if is_filled(cell) else "" for cell in _trimmed(cells)] for _, cells in top]
-    start = next((i for i, cells in enumerate(rows) if sum(map(bool, cells)) > 1 and not _counts(cells)), 0)
+    start = next((i for i, cells in enumerate(rows) if not _is_title(cells)), 0)
     rows = rows[start:]
-    if all(len(cells) == 2 for cells in rows[:2]) and 4 * sum(map(_is_short_question, rows)) >= 3 * len(rows):
-        return start if _is_short_question(rows[0]) and column_key(rows[0][1]) not in _HEADINGS else None
+    if _are_short_questions(rows, known):
+        return start
     fitting = [cells for cells in rows if len(cells) >= FEWEST_CELLS and _KEY.fullmatch(cells[-1])]
     if fitting[:1] != rows[:1] or 4 * len(fitting) < 3 * len(rows):
         return None
@@ -99,9 +99,12 @@ def first_question(top: Sequence[Line], known: Collection[str]) -> int | None:
     return start
 
 
-def _is_short_question(cells: Sequence[str]) -> bool:
-    """Whether these are a question and its answer: the first asks something, or is too long for a name."""
-    return len(cells) == 2 and (cells[0].endswith(("?", "？", "؟")) or len(cells[0].encode()) > 30)
+def _are_short_questions(rows: Sequence[Sequence[str]], known: Collection[str]) -> bool:
+    """Whether the rows, from the first on, are mostly a question and its answer."""
+    asks = [len(it) <= 2 and (it[0].endswith(_QUESTION_MARKS) or len(it[0].encode()) > 30) for it in rows]
+    named = any(len(key) > 1 and key in known for key in _keys(rows[0]))
+    is_row = asks[0] or (len(rows[0]) == 2 and rows[0][1].isdecimal())
+    return is_row and not named and 2 * sum(asks) > len(rows) and any(len(it) == 2 for it in rows)
 
 
 def unheaded_rows(lines: Iterable[Line], place: str) -> Iterator[Row]:
@@ -116,6 +119,8 @@ def _trimmed(cells: Sequence[object]) -> Sequence[object]:
     return cells[: max(place for place, cell in enumerate(cells) if is_filled(cell)) + 1]
 
 
-def _counts(cells: Sequence[str]) -> bool:
-    """Whether the row is 0, 1, 2, ..., which pandas writes for unnamed columns."""
+def _is_title(cells: Sequence[str]) -> bool:
+    """Whether the row is one text that asks nothing, or 0, 1, 2, ..., as pandas heads unnamed columns."""
+    if sum(map(bool, cells)) == 1:
+        return not cells[0].endswith(_QUESTION_MARKS)
     return list(cells) == [str(number) for number in range(len(cells))]
