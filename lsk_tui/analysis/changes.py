@@ -95,7 +95,7 @@ def change_of(
     topics: Mapping[int, str],
     differences: dict[str, tuple[object, object]],
 ) -> Change:
-    """`limit` is the largest acceptable loss, as a share. `topics` are by question id."""
+    """Judge one candidate. `limit` is the largest acceptable loss as a share, and `topics` are by id."""
     pairs = shared(candidate, baseline)
     found = {code: language_change(*pair, limit, len(baseline)) for code, pair in pairs.items()}
     lacking = {
@@ -126,7 +126,8 @@ def language_change(own: Answers, baseline: Answers, limit: float | None, langua
     verdict: Verdict | None = None
     more = None
     if limit is not None:
-        fails = test.below(-limit) < min(TAIL, ALPHA / languages)
+        # Rare losses have a long tail, so failing takes half an answer more than the usual correction.
+        fails = test.below(-limit, continuity=1) < TAIL / languages
         verdict = "pass" if change.low > -limit else "fail" if fails else "undecided"
         if verdict == "undecided" and (distance := abs(change.value + limit)) > 1e-9:
             more = questions_to_find(distance, change, own.size) - own.size
@@ -156,13 +157,13 @@ class _ScoreTest:
         self._count, self._up, self._down = len(gains), int(np.sum(gains > 0)), int(np.sum(gains < 0))
         variance, self._freedom = statistics.jackknife(gains, groups)
         independent = float(gains.var()) / len(gains)
-        self._inflation = (
-            math.inf if math.isinf(variance) else max(1, variance / independent if independent else 1)
-        )
+        self._inflation = max(1, variance / independent if independent else 1)
+        if math.isinf(variance):  # a single group
+            self._inflation = math.inf
 
-    def below(self, change: float) -> float:
+    def below(self, change: float, continuity: float = 0.5) -> float:
         """The p-value for the true change being below this one."""
-        return float(stdtr(self._freedom, self._score(change, 0.5)))
+        return float(stdtr(self._freedom, self._score(change, continuity)))
 
     def above(self, change: float) -> float:
         return float(stdtr(self._freedom, -self._score(change, -0.5)))
@@ -174,11 +175,9 @@ class _ScoreTest:
             def excess(change: float) -> float:
                 return -side * self._score(change, side / 2) - bound
 
-            return (
-                float(brentq(excess, np.clip(seen, -EDGE, EDGE), side * EDGE))
-                if excess(side * EDGE) > 0
-                else side
-            )
+            if excess(side * EDGE) <= 0:
+                return side
+            return float(brentq(excess, np.clip(seen, -EDGE, EDGE), side * EDGE))
 
         return end(-1), end(1)
 
