@@ -3,7 +3,8 @@
 python -m benchmarks.calibration --datasets 200
 
 Errors are shared within groups in every simulated world. The parts are `intervals`, where no language is an
-expert in anything; `sparse`, the same for runs of `en,local`; and `denials`, where routing gains 10 points.
+expert in anything; `sparse`, the same for runs of `en,local`; `denials`, where routing gains 10 points;
+`power`, where it gains 8 points, or none, on 1,100 questions; and `gains`, the intervals of real gains.
 With `--adaptive`, only what that option would ask of each dataset is kept.
 """
 
@@ -44,25 +45,44 @@ PLANTED = {
     "by topic, 16 languages": World(languages=16, english=0.6, expert=0.7),
     "by topic, 8 languages": World(english=0.6, expert=0.7),
     "by place, en,local": World(languages=5, english=0.6, local=(0.8, 0.8, 0.5, 0.5), sparse=True),
+    "by topic, others far behind": World(english=0.7, others=0.3, expert=0.8),
+}
+ALONE, GROUPED = World(groups=1100, group_size=1, languages=5), World(groups=220, languages=5)
+LOCAL = {
+    "+8 in all 4 places, en,local": replace(ALONE, local=(0.58,) * 4, sparse=True),
+    "+16 in 2 of 4 places, en,local": replace(ALONE, local=(0.66, 0.66, 0.5, 0.5), sparse=True),
+    "+8 in all, groups of 5, en,local": replace(GROUPED, local=(0.58,) * 4, sparse=True),
+    "+8 in all, 5 languages everywhere": replace(ALONE, local=(0.58,) * 4, others=0.4),
+    "no gain, en,local": replace(ALONE, local=(0.5,) * 4, sparse=True),
+    "no gain, groups of 5, en,local": replace(GROUPED, local=(0.5,) * 4, sparse=True),
+    "no gain, 5 languages everywhere": replace(ALONE, local=(0.5,) * 4),
+    "no gain, English 35 ahead, 300 only": World(groups=300, group_size=1, english=0.7, others=0.35),
+}
+GAINS = {
+    "8 points by place": LOCAL["+8 in all, groups of 5, en,local"],
+    "20 points by topic": World(english=0.6, expert=0.8),
 }
 SIZES = (100, 300, 600, 1200, 2400, 4800)
-PARTS = ("intervals", "sparse", "denials")
+PARTS = ("intervals", "sparse", "denials", "power", "gains")
 SINGLE = ("english", BASELINE, "lsk", "auto")
 VOTING = ("majority", "cascade")
 POPULATION = 5000
+ROUNDING = 0.0005  # a gain is shown to a tenth of a point
 
 
 @dataclass(frozen=True)
 class Design:
-    """How a dataset is asked and held out."""
+    """How a dataset is asked and held out, and the seed of the first one."""
 
     folds: int | None = None
     adaptive: bool = False
+    first_seed: int = 1
 
     def __str__(self) -> str:
         return "adapt." if self.adaptive else f"{self.folds} folds" if self.folds else "80/20"
 
     def study(self, world: World, seed: int) -> Study:
+        seed += self.first_seed
         matrix = world.draw(seed)[0]
         return Study.of(asked_adaptively(matrix, seed) if self.adaptive else matrix, self.folds)
 
@@ -87,7 +107,7 @@ def calibrate(world: World, design: Design, datasets: int) -> dict[str, float]:
     """The share of datasets with a claimed gain, and with the truth inside each interval."""
     population, truth = replace(world, groups=POPULATION, group_size=1, uneven=False).draw(0)
     counts: Counter[str] = Counter()
-    for seed in range(1, datasets + 1):
+    for seed in range(datasets):
         study = design.study(world, seed)
         counts["claims"] += judge(study, {}).finding == "helps"
         for name, (value, true_gain) in true_values(study, population, truth).items():
@@ -95,12 +115,12 @@ def calibrate(world: World, design: Design, datasets: int) -> dict[str, float]:
             counts[name] += accuracy.low <= value <= accuracy.high
             if name != BASELINE:
                 gain = study.difference(name)
-                counts[f"{name} gain"] += gain.low - 1e-9 <= true_gain <= gain.high + 1e-9
+                counts[f"{name} gain"] += gain.low - ROUNDING <= true_gain <= gain.high + ROUNDING
     return {name: count / datasets for name, count in counts.items()}
 
 
 def verdicts(world: World, design: Design, datasets: int) -> Counter[str]:
-    return Counter(judge(design.study(world, seed), {}).finding for seed in range(1, datasets + 1))
+    return Counter(judge(design.study(world, seed), {}).finding for seed in range(datasets))
 
 
 def show_verdicts(worlds: dict[str, World], designs: list[Design], datasets: int) -> None:
@@ -122,15 +142,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=200, help="for each world and kind of split")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--folds", nargs="+", type=int, default=(0, 5), help="0 is the 80/20 split")
+    parser.add_argument("--folds", nargs="+", type=int, default=(1, 5), help="1 is the 80/20 split")
     parser.add_argument("--sizes", nargs="+", type=int, default=SIZES, help="questions, for `denials`")
     parser.add_argument("--adaptive", action="store_true")
+    parser.add_argument("--seed", type=int, default=1, help="of each world's first dataset")
     arguments = parser.parse_args()
-    designs = (
-        [Design(adaptive=True)] if arguments.adaptive else [Design(it or None) for it in arguments.folds]
-    )
+    designs = [Design(it if it > 1 else None, first_seed=arguments.seed) for it in arguments.folds]
+    if arguments.adaptive:
+        designs = [Design(adaptive=True, first_seed=arguments.seed)]
+    if "power" in arguments.parts:
+        show_verdicts(LOCAL, designs, arguments.datasets)
     if "intervals" in arguments.parts:
-        show_intervals(designs, arguments.datasets)
+        show_intervals(ADAPTIVE_WORLDS if arguments.adaptive else WORLDS, designs, arguments.datasets)
+    if "gains" in arguments.parts:
+        show_intervals(GAINS, designs, arguments.datasets)
     if "sparse" in arguments.parts:
         show_verdicts(SPARSE, designs, arguments.datasets)
     if "denials" in arguments.parts:
@@ -142,11 +167,11 @@ def main() -> None:
         show_verdicts(sized, designs, arguments.datasets)
 
 
-def show_intervals(designs: list[Design], datasets: int) -> None:
+def show_intervals(worlds: dict[str, World], designs: list[Design], datasets: int) -> None:
     print("Simulated. Coverage in % of accuracy / of the difference from best-language.")
     print(f"{'':42}claims " + "".join(f"{name:>14}" for name in (*SINGLE, *VOTING)))
     for design in designs:
-        worlds, results = ADAPTIVE_WORLDS if design.adaptive else WORLDS, []
+        results = []
         for title, world in worlds.items():
             results.append(calibrate(world, design, datasets))
             show(f"{title:34}{design!s:8}", results[-1])

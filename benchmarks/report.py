@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from benchmarks.simulation import World, store_run
+from lsk_tui.analysis.routing.study import usual_folds
 from lsk_tui.events import finish
 from lsk_tui.workflows.results.maps import build_map
 from lsk_tui.workflows.results.report import ReportOptions, build_report
@@ -26,7 +27,7 @@ def measure(questions: int) -> dict[str, float]:
         with Workspace.open(path) as ws:
             run = store_run(ws, world.draw(0)[0])
         print(f"{questions:,} simulated questions x 16 languages")
-        for title, folds in (("report", None), ("report --folds 5", 5)):
+        for title, folds in (("report --folds 1", 1), ("report", usual_folds(questions))):
             with Workspace.open(path) as ws:
                 for step, clusters in ((title, None), ("  then another k", 20)):
                     started = time.perf_counter()

@@ -23,7 +23,7 @@ class ComparedRun:
 
     @property
     def gain(self) -> Difference | None:
-        """Of `auto` over `best-language`. Its interval and p-value are the run's own, uncorrected."""
+        """The gain of `auto` over `best-language`, with its uncorrected interval and p-value."""
         return None if self.adjusted_p is None else _gain(self.report)
 
 
@@ -48,7 +48,7 @@ class Comparison:
 
 
 def side_by_side(reports: Sequence[Report], absent: Sequence[str] = ()) -> Comparison:
-    """The correction only ever takes a claim back. Runs in which `auto` declined to route count too."""
+    """Correct the reports' verdicts for their number, which only ever takes a claim back."""
     tested = {index: gain.p_value for index, report in enumerate(reports) if (gain := _gain(report))}
     adjusted = dict(zip(tested, statistics.holm(list(tested.values())), strict=True))
     runs = []
@@ -66,7 +66,7 @@ def _gain(report: Report) -> Difference | None:
 
 
 def model_table(runs: Mapping[int, Mapping[str, Answers]]) -> ModelTable:
-    """Every pair is tested and corrected for, so any run may be picked afterwards as the one to beat."""
+    """Compare every pair of runs and correct for all, so that any run may be picked as the one to beat."""
     accuracy: dict[int, dict[str, Estimate]] = {run: {} for run in runs}
     questions = {}
     for code in dict.fromkeys(code for it in runs.values() for code in it):

@@ -24,7 +24,6 @@ from lsk_tui.text import plural
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.grid.running import GridEstimate
-    from lsk_tui.workflows.workspace import Workspace
 
 EXIT_CODES = {"pass": 0, "fail": 3, "undecided": 4}
 
@@ -73,24 +72,29 @@ def compare(
     """Compare models by language, or check with --baseline whether a new version got worse."""
     from lsk_tui.analysis.routing.results import ReportOptions
     from lsk_tui.workflows.results import report as workflow
-    from lsk_tui.workflows.results.selection import choose_runs
+    from lsk_tui.workflows.results.selection import choose_runs, runs_by_id
 
     options = ReportOptions(
         folds, clusters, clustering, embedder, other_map, experiments, as_json or bool(html)
     )
     if baseline is not None:
-        if len(datasets or ()) != 1:
+        from lsk_tui.present.changes import document
+        from lsk_tui.workflows.results.changes import check_models
+
+        if not datasets or len(datasets) > 1:
             raise LskError(
                 "--baseline compares runs on one dataset.", "Name it, as in `lsk compare demo --baseline A`."
             )
         if no_reasoning or options != ReportOptions(experiments=False, heat_map=options.heat_map):
             raise LskError(
-                "--baseline says nothing about routing.", "Leave out its options and --no-reasoning."
+                "--baseline does not test routing.", "Leave out the routing options and --no-reasoning."
             )
         candidates = [*(models or ()), *(f"#{it}" for it in run_ids or ())]
         with workspace(db) as ws:
-            _check(ws, (datasets or [])[0], baseline, candidates, max_drop, as_json, html)
-        return
+            check_page(html)
+            found = drive(check_models(ws, datasets[0], baseline, candidates, max_drop))
+        present_document(document(found), found.to_json() if as_json else None, html)
+        raise typer.Exit(EXIT_CODES[found.verdict or "pass"])
     if max_drop is not None:
         raise LskError("--max-drop limits the loss from a baseline.", "Name one with --baseline.")
     if run_ids and (datasets or models or no_reasoning):
@@ -98,28 +102,10 @@ def compare(
     with workspace(db) as ws:
         check_page(html)
         if run_ids:
-            chosen = workflow.runs_by_id(ws, run_ids)
+            chosen = runs_by_id(ws, run_ids)
         else:
             chosen = drive(choose_runs(ws, datasets or (), models or (), direct=no_reasoning))
         present(ws, drive(workflow.compare(ws, chosen, options)), as_json, html)
-
-
-def _check(
-    ws: "Workspace",
-    dataset: str,
-    baseline: str,
-    candidates: list[str],
-    max_drop: float | None,
-    as_json: bool,
-    html: Path | None,
-) -> None:
-    from lsk_tui.present.changes import document
-    from lsk_tui.workflows.results.changes import check_models
-
-    check_page(html)
-    found = drive(check_models(ws, dataset, baseline, candidates, max_drop))
-    present_document(document(found), found.to_json() if as_json else None, html)
-    raise typer.Exit(EXIT_CODES[found.verdict or "pass"])
 
 
 @app.command()

@@ -30,7 +30,15 @@ Clustering = Annotated[
 Embedder = Annotated[
     str | None, typer.Option(help="A sentence-transformers model or folder. Default: all-MiniLM-L6-v2.")
 ]
-Folds = Annotated[int | None, typer.Option(min=2, max=100, help="Hold out every group once, in N folds.")]
+Folds = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        max=100,
+        help="Test routing in N folds, or with 1 on the test split. "
+        "Default: up to 5, unless the dataset has its own split.",
+    ),
+]
 Html = Annotated[
     Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a self-contained page.")
 ]

@@ -10,7 +10,18 @@ from lsk_tui.analysis.records import Estimate
 from lsk_tui.analysis.routing.results import Finding
 from lsk_tui.present import findings, models
 from lsk_tui.present import report as reports
-from lsk_tui.present.document import Chart, Column, Document, Row, Section, Sentence, Table, columns, shares
+from lsk_tui.present.document import (
+    Chart,
+    Column,
+    Document,
+    Row,
+    Section,
+    Sentence,
+    Table,
+    Tone,
+    columns,
+    shares,
+)
 from lsk_tui.present.figures import accuracy, p_value, percent, whole
 from lsk_tui.present.paper import DIFFERENCES, EXPERTS, method_row
 from lsk_tui.present.report import METHODS, guessing
@@ -26,21 +37,20 @@ SHORT = {
     "llm-selected": "llm\npick",
     "lsk-top3": "lsk\ntop3",
     "cascade": "cas-\ncade",
-    "oracle": "ceil-\ning",
 }
 # Each finding in a table, and in a sentence.
 VERDICTS: dict[Finding, tuple[str, str]] = {
-    "helps": ("helps", "Routing helps"),
-    "no-gain": ("no gain", "Routing does not help"),
-    "too-few": ("too few", "Too few questions to tell"),
-    "one-language": ("one language", "Nothing to route"),
+    "helps": ("helps", "Choosing a language for each question helps"),
+    "no-gain": ("no gain", "Choosing a language for each question does not help"),
+    "too-few": ("too early", "It is too early to tell whether choosing a language helps"),
+    "one-language": ("one language", "There is no language to choose"),
 }
-ROUTING = "Does routing help?"
+ROUTING = "Does choosing a language for each question help?"
 RUN = Column("dataset", words=True), Column("model", words=True)
 
 
 def document(comparison: Comparison, *, details: bool = False) -> Document:
-    """With `details`, each dataset's charts and the differences from the paper follow the tables."""
+    """The comparison. With `details`, the charts of the paper and the differences from it follow."""
     runs, first = comparison.runs, comparison.runs[0].report
     tables = [
         (dataset, table, {it.report.run_id: label(comparison, it) for it in comparison.datasets[dataset]})
@@ -50,21 +60,22 @@ def document(comparison: Comparison, *, details: bool = False) -> Document:
     helps = any(run.finding == "helps" for run in runs)
     opening = [
         *(sentence for table in tables for sentence in models.headline(*table, conditions)),
-        Sentence(f" {headline(comparison)}", "good" if helps else "strong", ROUTING),
+        Sentence(headline(comparison), "good" if helps else ""),
     ]
     by_language = [section for table in tables for section in models.sections(*table)]
     if it := first.transfer:
         opening.append(Sentence(f"Every run is routed by the map {it.name}, of {it.model} on {it.dataset}."))
     opening += [Sentence(caution, "caution") for caution in cautions(comparison)]
+    more = [*_details(comparison)] if details else []
     mixed = len({run.report.reasoning for run in runs}) > 1
-    style = "“direct” runs are without" if mixed else "with" if first.reasoning else "without"
+    style = "runs marked “direct” are without" if mixed else "with" if first.reasoning else "without"
     return Document(
         f"{plural(len(runs), 'run')} by language",
         f"{plural(len({run.report.model for run in runs}), 'model')} on "
-        f"{plural(len(comparison.datasets), 'dataset')} · {first.clustering} · {first.embedder} · "
+        f"{plural(len(comparison.datasets), 'dataset')} · "
         f"{style} reasoning",
         opening,
-        [*by_language, *_tables(comparison), *(_details(comparison) if details else ())],
+        [*by_language, _routing(comparison), *_methods(comparison), *_reasoning(comparison), *more],
     )
 
 
@@ -107,7 +118,7 @@ def label(comparison: Comparison, run: ComparedRun) -> str:
 def headline(comparison: Comparison) -> str:
     counts, total = Counter(run.finding for run in comparison.runs), plural(len(comparison.runs), "run")
     return " ".join(
-        f"{words} in {counts[finding]} of {total}."
+        f"{words} in {counts[finding]} of {total}." if len(comparison.runs) > 1 else f"{words}."
         for finding, (_, words) in VERDICTS.items()
         if counts[finding]
     )
@@ -118,8 +129,8 @@ def cautions(comparison: Comparison) -> Iterator[str]:
     for dataset, runs in comparison.datasets.items():
         if len({(it.report.total, it.report.questions, frozenset(it.report.languages)) for it in runs}) > 1:
             yield (
-                f"The runs on {dataset} differ in their questions or languages: "
-                "compare methods within a run, and models by their paired differences."
+                f"The runs on {dataset} differ in their questions or languages, "
+                "so models are compared only on the questions that they share."
             )
         for run in runs:
             yield from (f"{label(comparison, run)} on {dataset}: {remark}" for remark in _remarks(run))
@@ -127,79 +138,54 @@ def cautions(comparison: Comparison) -> Iterator[str]:
 
 def _remarks(run: ComparedRun) -> Iterator[str]:
     if run.finding != run.report.verdict.finding:
-        yield "Alone, its report says that routing helps; among so many, that may be luck."
+        yield "Its own report says that choosing a language helps, but among so many runs that may be luck."
     for caution in (*findings.cautions(run.report.findings), *verdict(run.report)[1:]):
         yield caution.lead + caution.text
     if run.report.uneven:
-        yield "It is adaptive, so some methods rest on few questions: see its report."
+        yield "The run is adaptive, so some methods were tested on few questions. Its report has the numbers."
 
 
-def _tables(comparison: Comparison) -> Iterator[Section]:
-    titles = [*RUN, Column("held out", short="held\nout")]
-    titles += [
-        Column("auto vs best-language\n(points, 95%)", plot=True),
-        Column("p"),
-        Column("routing", words=True),
-    ]
-    rows = [
-        Row(
-            [
-                it.report.dataset,
-                label(comparison, it),
-                whole(it.report.questions),
-                it.gain,
-                p_value(it.adjusted_p),
-                VERDICTS[it.finding][0],
-            ],
-            "strong" if it.finding == "helps" else "",
-        )
-        for it in comparison.runs
-    ]
-    correction = (
-        "Each verdict tests `auto` against `best-language`. The p-values and verdicts are corrected "
-        f"for {plural(comparison.tests, 'comparison')} by Holm's method; the 95% intervals are not."
-    )
+def _routing(comparison: Comparison) -> Section:
+    titles = [*RUN, Column("questions"), Column("gain in points\n(95% interval)", plot=True)]
+    titles += [Column("p"), Column("verdict", words=True)]
+    rows = []
+    for it in comparison.runs:
+        tested = whole(it.report.questions), it.gain, p_value(it.adjusted_p), VERDICTS[it.finding][0]
+        tone: Tone = "strong" if it.finding == "helps" else ""
+        rows.append(Row([it.report.dataset, label(comparison, it), *tested], tone))
+    meaning = "The gain is over always asking in the best language, on questions that were not learned from."
+    if comparison.tests > 1:
+        meaning += f" The p-values and verdicts are corrected for {comparison.tests} comparisons."
     legend = {"the same": "`auto` found nothing to route by, and asked in the best language"}
-    yield Section(ROUTING, [Table(titles, rows), Sentence(correction, "soft")], "", legend)
+    return Section(ROUTING, [Table(titles, rows), Sentence(meaning, "soft")], "", legend)
 
-    if methods := [name for name in METHODS if any(name in it.report.methods for it in comparison.runs)]:
-        rows = []
-        for dataset, runs in comparison.datasets.items():
-            rows.append(Row([dataset, *[""] * len(methods)], "strong"))
-            for run in runs:
-                results = map(run.report.methods.get, methods)
-                rows.append(
-                    Row(
-                        [
-                            f"· {label(comparison, run)}",
-                            *(percent(it.accuracy) if it else None for it in results),
-                        ]
-                    )
-                )
-        titles = columns("dataset\nand model") + [Column(name, short=SHORT.get(name, "")) for name in methods]
-        legend = {name: METHODS[name] for name in methods}
-        yield Section("Held-out accuracy in %", [Table(titles, rows)], "", legend)
 
-    def own(run: ComparedRun) -> str:
-        return "source" if "source" in run.report.methods else "english"
-
-    rows = [
-        Row(
-            [
-                run.report.dataset,
-                label(comparison, run),
-                effect.methods.get(own(run)),
-                effect.methods.get("lsk"),
-            ]
+def _methods(comparison: Comparison) -> Iterator[Section]:
+    names = [name for name in METHODS if any(name in it.report.methods for it in comparison.runs)]
+    rows = []
+    for dataset, runs in comparison.datasets.items():
+        rows.append(Row([dataset, *[""] * len(names)], "strong"))
+        for run in runs:
+            scores = (it and percent(it.accuracy) for it in map(run.report.methods.get, names))
+            rows.append(Row([f"· {label(comparison, run)}", *scores]))
+    if names:
+        titles = columns("dataset\nand model") + [Column(name, short=SHORT.get(name, "")) for name in names]
+        about = Sentence("`lsk ask` uses `auto`. `lsk report --details` explains the others.", "soft")
+        legend = {name: METHODS[name] for name in names}
+        yield Section(
+            "% right with each way to choose the language", [Table(titles, rows), about], "", legend
         )
-        for run in comparison.runs
-        if (effect := run.report.reasoning_effect)
-    ]
+
+
+def _reasoning(comparison: Comparison) -> Iterator[Section]:
+    rows = []
+    for run in comparison.runs:
+        if effect := run.report.reasoning_effect:
+            gains = effect.methods.get("source") or effect.methods.get("english"), effect.methods.get("lsk")
+            rows.append(Row([run.report.dataset, label(comparison, run), *gains]))
     if rows:
-        table = Table(
-            [*RUN, Column(max(map(own, comparison.runs)), plot=True), Column("lsk", plot=True)], rows
-        )
-        yield Section("With reasoning minus without, in points (95%)", [table], "Figure 10")
+        table = Table([*RUN, Column("source language", plot=True), Column("lsk", plot=True)], rows)
+        yield Section("With reasoning minus without, in points (95% interval)", [table], "Figure 10")
 
 
 def _details(comparison: Comparison) -> Iterator[Section]:

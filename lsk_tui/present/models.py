@@ -9,11 +9,11 @@ from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.conditions import Conditions, describe_differences
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns
-from lsk_tui.present.figures import cell_text, percent, points, whole
+from lsk_tui.present.figures import percent, points, whole
 from lsk_tui.text import plural
 
 ACROSS = 10  # languages in one table, so that it fits 80 columns
-STAR = "* is more than luck, allowing for every pair of runs and every language."
+STAR = "A * marks a difference that is more than luck, allowing for the number of runs and languages."
 
 
 def leader(table: ModelTable) -> int:
@@ -36,13 +36,14 @@ def headline(
             yield Sentence(text, "caution", f"{label} and {labels[first]} were not asked alike:")
     if leads := [it for run in labels if (it := difference(table, first, run, None))]:
         closest = min(leads, key=lambda it: it.value)
-        by = f"{cell_text(closest)} points over all shared languages."
+        interval = f"95% interval {points(closest.low)} to {points(closest.high)}"
+        by = f"{100 * abs(closest.value):.1f} points over the languages that they share ({interval})"
         if closest.adjusted_p < ALPHA and closest.value > 0:
-            lead = f"{labels[first]} leads on {dataset},"
-            yield Sentence(f" ahead of {labels[closest.other]} by {by}", "strong", lead)
+            text = f" it is ahead of {labels[closest.other]} by {by}."
+            yield Sentence(text, "strong", f"{labels[first]} leads on {dataset}:")
         else:
-            lead = f"No run clearly leads on {dataset}:"
-            yield Sentence(f" {labels[first]} less {labels[closest.other]} is {by}", "strong", lead)
+            text = f" {labels[first]} and {labels[closest.other]} differ by {by}, which may be luck."
+            yield Sentence(text, "strong", f"No run clearly leads on {dataset}:")
             for it in sorted(leads, key=lambda it: -it.value):
                 if it.adjusted_p < ALPHA and it.value > 0:
                     by = f" it trails {labels[first]} by {100 * it.value:.1f} points."
@@ -64,31 +65,33 @@ def sections(dataset: str, table: ModelTable, labels: Mapping[int, str]) -> Iter
         rows = [Row([labels[run], *(accuracy(run, code) for code in part)]) for run in order]
         rows.append(Row(["questions", *(str(table.questions[code]) for code in part)], "soft"))
         accuracies.append(Table(columns("model", *part), rows))
-    yield Section(f"{dataset}: % right, on the questions that all runs have in each language", accuracies)
+    yield Section(f"{dataset}: % right, on the questions that every model answered", accuracies)
 
     others = [run for run in order if leads[run]]
     if len(others) == 1:
-        yield Section(f"{dataset}: {labels[others[0]]} less {labels[first]}", pair(table, others[0], first))
+        yield Section(f"{dataset}: {labels[others[0]]} minus {labels[first]}", _pair(table, others[0], first))
     elif others:
         rows = [Row([labels[run], leads[run], _star(leads[run])]) for run in others]
-        tables = [Table([*columns("model"), Column("all languages (95%)", plot=True), Column("")], rows)]
+        tables = [
+            Table([*columns("model"), Column("all languages (95% interval)", plot=True), Column("")], rows)
+        ]
         for part in parts:
             gaps = {run: [difference(table, run, first, code) for code in part] for run in others}
             rows = [Row([labels[run], *map(_brief, found)]) for run, found in gaps.items()]
             tables.append(Table(columns("model", *part), rows))
         more = f"{STAR} `--json` has all {plural(len(table.differences), 'difference')}, with intervals."
-        yield Section(f"{dataset}: points less {labels[first]}, paired", [*tables, Sentence(more, "soft")])
+        yield Section(
+            f"{dataset}: each model minus {labels[first]}, in points", [*tables, Sentence(more, "soft")]
+        )
 
 
-def pair(table: ModelTable, run: int, other: int) -> list[Table | Sentence]:
+def _pair(table: ModelTable, run: int, other: int) -> list[Table | Sentence]:
     rows = [
         Row([name_of(code) if code else "all", whole(it.questions), it, _star(it)], "" if code else "strong")
         for code in (*table.questions, None)
         if (it := difference(table, run, other, code))
     ]
-    if not rows:
-        return [Sentence("These runs share no question in any language.", "caution")]
-    titles = [*columns("language", "questions"), Column("points, paired (95%)", plot=True), Column("")]
+    titles = [*columns("language", "questions"), Column("points (95% interval)", plot=True), Column("")]
     return [Table(titles, rows), Sentence(STAR, "soft")]
 
 

@@ -28,7 +28,7 @@ def test_the_verdict_follows_the_truth():
         Study.of(replace(NO_EXPERTS, groups=2400, group_size=1).draw(2)[0]),
     )
     assert judge(helped, {}).finding == "helps"
-    assert verdict_on(unhelped).startswith("Routing does not help this model on these questions")
+    assert verdict_on(unhelped).startswith("Choosing a language for each question does not help")
     assert unhelped.result("auto").accuracy == unhelped.result("best-language").accuracy
 
 
@@ -38,7 +38,14 @@ def test_a_gain_is_denied_only_where_it_could_have_been_found():
     assert "no-gain" not in {verdict.finding for verdict in verdicts}
     verdicts = [verdict for verdict in verdicts if verdict.finding == "too-few"]
     assert all(1000 < verdict.more_questions < 10_000 for verdict in verdicts)
-    assert f"Answer about {verdicts[0].more_questions:,} more questions" in verdict_on(Study.of(planted[0]))
+    assert f"About {verdicts[0].more_questions:,} more questions" in verdict_on(Study.of(planted[0]))
+
+
+def test_a_language_far_ahead_everywhere_rules_a_gain_out_unless_another_leads_on_some_subject():
+    ahead = World(groups=300, group_size=1, languages=4, english=0.85, others=0.5)
+    assert judge(Study.of(ahead.draw(1)[0], 5), {}).finding == "no-gain"
+    with_experts = replace(ahead, languages=8, english=0.7, others=0.3, expert=0.8)
+    assert "no-gain" not in {judge(Study.of(with_experts.draw(seed)[0], 5), {}).finding for seed in range(3)}
 
 
 def test_no_gain_is_possible_where_no_other_language_knows_more():

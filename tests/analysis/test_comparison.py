@@ -25,10 +25,13 @@ def test_a_gain_that_passes_only_alone_is_taken_back():
     assert [run.finding for run in comparison.runs] == ["helps", "too-few", "no-gain"]
     assert [run.adjusted_p for run in comparison.runs] == pytest.approx([0.003, 0.08, 1.0])
     assert headline(comparison) == (
-        "Routing helps in 1 of 3 runs. Routing does not help in 1 of 3 runs. "
-        "Too few questions to tell in 1 of 3 runs."
+        "Choosing a language for each question helps in 1 of 3 runs. "
+        "Choosing a language for each question does not help in 1 of 3 runs. "
+        "It is too early to tell whether choosing a language helps in 1 of 3 runs."
     )
-    assert [caution.partition(",")[0] for caution in cautions(comparison)] == ["b on customs: Alone"]
+    assert [caution.partition(" says")[0] for caution in cautions(comparison)] == [
+        "b on customs: Its own report"
+    ]
 
 
 def test_a_small_p_value_makes_no_claim_that_the_report_did_not():
@@ -55,7 +58,7 @@ def test_a_comparison_repeats_the_warnings_of_each_report():
     findings = replace(report().findings, stale={"de": 3}, unsound={"de": {"empty": 0.5}})
     stale, unsound = cautions(side_by_side([report(findings=findings)]))
     assert "has since changed for 3 answers in German" in stale
-    assert unsound.startswith("toy on customs: The German replies are unsound")
+    assert unsound.startswith("toy on customs: The German score cannot be trusted")
 
 
 def test_runs_of_one_model_are_told_apart():

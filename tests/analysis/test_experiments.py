@@ -81,8 +81,8 @@ def test_the_learning_curve_says_whether_more_questions_would_help():
 @pytest.mark.parametrize(
     ("world", "finding", "words"),
     [
-        (World(groups=10), "too-few", "10 held-out questions in 2 groups"),
-        (World(groups=150, group_size=1, english=0.8), "too-few", "in 120 training questions"),
+        (World(groups=10), "too-few", "more questions would tell"),
+        (World(groups=150, group_size=1, english=0.6), "too-few", "too early to tell"),
         (World(languages=1), "one-language", "only English was asked"),
         (World(english=0.25, others=0.25), "too-few", "cannot be told from chance"),
         (World(english=0.05, others=0.05), "too-few", "below chance"),

@@ -39,14 +39,15 @@ def test_a_perfect_score_on_few_questions_or_one_group_is_not_certain():
 
 
 def test_folds_widen_the_interval_only_of_a_choice_that_could_have_gone_otherwise():
-    def widening(world):
+    def widening(world, name="best-language"):
         study = Study.of(world.draw(1)[0], 5)
-        plain = statistics.accuracy(study.outcome("best-language").right, study.held_out.group_numbers)
-        corrected = study.accuracy("best-language")
+        plain = statistics.accuracy(study.outcome(name).right, study.held_out.group_numbers)
+        corrected = study.accuracy(name)
         return (corrected.high - corrected.low) / (plain.high - plain.low)
 
     assert widening(World()) == pytest.approx(1.5, abs=0.03)
     assert widening(World(english=0.8)) == 1
+    assert widening(World(expert=0.95), "auto") == 1
 
 
 @pytest.mark.parametrize("folds", [None, 5])

@@ -1,11 +1,18 @@
 import json
+import struct
 from pathlib import Path
 
 import pytest
 
+from benchmarks.simulation import store_run
 from lsk_tui.analysis.statistics import holm
-from lsk_tui.store import runs
-from tests.support import study
+from lsk_tui.events import finish
+from lsk_tui.records import Question, Wording, digest
+from lsk_tui.store import caches, runs
+from lsk_tui.workflows.data.importing import import_questions
+from tests.support import scripted, study
+from tests.support.bundles import stand_in_assets
+from tests.support.matrices import written
 from tests.support.pages import Page
 
 LANGUAGES = ("en", "de", "zh")
@@ -56,8 +63,8 @@ def test_choosing_runs(lsk, stored, arguments, ids):
 
 def test_the_text_has_the_verdict_first_and_the_effect_of_reasoning(lsk, stored):
     out = lsk("compare", "-m", "a", "--experiments").out
-    assert out.splitlines()[1] == "Does routing help? Too few questions to tell in 1 of 1 run."
-    assert "Held-out accuracy in %" in out and "With reasoning minus without" in out
+    assert out.splitlines()[1] == "It is too early to tell whether choosing a language helps."
+    assert "% right with each way" in out and "With reasoning minus without" in out
 
 
 @pytest.mark.parametrize(
@@ -76,3 +83,79 @@ def test_mistakes_are_named(lsk, stored, arguments, message):
 
 def test_an_empty_store_has_nothing_to_compare(lsk):
     assert "There are no answers to compare" in lsk("compare", code=1).err
+
+
+@pytest.fixture
+def versions(workspace):
+    """Beside `base`: one that answers alike, one that lost half of its German, and one that lost a little."""
+    for model, lost in (("base", 0), ("same", 0), ("broken", 100), ("close", 5)):
+        store_run(
+            workspace, written(["AB"] * lost + ["AA"] * (200 - lost), languages=("en", "de")), model=model
+        )
+
+
+def gate(lsk, *arguments, code):
+    return lsk("compare", "simulated", "--baseline", "base", *arguments, code=code)
+
+
+def test_the_exit_status_and_the_first_sentence_give_the_decision(lsk, versions):
+    for model, code, words in (
+        ("same", 0, "same passes: no language lost more than 3 points."),
+        ("broken", 3, "broken fails: it lost 50.0 points in German."),
+        ("close", 4, "close is undecided: it may have lost more than 3 points in German. About"),
+    ):
+        assert gate(lsk, "-m", model, "--max-drop", 3, code=code).out.splitlines()[1].startswith(words)
+    assert gate(lsk, code=0).out.splitlines()[1].startswith("broken is worse")
+
+
+def test_the_gate_as_json_and_as_a_page(lsk, versions):
+    found = json.loads(gate(lsk, "--max-drop", 3, "--json", "--html", "changes.html", code=3).out)
+    assert (found["baseline"], found["verdict"]) == ("base", "fail")
+    same, broken, close = found["candidates"]
+    assert [it["verdict"] for it in (same, broken, close)] == ["pass", "fail", "undecided"]
+    german = broken["languages"]["de"]
+    assert (german["value"], german["changed"], german["questions"]) == (-0.5, 0.5, 200)
+    assert german["low"] < -0.5 < german["high"] and broken["hurt_most"] == "de"
+    page = Page(Path("changes.html"))
+    assert "broken fails" in page.text and "routing" not in page.text
+
+
+def test_unlike_runs_are_refused_by_the_gate_and_named_otherwise(lsk, workspace, versions):
+    store_run(workspace, written(["AA"] * 200, languages=("en", "de")), model="direct", reasoning=False)
+    refusal = " ".join(gate(lsk, "-m", "direct", "--max-drop", 3, code=1).err.split())
+    assert "lsk run simulated --model direct --like 1" in refusal
+    assert "direct was not asked as the baseline was" in gate(lsk, "-m", "direct", code=0).out.splitlines()[1]
+    assert (
+        "were not asked alike"
+        in lsk("compare", "-m", "base", "-m", "direct", "--folds", 2).out.splitlines()[1]
+    )
+
+
+def test_mistakes_with_a_baseline_are_named(lsk, versions):
+    assert "cannot be checked" in gate(lsk, "--max-drop", 0, code=1).err
+    assert "cannot be checked against run 1" in gate(lsk, "-m", "base", code=1).err
+    assert "does not test routing" in gate(lsk, "--folds", 2, code=1).err
+    assert "on one dataset" in lsk("compare", "--baseline", "base", code=1).err
+    assert "Name one with --baseline" in lsk("compare", "--max-drop", 3, code=1).err
+
+
+def test_a_run_like_the_baseline_gets_its_prompts_and_can_be_checked(lsk, workspace, tiny, monkeypatch):
+    stand_in_assets()
+    choices = ("1", "2")
+    made = [
+        Question(f"q{n}", f"Item {n}?", choices, "A", translations={"de": Wording(f"Ding {n}?", choices)})
+        for n in range(12)
+    ]
+    finish(import_questions(workspace, "quiz", made, format="table"))
+    vectors = {digest(workspace.settings.embedder, it.question): struct.pack("<2f", 1, 0) for it in made}
+    caches.add_embeddings(workspace.store, vectors)
+    engine = scripted.install(monkeypatch, lambda request: ("", "A"))
+    Path("new.gguf").write_bytes(tiny.read_bytes())
+    lsk("answer", "quiz", "-m", tiny, "-l", "en,de", "--no-reasoning", "--scoring", "letter", "--limit", 8)
+    before = sorted(map(engine.prompt, engine.asked))
+    engine.name, engine.identity, engine.asked = "new", "another", []
+    lsk("run", "quiz", "-m", "new.gguf", "--like", 1)
+    assert len(before) == 16 and sorted(map(engine.prompt, engine.asked)) == before
+    found = json.loads(lsk("compare", "quiz", "--baseline", 1, "--max-drop", 50, "--json").out)
+    assert (found["verdict"], found["candidates"][0]["differences"]) == ("pass", {})
+    assert "exactly as" in lsk("run", "quiz", "-m", "new.gguf", "--like", 1, "--scoring", "text", code=1).err

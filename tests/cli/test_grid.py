@@ -49,10 +49,11 @@ def test_a_model_or_a_dataset_overrides_the_grid(workspace):
             'languages = "English, de"\nlimit = 50\n'
         )
     )
+    usual = workspace.settings.translator
     assert [(s.model, len(s.servers), s.dataset, s.limit, s.translator) for s in grid.specs(workspace)] == [
-        ("far", 1, "a", 50, "argos"),
+        ("far", 1, "a", 50, usual),
         ("far", 1, "b", 7, "openai"),
-        ("near", 0, "a", 50, "argos"),
+        ("near", 0, "a", 50, usual),
         ("near", 0, "b", 7, "openai"),
     ]
     assert (grid.local_models, grid.language_codes(workspace)) == (["near"], ("en", "de"))

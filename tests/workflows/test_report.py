@@ -5,6 +5,9 @@ import pytest
 
 from benchmarks.simulation import World, store_run
 from lsk_tui.analysis.routing import training
+from lsk_tui.analysis.routing.study import usual_folds
+from lsk_tui.conditions import Sample
+from lsk_tui.datasets.splits import side
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.records import digest
@@ -144,6 +147,27 @@ def test_tiny_and_ragged_runs_get_a_report(workspace, lsk, matrix, questions_tes
     assert report.verdict.finding in ("too-few", "one-language")
     assert (headline(report) in lsk("report", "simulated").out) == (len(matrix.languages) > 1)
     assert "NaN" not in lsk("report", "simulated", "--json", "--clustering", "hdbscan").out
+
+
+def test_every_question_is_tested_unless_someone_chose_the_split(workspace):
+    matrix = written(["AAB", "BAB"] * 15)
+    drawn = replace(matrix, test=np.array([side(group, 0, 0.2) == "test" for group in matrix.groups]))
+    run, tested = store_run(workspace, drawn), int(drawn.test.sum())
+
+    def held_out(run, **options):
+        report = report_on(workspace, run, heat_map=False, **options)
+        return report.folds, report.questions
+
+    assert held_out(run) == (5, 30)
+    assert held_out(run, folds=1) == (None, tested)
+    assert held_out(run, map=finish(maps.build_map(workspace, run)).name) == (None, tested)
+    assert held_out(store_run(workspace, replace(matrix, test=matrix.ids < 9), "own")) == (None, 9)
+    runs.change(workspace.store, run.id, sample=Sample(limit=30, test=tested))
+    assert held_out(runs.get(workspace.store, run.id)) == (None, tested)
+
+
+def test_a_large_run_gets_fewer_folds():
+    assert [usual_folds(size) for size in (10, 3000, 5000, 10_000, 100_000)] == [5, 5, 3, 2, 2]
 
 
 def test_a_run_with_no_answers_says_so(workspace):

@@ -24,6 +24,7 @@ EXTRAS = {
     ),
     "curve": LearningCurve((CurvePoint(100, 0.61, 0.6), CurvePoint(400, 0.7, 0.6)), True, "Answer more."),
 }
+METHODS = "Ways to choose the language"
 
 
 def page_of(workspace, report):
@@ -48,7 +49,7 @@ def assert_inert(page):
 def test_the_page_shows_the_reports_own_figures(workspace):
     report = report_on(workspace, 80, ("en", "ar", "de"))
     page = page_of(workspace, report)
-    assert page.text.index(headline(report).replace("`", "")) < page.text.index("Methods")
+    assert page.text.index(headline(report).replace("`", "")) < page.text.index(METHODS)
     for name in ("english", "lsk", "auto"):
         method = report.methods[name]
         assert (
@@ -65,9 +66,7 @@ def test_the_page_shows_the_reports_own_figures(workspace):
             *cells,
         ]
     assert page.row("Arabic")[5].startswith(f"{100 * report.gaps['ar'].value:+.1f} (")
-    assert (
-        page.text.index("Methods") < page.text.index("The paper's experiments") < page.text.index("Table 1")
-    )
+    assert page.text.index(METHODS) < page.text.index("The paper's experiments") < page.text.index("Table 1")
     assert page.row("Arabic", -1)[4] == f"{100 * report.languages['ar'].unanswered:.1f}"
     assert page.row("lsk-top3")[2].startswith(f"{100 * report.methods['lsk-top3'].accuracy:.1f}")
     assert [row[0] for row in page.rows if len(row) == 7 and "means" in row[0]][:2] == [
@@ -96,7 +95,7 @@ def test_small_reports_have_a_page(workspace, questions, languages):
     report = report_on(workspace, questions, languages)
     page = page_of(workspace, report)
     assert (headline(report).replace("`", "") in page.text) == (len(languages) > 1)
-    assert ("Methods, on" in page.text) == (questions > 1)
+    assert (METHODS in page.text) == (questions > 1)
     assert ("Clusters by language" in page.text) == (len(languages) > 1)
 
 

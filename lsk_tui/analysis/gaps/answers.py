@@ -46,11 +46,11 @@ class Answers(NamedTuple):
         return self.among(other.ids), other.among(self.ids)
 
     def less(self, other: "Answers") -> Difference:
-        """Of answers that are paired already."""
+        """This accuracy minus the other's. The answers must be paired already."""
         return statistics.paired(self.correct, other.correct, self.groups)
 
     def agrees(self, other: "Answers") -> Flags:
-        """Of paired answers: the same choice, or for short answers the same grade."""
+        """Which paired answers are the same choice, or for short answers have the same grade."""
         return np.asarray((self.given == other.given) & (self.correct == other.correct))
 
 

@@ -79,7 +79,7 @@ def flips(first: Answers, second: Answers) -> Estimate:
 def measure(
     own: Answers, source: Answers, controls: Mapping[str, tuple[int, Answers]]
 ) -> dict[str, ControlResult]:
-    """`own` and `source` are paired. A control that could ask none of their questions is left out."""
+    """What each control changed. `own` and `source` are paired, and a control needs some of them."""
     found = {}
     for kind, (run_id, answers) in controls.items():
         tried, before = answers.paired(source if kind == "noise" else own)
@@ -123,7 +123,7 @@ def cause_of(
 
 
 def questions_needed(cause: Cause, gap: Difference, questions: int) -> int | None:
-    """Enough to find a control that recovers half of the gap."""
+    """How many questions would find a control that recovers half of the gap."""
     if cause not in ("unclear", "noise"):
         return None
     return questions_to_find(max(NOTABLE, MOST * abs(gap.value)), gap, questions)

@@ -19,7 +19,7 @@ POWER = 2.8 / 1.96  # from an interval's half-width to the difference that is fo
 
 
 def gaps(pairs: Pairs) -> dict[str, Gap]:
-    """The largest loss first."""
+    """Each language's gap, corrected for the number of languages, with the largest loss first."""
     found = {code: _gap(*pair) for code, pair in pairs.items()}
     adjusted = holm([gap.p_value for gap in found.values()])
     judged = {

@@ -35,7 +35,7 @@ class Clusters:
         return int(self.labels.max()) + 1
 
     def nearest(self, vectors: Floats) -> Ints:
-        """By cosine. New questions are never noise."""
+        """Each question's nearest cluster, by cosine. New questions are never noise."""
         return np.asarray(np.argmax(vectors @ self.centres.T, axis=1))
 
 
@@ -89,7 +89,7 @@ def _hdbscan(vectors: Floats) -> Ints:
 
 
 def themes(train: Matrix, clusters: Clusters) -> tuple[Theme, ...]:
-    """Key terms are those that many of a cluster's questions have and few others do."""
+    """What each cluster is about. Its key terms are common in it and rare outside it."""
     from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
     words = {text: set(_WORD.findall(text.lower())) - ENGLISH_STOP_WORDS for text in train.texts}

@@ -51,7 +51,7 @@ class Calibration:
         return self.confidence([Vote(language, "", probability)], 1, "")
 
     def odds(self, vote: Vote, choices: int) -> float:
-        """In log-odds."""
+        """The log-odds that a single vote is right."""
         return _weighed(self.own, _described(vote, choices)) + self.shifts[vote.language]
 
     def panel(self, votes: Sequence[Vote], choices: int, letter: str) -> list[float]:
@@ -63,7 +63,7 @@ class Calibration:
 
 
 def calibrate(examples: Sequence[Example]) -> Calibration | None:
-    """None if there are too few answers with a probability."""
+    """Fit the curves. The result is None if too few answers have a probability."""
     chance = random.Random(0)
     examples = [example for example in examples if example[0]]
     examples = chance.sample(examples, min(len(examples), MOST_QUESTIONS))
@@ -95,7 +95,7 @@ def short_example(language: str, probability: float, right: bool) -> Example:
 
 
 def commonest(votes: Sequence[Vote]) -> str:
-    """The first vote wins a tie."""
+    """The letter with the most votes. The first vote wins a tie."""
     return Counter(vote.letter for vote in votes).most_common(1)[0][0]
 
 

@@ -1,6 +1,5 @@
 """The experiments around the main result: clusters, the sweep, the learning curve, and reasoning."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -48,10 +47,6 @@ def cluster_table(
         ids = tuple(matrix.ids[training].tolist()), tuple(matrix.ids[held_out].tolist())
         table.append(ClusterResult(label + 1, theme, expert, cells(training), cells(held_out), *ids))
     return tuple(table)
-
-
-def expert_counts(table: Sequence[ClusterResult]) -> dict[str, int]:
-    return dict(Counter(cluster.expert for cluster in table).most_common())
 
 
 def sweep(study: Study, tick: Callable[[], object]) -> tuple[SweepResult, ...]:

@@ -48,7 +48,7 @@ class _Description(BaseModel):
 
 
 def encode(source: LanguageMap) -> bytes:
-    """Equal maps give equal bytes."""
+    """The bytes of a map's file. Equal maps give equal bytes."""
     router, policy = source.router, source.policy
     description = _Description(
         name=source.name,
@@ -96,7 +96,7 @@ def encode(source: LanguageMap) -> bytes:
 
 
 def decode(data: bytes, origin: str) -> LanguageMap:
-    """`origin` names the bytes in an error."""
+    """The map in a file's bytes. `origin` names the file in an error."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:

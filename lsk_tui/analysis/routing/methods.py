@@ -22,7 +22,6 @@ from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.analysis.routing.results import Clustering
 from lsk_tui.analysis.routing.router import Router
 from lsk_tui.analysis.routing.training import Training
-from lsk_tui.records import ENGLISH
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,10 +119,6 @@ class Trial:
         return np.array([languages.index(code) if code in languages else -1 for code in foreign.languages])
 
 
-def english(trial: Trial) -> Outcome:
-    return _in_named(trial, [ENGLISH] * len(trial.test))
-
-
 def source(trial: Trial) -> Outcome:
     return _in_named(trial, [trial.test.source] * len(trial.test))
 
@@ -177,13 +172,11 @@ def cascade(trial: Trial) -> Outcome:
 
 def oracle(trial: Trial) -> Outcome:
     everything = _vote(trial.test, trial.training.order, len(trial.test.languages))
-    return Outcome(
-        trial.test.correct.sum(axis=1) > 0, everything.asked, everything.first, everything.fell_back
-    )
+    return replace(everything, right=trial.test.correct.sum(axis=1) > 0)
 
 
 ALL: dict[str, Callable[[Trial], Outcome]] = {
-    "english": english,
+    "english": source,  # its name where the source language is English
     "source": source,
     "best-language": best_language,
     "majority": majority,
@@ -209,7 +202,7 @@ def _in_named(trial: Trial, wanted: list[str | None]) -> Outcome:
     order = trial.training.order
     places = np.argsort(-(2 * is_wanted + (languages == trial.test.source))[:, order], axis=1, kind="stable")
     outcome = _vote(trial.test, order[places], 1)
-    return Outcome(outcome.right, outcome.asked, outcome.first, ~(outcome.asked & is_wanted).any(axis=1))
+    return replace(outcome, fell_back=~(outcome.asked & is_wanted).any(axis=1))
 
 
 def _vote(test: Matrix, wanted: Ints, voters: int) -> Outcome:

@@ -14,8 +14,9 @@ Finding: TypeAlias = Literal["helps", "no-gain", "too-few", "one-language"]
 
 @dataclass(frozen=True)
 class ReportOptions:
-    """`folds` holds out every group once; `map` names another map, or its file, to test on this run.
+    """How a report is made. `map` names another map, or its file, to test on this run.
 
+    `folds` holds out every group once, and 1 asks for the dataset's split. By default the run decides.
     `clusters` and `embedder` default to the settings. Without `experiments` there is no sweep, learning
     curve or comparison with the run without reasoning, which saves most of the time; without
     `heat_map` there is no table of clusters. `by` names the fields to break the gaps down by.
@@ -184,9 +185,8 @@ class Transfer:
 class Verdict:
     """Whether routing helps, from `auto` against `best-language`, and what to know before trusting it.
 
-    `best` is the best language in training, unless the folds disagree. `auto` learned from at least
-    `trained` questions, and may have `declined` to route. A `small` test has too few questions or groups.
-    `try_folds` says that holding out every question might settle an open finding.
+    `best` is the best language in training, unless the folds disagree. `auto` may have `declined` to route.
+    A `small` test has too few questions or groups. With `try_folds`, holding out every question might tell.
 
     The `silent` language trails mostly for its unanswered replies. With `unnamed_places`, `country` helps
     though most questions do not name theirs.
@@ -194,7 +194,6 @@ class Verdict:
 
     finding: Finding
     best: str | None = None
-    trained: int = 0
     declined: bool = False
     small: bool = False
     more_questions: int | None = None

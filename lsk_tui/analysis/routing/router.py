@@ -40,7 +40,7 @@ class Features:
 
 
 def softmax(scores: Floats, axis: int) -> Floats:
-    """Here so that using a map does not wait for SciPy to load."""
+    """Scores as probabilities. SciPy has this too, but using a map should not wait for it to load."""
     odds = np.exp(scores - scores.max(axis=axis, keepdims=True))
     return np.asarray(odds / odds.sum(axis=axis, keepdims=True))
 
@@ -53,7 +53,7 @@ class Subject:
     threshold: float
 
     def holds(self, vectors: Floats) -> Flags:
-        """Nearly every question is near the first sample, so only a few are compared with them all."""
+        """Which questions are on the subject. Most are near the first sample, and need no other."""
         near, stride = np.zeros(len(vectors), dtype=bool), _stride(self.vectors)
         for offset in range(stride):
             far, sample = np.flatnonzero(~near), self.vectors[offset::stride]

@@ -21,11 +21,18 @@ from lsk_tui.records import ENGLISH
 
 BASELINE = "best-language"
 VERDICT = (BASELINE, "auto")
-FALLBACK_FOLDS = 5
+MOST_FOLDS = 5
+# The training rows of all folds together. Larger runs get fewer folds, so that their reports stay quick.
+TRAINING_BUDGET = 12_000
 # A language this many standard errors ahead of every other would have been chosen from any training rows.
 CERTAIN_LEAD = 3.0
 VOTING = ("majority", "lsk-top3", "cascade")
 UNLEARNED = ("english", "source", "majority", "country", "llm-selected", "oracle")
+
+
+def usual_folds(questions: int) -> int:
+    """The number of folds for a run of this size: five, or as few as two for a large one."""
+    return min(max(1 + TRAINING_BUDGET // questions, 2), MOST_FOLDS)
 
 
 def testable(matrix: Matrix) -> Flags:
@@ -59,15 +66,17 @@ class Study:
         foreign: LanguageMap | None = None,
         barred: Flags | None = None,
     ) -> Self:
-        """`barred` rows are never tested, nor are those whose group has a training question.
+        """Hold rows out in so many `folds`, or with None by the dataset's split.
 
+        `barred` rows are never tested, nor are those whose group has a training question.
         If that leaves under half of the split's test questions, or a side is empty, folds are used instead.
         Of an adaptive run, folds take only the full rows: the other cells were chosen by their answers.
         """
         whole = Training(matrix.take(~matrix.test))
+        full = matrix.take(matrix.full)
         if folds is None and (unseen := testable(matrix)).any():
             sides = [(whole, unseen)]
-        elif (folds := min(folds or FALLBACK_FOLDS, (full := matrix.take(matrix.full)).group_count)) > 1:
+        elif (folds := min(folds or usual_folds(len(matrix)), full.group_count)) > 1:
             fold_of = np.full(len(matrix), -1)
             fold_of[matrix.full] = inner = full.folds(folds)
             sides = [(Training(full.take(inner != fold)), fold_of == fold) for fold in range(folds)]
@@ -131,7 +140,7 @@ class Study:
         return self.matrix.take(self.rows)
 
     def outcome(self, name: str, tick: Callable[[], object] = lambda: None) -> Outcome:
-        """On the held-out rows of the method's `basis`."""
+        """What a method answered on the held-out rows of its `basis`."""
         if (basis := self.basis(name)) is not self:
             return basis.outcome(name, tick)
         if name not in self._outcomes:
@@ -147,12 +156,14 @@ class Study:
         return statistics.accuracy(self.outcome(name).right, groups, self._inflation(name))
 
     def difference(self, name: str) -> Difference:
-        """From `best-language`. A method that always asked just as that one did differs by exactly 0."""
+        """A method's gain over `best-language`, which is exactly 0 if it always asked just as that did."""
         basis = self.basis(name)
         outcome, baseline = basis.outcome(name), basis.outcome(BASELINE)
         if np.array_equal(outcome.asked, baseline.asked) and np.array_equal(outcome.right, baseline.right):
             return Difference(0.0, 0.0, 0.0, 1.0)
-        inflation = max(self._inflation(name), self._inflation(BASELINE))
+        inflations = self._inflation(name), self._inflation(BASELINE)
+        # `auto` leaves the baseline only on evidence, so each side brings just its own half of the variance.
+        inflation = sum(inflations) / 2 if name == "auto" else max(inflations)
         return statistics.difference(outcome.right, baseline.right, basis.held_out.group_numbers, inflation)
 
     def result(self, name: str) -> MethodResult:
@@ -224,12 +235,15 @@ class Study:
         return bool((picked & ~rows.present & ~self.matrix.general).any(axis=1).mean() > 1 - NEARLY_ALL)
 
     def _inflation(self, name: str) -> float:
-        """Folds widen the interval of whatever depends on the training rows."""
+        """What a method's variance is multiplied by, because the folds share training rows.
+
+        That matters only where other training rows could well have led to another choice.
+        """
         if self.folds is None or name in UNLEARNED:
             return 1.0
-        if self._baseline_is_certain and np.array_equal(
-            self.outcome(name).asked, self.outcome(BASELINE).asked
-        ):
+        settled = {BASELINE: self._baseline_is_certain, "auto": all(it.router.routes for it in self.trials)}
+        asked = self.outcome(name).asked
+        if any(sure and np.array_equal(asked, self.outcome(other).asked) for other, sure in settled.items()):
             return 1.0
         return statistics.fold_inflation(self.folds)
 

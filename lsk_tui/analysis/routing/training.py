@@ -34,10 +34,12 @@ CLUSTER_COUNTS = (12, 48)
 CLUSTER_ROWS = 15
 # How far ahead of no routing, in standard errors, a router must be in cross-validation.
 CLEAR_LEAD = 1.645
+# The share of questions on which a rival may come closer to the best language than its `margin`.
+CLOSEST_SHARE = 0.05
 
 
 class Training:
-    """It is given training rows only, so no held-out answer can reach anything that it chooses."""
+    """What is learned from some training rows. It never sees a held-out answer."""
 
     def __init__(self, rows: Matrix) -> None:
         self.rows = rows
@@ -69,10 +71,24 @@ class Training:
     def router(self) -> Router:
         return self._routing[0]
 
+    @property
+    def margin(self) -> float:
+        """How far the best router, used or not, puts the best language ahead on nearly every question.
+
+        It is 0 where no router was tried, or one could have overlooked a language that was asked locally.
+        """
+        if self.rows.group_count < MIN_GROUPS or not self.rows.general.all():
+            return 0.0
+        expected, best = self._routing[1], self.order[0]
+        leads = expected[:, best] - np.delete(expected, best, axis=1).max(axis=1)
+        return max(float(np.quantile(leads, CLOSEST_SHARE)), 0.0)
+
     @cached_property
     def policy(self) -> Policy:
-        """From full rows, since a cascade may ask any language."""
+        """The cascade's rule. It is fitted on full rows, since a cascade may ask any language."""
         router, expected = self._routing
+        if not router.routes:
+            expected = router.scored(np.zeros((len(self.rows), 1)))
         return fit_policy(self.rows.take(self.rows.full), router, expected[self.rows.full])
 
     def clusters(self, clustering: Clustering, count: int) -> Clusters:
@@ -109,19 +125,17 @@ class Training:
 def fit_router(training: Training) -> tuple[Router, Floats]:
     """`auto`: the router that cross-validates best on training rows, or none unless it clearly wins.
 
-    It comes with its out-of-fold expected accuracy for each training question and language.
+    It comes with the best candidate's out-of-fold expected accuracy by training question and language.
     """
     train, plain = training.rows, _plain(training)
-    unrouted = plain.scored(np.zeros((len(train), 1)))
     tried = list(_tried(training, plain)) if train.group_count >= MIN_GROUPS else []
     if not tried:
-        return plain, unrouted
+        return plain, plain.scored(np.zeros((len(train), 1)))
     router, expected = _better(training, plain, tried)
     right, baseline = right_in_first(train, plain.orders(expected)), right_in_first(train, plain.order)
     gain = float(right.mean() - baseline.mean())
-    if standard_errors_ahead(right, baseline, train.group_numbers) < CLEAR_LEAD:
-        return replace(plain, gain=gain), unrouted
-    return replace(router, gain=gain), expected
+    wins = standard_errors_ahead(right, baseline, train.group_numbers) >= CLEAR_LEAD
+    return replace(router if wins else plain, gain=gain), expected
 
 
 def _plain(training: Training) -> Router:
@@ -158,7 +172,7 @@ def _tried(training: Training, plain: Router) -> Iterator[tuple[Router, Floats]]
 
 
 def _better(training: Training, plain: Router, tried: list[tuple[Router, Floats]]) -> tuple[Router, Floats]:
-    """By squared error; or, where cells were chosen, by what all the evidence says of each one's choices.
+    """The better router, by squared error or, where cells were chosen, by the beliefs about its choices.
 
     An error on chosen cells alone would not count a poor choice against a router, since it was never asked.
     """

@@ -26,7 +26,7 @@ CHOSEN_ROW = 0.75
 
 
 def judge(study: Study, languages: Mapping[str, LanguageResult]) -> Verdict:
-    """It rests on one comparison, `auto` against `best-language`, so there is one chance to be lucky."""
+    """Whether routing helps. Only `auto` is tested against `best-language`, so luck has one chance."""
     if not study.trials:
         return Verdict("too-few")
     finding, factor = _finding(study)
@@ -34,7 +34,6 @@ def judge(study: Study, languages: Mapping[str, LanguageResult]) -> Verdict:
     return Verdict(
         finding,
         best=winners.pop() if len(winners) == 1 else None,
-        trained=min(len(trial.training.rows) for trial in study.trials),
         declined=not any(trial.foreign or trial.router.routes for trial in study.trials),
         small=_smallness(study) > 1,
         more_questions=_more_questions(study, factor) if finding == "too-few" else None,
@@ -62,7 +61,7 @@ def _smallness(study: Study) -> float:
 
 
 def _folds_may_tell(study: Study) -> bool:
-    """Folds test more questions and train on no more, so they are advised only where testing is short."""
+    """Whether to advise folds. They test more questions but train on no more."""
     short = len(study.held_out) < FEWEST_QUESTIONS or _to_test(study) > 1
     return short and not study.folds and bool(study.matrix.full.all())
 
@@ -120,7 +119,7 @@ def _has_no_room(rows: Matrix, baseline: Flags) -> bool:
 
 
 def _to_test(study: Study) -> float:
-    """The same, for the held-out interval to leave out either no gain or a worthwhile one."""
+    """How many times its questions the interval needs to leave out either no gain or a worthwhile one."""
     gain = study.difference("auto")
     if gain.high < WORTHWHILE_GAIN:
         return 0.0
@@ -129,26 +128,28 @@ def _to_test(study: Study) -> float:
 
 
 def _to_learn(study: Study) -> float:
-    """The same, for `auto` to find a gain that is there. Another run's map has nothing to learn."""
+    """How many times its questions `auto` needs to find a real gain. A foreign map has nothing to learn."""
     if study.trials[0].foreign:
         return 0.0
     routers = [trial.training.router for trial in study.trials]
     unused = np.mean([0.0 if router.routes else router.gain for router in routers])
-    return max(_noise(study.trials[0].training), NEAR_MISS * bool(unused >= NEARLY_A_GAIN))
+    margin = float(np.mean([trial.training.margin for trial in study.trials]))
+    return max(_noise(study.trials[0].training, margin), NEAR_MISS * bool(unused >= NEARLY_A_GAIN))
 
 
 def _more_questions(study: Study, factor: float) -> int:
-    """Rounded up to two digits, since it is a rough guide."""
+    """The questions to add, rounded up to two digits since it is a rough guide."""
     count = max(len(study.matrix) * (factor - 1), 10)
     step = 10 ** max(int(math.log10(count)) - 1, 1)
     return int(math.ceil(count / step) * step)
 
 
-def _noise(training: Training) -> float:
+def _noise(training: Training, margin: float = 0.0) -> float:
     """The variance of a language's gap to the best one, over the most that leaves `FINDABLE_GAIN` findable.
 
     In each subject the expert must stand out from the luckiest of its rivals, which is about
     sqrt(2 ln rivals) standard errors ahead. Languages that are asked only locally count as one rival.
+    An expert would first have to make up the best language's `margin`, so it would stand out that much more.
     """
     rows, best = training.rows.take(training.rows.full), training.order[0]
     both = rows.present & rows.present[:, [best]]
@@ -157,7 +158,7 @@ def _noise(training: Training) -> float:
     if not rows.general.all():
         rivals.append(gaps[:, ~rows.general].sum(axis=1) / both[:, ~rows.general].sum(axis=1).clip(1))
     variance = np.mean([_variance(gap, rows, training.rows) for gap in rivals])
-    most = FINDABLE_GAIN**2 / SUBJECTS / (1 + 2 * math.log(1 + len(rivals)))
+    most = (FINDABLE_GAIN + margin) ** 2 / SUBJECTS / (1 + 2 * math.log(1 + len(rivals)))
     return float(min(variance + 2 / len(training.rows) ** 2, 1.0) / most)
 
 

@@ -65,7 +65,7 @@ class Grid(Strict):
     servers: Several[str] = ()
     embedder: str | None = None
     clusters: Count | None = None
-    folds: int | None = Field(default=None, ge=2, le=100)
+    folds: int | None = Field(default=None, ge=1, le=100)
 
     @property
     def dataset_names(self) -> list[str]:

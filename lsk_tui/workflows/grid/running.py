@@ -108,7 +108,7 @@ class GridEstimate:
 
 
 def check_grid(ws: Workspace, grid: Grid) -> Job[Readiness]:
-    """A server that is down now only warns: it may be up by its model's turn."""
+    """What a grid lacks. A server that is down only warns, since it may be up by its model's turn."""
     needs = grid.needs(ws)
     readiness = Readiness.of((yield from check_runs(ws, needs)))
     for model, servers in dict.fromkeys((it.model, it.servers) for it in needs if it.model and it.servers):

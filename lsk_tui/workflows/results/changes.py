@@ -18,7 +18,7 @@ from lsk_tui.workflows.workspace import Workspace
 def check_models(
     ws: Workspace, dataset: str, baseline: str, models: Sequence[str], max_drop: float | None
 ) -> Job[Changes]:
-    """Each name is a model or a run's number. With no `models`, every other model is a candidate."""
+    """Check models or run numbers against a baseline. With no `models`, every other model is checked."""
     base = yield from selection.run_named(ws, dataset, baseline)
     others = (
         run.model for run in reversed(selection.studies(ws, base.dataset_id)) if run.model != base.model
@@ -35,7 +35,7 @@ def check_models(
 
 
 def check_runs(ws: Workspace, base: RunRow, candidates: Sequence[RunRow], max_drop: float | None) -> Changes:
-    """With a limit, in points, a candidate that was asked differently is refused."""
+    """Check runs against a baseline's. With a limit in points, one asked differently is refused."""
     if max_drop is not None and not 0 < max_drop < 100:
         raise LskError(
             f"A limit of {max_drop:g} points cannot be checked.", "Give one between 0 and 100, such as 3."

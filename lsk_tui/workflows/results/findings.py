@@ -21,7 +21,7 @@ USUAL_FIELDS = ("topic", "country")
 
 
 def build_findings(ws: Workspace, run: RunRow, by: Sequence[str] = ()) -> Findings:
-    """Topics and countries are always looked at; `by` names the fields to lay out in full."""
+    """The findings on a run. They always cover topics and countries, and the fields `by` in full."""
     return findings_of(ws, run, load_matrix(ws, run), by)
 
 
@@ -103,11 +103,9 @@ def _plain(name: str) -> str:
 def savings(ws: Workspace, run: RunRow) -> Savings | None:
     """How many calls an adaptive run saved, if any."""
     progress, calls = run.progress, runs.size(ws.store, run.id)[0]
-    return (
-        Savings(calls, progress.whole, progress.skipped)
-        if progress.whole and calls < progress.whole
-        else None
-    )
+    if not progress.whole or calls >= progress.whole:
+        return None
+    return Savings(calls, progress.whole, progress.skipped)
 
 
 def describe_savings(it: Savings) -> str:

@@ -55,9 +55,8 @@ def build_map(
     if earlier and (earlier.run_id, earlier.stamp) == (run.id, stamp):
         return earlier
 
-    from lsk_tui.analysis.routing.training import (
-        Training,  # these load SciPy, which using a map does not need
-    )
+    # These load SciPy, which using a map does not need.
+    from lsk_tui.analysis.routing.training import Training
     from lsk_tui.workflows.results.matrix import embedded, load_matrix
 
     loaded = yield from embedded(ws, load_matrix(ws, run), embedder)

@@ -23,8 +23,9 @@ from lsk_tui.analysis.routing.results import (
     Transfer,
 )
 from lsk_tui.analysis.routing.router import KINDS
-from lsk_tui.analysis.routing.study import Study
+from lsk_tui.analysis.routing.study import Study, usual_folds
 from lsk_tui.analysis.routing.verdict import judge
+from lsk_tui.datasets.splits import side
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress, relay, rewritten
 from lsk_tui.languages.countries import find_place, language_for
@@ -59,9 +60,9 @@ _kept: WeakKeyDictionary[Workspace, dict[object, _Kept]] = WeakKeyDictionary()
 
 
 def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) -> Job[Report]:
-    """It needs no model and stores nothing but embeddings."""
-    if options.folds is not None and options.folds < 2:
-        raise LskError(f"Cannot hold out every group with {options.folds} fold.", "Use 2 or more.")
+    """The report on a run. It needs no model and stores nothing but embeddings."""
+    if options.folds is not None and options.folds < 1:
+        raise LskError(f"Questions cannot be held out in {options.folds} folds.", "Use 1 or more.")
     foreign = load_map(ws, options.map, run.model) if options.map else None
     if foreign and (options.chooses_clusters or options.embedder):
         raise LskError("A map brings its own clusters and embedder.", "Leave those options out with --map.")
@@ -69,9 +70,10 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     kept = _load(ws, run)
     loaded = kept.loaded
     findings = findings_of(ws, run, loaded, options.by)
-    prepared = yield from _study(ws, kept, options.folds, embedder, foreign)
-    if prepared.folds != options.folds and prepared.trials:
-        why = "There are too few groups for more" if options.folds else prepared.unfit_split
+    folds = _folds(run, loaded, options)
+    prepared = yield from _study(ws, kept, folds, embedder, foreign)
+    if prepared.folds != folds and prepared.trials and (options.folds or not folds):
+        why = "There are too few groups for more" if folds else prepared.unfit_split
         yield Note(f"{why}, so the questions are held out in {prepared.folds} folds.")
     if prepared.leaves_out_chosen:
         yield Note(
@@ -83,7 +85,7 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     study = prepared.clustered(options.clustering, clusters)
     thorough = options.experiments and foreign is None and bool(study.trials)
     sibling = counterpart(ws, run) if thorough else None
-    other = (yield from _study(ws, _load(ws, sibling), options.folds, embedder)) if sibling else None
+    other = (yield from _study(ws, _load(ws, sibling), folds, embedder)) if sibling else None
 
     def compute(tell: Callable[[Event], None]) -> Report:
         left_out = study.left_out()
@@ -104,12 +106,8 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
             pair = study, other.clustered(options.clustering, clusters)
             effect = experiments.reasoning_effect(*(pair if run.reasoning else pair[::-1]), sibling.id)
         table, noise = _heat_map(study, options, clusters, foreign)
-        used = (
-            (foreign.origin.clustering, foreign.origin.clusters)
-            if foreign
-            else (options.clustering, clusters)
-        )
-        clustering = clustering_name(*used)
+        asked = foreign.origin if foreign else options
+        clustering = clustering_name(asked.clustering, asked.clusters or clusters)
         languages = {
             code: replace(it, unsound=findings.unsound.get(code, {})) for code, it in loaded.languages.items()
         }
@@ -134,7 +132,7 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
             clustering=clustering,
             clusters=table,
             noise=noise,
-            experts=experiments.expert_counts(table),
+            experts=dict(Counter(cluster.expert for cluster in table).most_common()),
             picks=dict(Counter(pick or "none" for pick in kept.picks.values()).most_common()),
             sweep=experiments.sweep(study, tick) if routable else (),
             curve=kept.curves[prepared] if routable else None,
@@ -151,10 +149,6 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     return (yield from relay(compute))
 
 
-def runs_by_id(ws: Workspace, run_ids: Sequence[int]) -> list[RunRow]:
-    return [runs.get(ws.store, run_id) for run_id in dict.fromkeys(run_ids)]
-
-
 def compare(
     ws: Workspace, chosen: Sequence[RunRow], options: ReportOptions, absent: Sequence[str] = ()
 ) -> Job[Comparison]:
@@ -168,6 +162,17 @@ def compare(
     yield Progress(RUNS_TASK, len(chosen), len(chosen), "runs")
     tables = {name: model_table(answered) for name, answered in datasets.items()}
     return replace(side_by_side(reports, absent), tables=tables)
+
+
+def _folds(run: RunRow, loaded: RunMatrix, options: ReportOptions) -> int | None:
+    """The number of folds, or None for the dataset's split. A split that someone chose is respected."""
+    if options.folds:
+        return options.folds if options.folds > 1 else None
+    if options.map or run.sample.test or not loaded.matrix.full.all():
+        return None
+    seed, share = loaded.dataset.seed, loaded.dataset.test_share
+    has_own_split = any(it.split != side(it.group, seed, share) for it in loaded.questions)
+    return None if has_own_split else usual_folds(len(loaded.matrix))
 
 
 def _load(ws: Workspace, run: RunRow) -> _Kept:
@@ -202,7 +207,7 @@ def _study(
 
 
 def _country_languages(loaded: RunMatrix) -> dict[int, str | None]:
-    """By question id, for those with a known `country` or a place in their text."""
+    """The language of each question's place, from its `country` or its text, by question id."""
     places = {
         question.id: (question.country and find_place(question.country)) or in_text
         for question, in_text in zip(loaded.questions, loaded.matrix.places, strict=True)
@@ -228,19 +233,15 @@ def _seen_in_training(foreign: LanguageMap, loaded: RunMatrix) -> Flags:
 def _heat_map(
     study: Study, options: ReportOptions, clusters: int, foreign: LanguageMap | None
 ) -> tuple[tuple[ClusterResult, ...], int]:
-    matrix = study.matrix
-    if not options.heat_map:
+    """The table of clusters, and the number of training questions that are in none."""
+    matrix, whole = study.matrix, study.whole
+    if not options.heat_map or not (foreign or len(whole.rows)):
         return (), 0
     if foreign:
-        return experiments.cluster_table(
-            matrix, foreign.clusters, foreign.themes, foreign.languages, own=False
-        ), 0
-    if not len(study.whole.rows):
-        return (), 0
-    fitted = study.whole.clusters(options.clustering, clusters)
-    table = experiments.cluster_table(
-        matrix, fitted, themes(study.whole.rows, fitted), matrix.languages, own=True
-    )
+        described = foreign.clusters, foreign.themes, foreign.languages
+        return experiments.cluster_table(matrix, *described, own=False), 0
+    fitted = whole.clusters(options.clustering, clusters)
+    table = experiments.cluster_table(matrix, fitted, themes(whole.rows, fitted), matrix.languages, own=True)
     return table, int(np.sum(fitted.labels == NOISE))
 
 

@@ -33,7 +33,7 @@ class _Standing(NamedTuple):
 
 
 def _ranked(candidates: Iterable[T], standing: Callable[[T], _Standing]) -> list[T]:
-    """Best first. Of those comparable in size to the largest, reasoning wins, and then the newer."""
+    """The candidates, best first. Among the large ones, reasoning wins, and then the newer."""
     pairs = [(standing(candidate), candidate) for candidate in candidates]
     enough = COMPARABLE * max((it.cells for it, _ in pairs), default=0)
     pairs.sort(key=lambda pair: pair[0]._replace(cells=min(pair[0].cells, enough)), reverse=True)
@@ -49,7 +49,7 @@ def ranked_runs(ws: Workspace, candidates: Iterable[RunRow]) -> list[RunRow]:
 
 
 def ranked_maps(ws: Workspace, candidates: Iterable[MapRow]) -> list[MapRow]:
-    """A run's map is as old as its run, however lately it was fitted."""
+    """The maps, best first. A run's map is as old as its run, however lately it was fitted."""
 
     def standing(row: MapRow) -> _Standing:
         if row.run_id is not None:
@@ -148,6 +148,10 @@ def choose_runs(
             "`lsk runs` lists the runs; `lsk run` and `lsk grid` make them.",
         )
     return list(chosen.values())
+
+
+def runs_by_id(ws: Workspace, run_ids: Sequence[int]) -> list[RunRow]:
+    return [runs.get(ws.store, run_id) for run_id in dict.fromkeys(run_ids)]
 
 
 def last_studied(ws: Workspace) -> RunRow | None:
