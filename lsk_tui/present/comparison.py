@@ -166,7 +166,7 @@ def _methods(comparison: Comparison) -> Iterator[Section]:
     for dataset, runs in comparison.datasets.items():
         rows.append(Row([dataset, *[""] * len(names)], "strong"))
         for run in runs:
-            scores = (it and percent(it.accuracy) for it in map(run.report.methods.get, names))
+            scores = (percent(it.accuracy) if it else None for it in map(run.report.methods.get, names))
             rows.append(Row([f"· {label(comparison, run)}", *scores]))
     if names:
         titles = columns("dataset\nand model") + [Column(name, short=SHORT.get(name, "")) for name in names]

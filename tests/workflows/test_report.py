@@ -6,7 +6,6 @@ import pytest
 from benchmarks.simulation import World, store_run
 from lsk_tui.analysis.routing import training
 from lsk_tui.analysis.routing.study import usual_folds
-from lsk_tui.conditions import Sample
 from lsk_tui.datasets.splits import side
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
@@ -162,7 +161,7 @@ def test_every_question_is_tested_unless_someone_chose_the_split(workspace):
     assert held_out(run, folds=1) == (None, tested)
     assert held_out(run, map=finish(maps.build_map(workspace, run)).name) == (None, tested)
     assert held_out(store_run(workspace, replace(matrix, test=matrix.ids < 9), "own")) == (None, 9)
-    runs.change(workspace.store, run.id, sample=Sample(limit=30, test=tested))
+    runs.change(workspace.store, run.id, settings={"limit": 30, "test": tested})
     assert held_out(runs.get(workspace.store, run.id)) == (None, tested)
 
 

@@ -54,7 +54,7 @@ def test_the_page_shows_the_reports_own_figures(workspace):
         method = report.methods[name]
         assert (
             page.row(name)[2]
-            == f"{100 * method.accuracy:.1f} ({100 * method.low:.1f}-{100 * method.high:.1f})"
+            == f"{100 * method.accuracy:.1f} ({100 * method.low:.1f} to {100 * method.high:.1f})"
         )
     for cluster in report.clusters:
         cells = [
