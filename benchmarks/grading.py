@@ -36,6 +36,9 @@ def main() -> None:
     parser.add_argument("--disagreements", type=Path, help="write them to this file")
     args = parser.parse_args()
     questions = {(row["id"], row["language"]): row for row in rows(args.folder / "questions.jsonl")}
+    keys: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in questions.values():
+        keys[row["id"]] = dict.fromkeys(row["accepted"], row["language"]) | keys[row["id"]]
     tables: dict[tuple[int, str], Counter[tuple[bool, bool]]] = defaultdict(Counter)
     differing, start = [], time.process_time()
     for path in sorted(args.folder.glob("*.jsonl")):
@@ -43,7 +46,7 @@ def main() -> None:
             continue
         for reply in (it for it in rows(path) if args.part in (None, part_of(it["id"]))):
             language, question = reply["language"], questions[reply["id"], reply["language"]]
-            matched = matching_answer(reply["answer"], question["accepted"], question["question"], language)
+            matched = matching_answer(reply["answer"], keys[reply["id"]], question["question"], language)
             for group in enumerate((language, path.stem, part_of(reply["id"]), "all")):
                 tables[group][matched is not None, reply["correct"]] += 1
             if (matched is not None) != reply["correct"]:

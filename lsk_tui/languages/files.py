@@ -17,8 +17,11 @@ WORDS = (
     *("answer", "option", "right", "choose", "link", "filler"),
     *("wrong", "no", "none", "doubt", "conjunction", "because", "rethink"),
 )
-OPTIONAL_WORDS = ("question", "conclude")
-GRADING = ("or", "and", "but", "not", "not-after", "minor", "prefixes", "endings", "peoples", "numbers")
+OPTIONAL_WORDS = ("question", "conclude", "courtesy")
+GRADING = (
+    *("or", "and", "but", "not", "not-after", "minor", "prefixes", "endings", "peoples"),
+    *("numbers", "minus", "minus-after", "inexact", "inexact-after", "clock"),
+)
 
 # Each table's kind of value, its required entries and its optional ones.
 _TABLES: dict[str, tuple[type, tuple[str, ...], tuple[str, ...]]] = {

@@ -1,6 +1,6 @@
 """The languages that have a data file, ours or the user's, and names and English prompts for all others."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -87,6 +87,16 @@ def get(code: str) -> Language:
         sample=_stand_in_sample(code, len(english.sample)),
         instructions=instructions,
     )
+
+
+@cached
+def grading_words(code: str) -> Mapping[str, list[str]]:
+    """A language's words for the grader. A file with no `[grading]` still has the parser's."""
+    known = next((it for it in (code, code.partition("-")[0]) if it in codes()), None)
+    if known is None:
+        return {}
+    language = get(known)
+    return {"not": language.words["no"], "or": language.words["conjunction"], **language.grading}
 
 
 def _stand_in_sample(code: str, length: int) -> str:

@@ -115,7 +115,7 @@ def check(original: str, text: str, source: str, target: str) -> tuple[str, ...]
         "formula": any(formula not in text for formula in segments.FORMULA.findall(original)),
     }
     flags = [flag for flag, present in found.items() if present]
-    flags += [_language(original, text, source, target), symbols.number_flag(original, text, source)]
+    flags += [_language(original, text, source, target), symbols.number_flag(original, text, source, target)]
     return in_order(flags)
 
 

@@ -4,14 +4,13 @@ Labels are the letters and Roman numerals that name choices or statements, as in
 """
 
 import unicodedata
+from fractions import Fraction
 
 import regex
 
+from lsk_tui.languages import numbers, spelling
 from lsk_tui.records import ENGLISH
 
-_NUMBER = regex.compile(r"\d+(?:[.,٫٬]\d+|[ \u00a0\u202f']\d{3}(?!\d))*")
-_GROUPING = regex.compile(r"\D(?=\d{3}(?!\d))|,(?=\d\d,\d{3})")
-_OTHER_UNITS = regex.compile(r"\d\s?(?:[万萬亿億兆千만억천조]|लाख|करोड़|লক্ষ|লাখ|কোটি|หมื่น|แสน|lakh|crore)")
 _DATE_OR_TIME = regex.compile(r"\d[/:-]\d")
 _TWELVE_HOURS = regex.compile(r"(?i)\d\s?[ap]\.?m\b")
 _SPELLED = regex.compile(
@@ -21,7 +20,7 @@ _SPELLED = regex.compile(
 )
 _ORDINAL = regex.compile(r"(\d+)(?:st|nd|rd|th)\b")
 _DECADE = regex.compile(r"\b19(\d0)s\b")
-_SMALL = {str(number) for number in range(13)}
+_SMALL = frozenset(range(13))
 _MINUS = "[-−–‐‑－]"
 _NEGATIVE = regex.compile(rf"(?<![\p{{Latin}}\p{{Cyrillic}}\d)%°'-]|\d\s){_MINUS}\p{{Sc}}?(\d+|[xyz]\b)")
 _SUBTRACTION = regex.compile(rf"(\d+|\b[xyz])\s?{_MINUS}\s?(\d+|[xyz]\b)")
@@ -61,26 +60,26 @@ def sign_changed(original: str, text: str) -> bool:
     return unsigned and regex.search(rf"(?:^|(?<!\d)\s){_MINUS}\d", text) is not None
 
 
-def number_flag(original: str, text: str, source: str) -> str:
+def number_flag(original: str, text: str, source: str, target: str) -> str:
     """`digits` for a changed number, `number-form` for one that may only be spelled out, or nothing."""
-    before, after = _figures(original), _figures(text)
+    before, after = _figures(original, source), _figures(text, target)
     lost, new = before - after, after - before
     if not lost:
         if not new or source != ENGLISH or _SPELLED.search(original):
             return ""
         return "number-form" if any(map(str.isalpha, text)) else "digits"
+    if _figures(_DECADE.sub(r"\1", original), source) == after:  # the 1980s are les années 80
+        return ""
     if _rewritten(original, text):
         return ""
-    return "number-form" if lost <= _SMALL | set(_ORDINAL.findall(original)) and not new else "digits"
+    may_be_spelled = _SMALL | set(map(int, _ORDINAL.findall(original)))
+    return "number-form" if lost <= may_be_spelled and not new else "digits"
 
 
 def _rewritten(original: str, text: str) -> bool:
+    """Whether the same digits are only arranged as the other language arranges them."""
     before, after = _pieces(original), _pieces(text)
     both = f"{original}\n{text}"
-    if _figures(_DECADE.sub(r"\1", original)) == _figures(text):  # the 1980s are les années 80
-        return True
-    if _OTHER_UNITS.search(both):  # 5 million is 500万
-        return sorted("".join(before).replace("0", "")) == sorted("".join(after).replace("0", ""))
     if _TWELVE_HOURS.search(both):  # 3 pm is 15:00
         return _on_a_dial(before) == _on_a_dial(after)
     if _DATE_OR_TIME.search(both):  # 12/25 is 25.12., and 7:00 is 7 Uhr
@@ -94,10 +93,15 @@ def _on_a_dial(pieces: list[str]) -> set[str]:
     }
 
 
-def _figures(text: str) -> set[str]:
-    """Each number without grouping marks or a fraction's last zeros, its decimal mark a point."""
-    found = (_ascii(regex.sub(r"\D", ".", _GROUPING.sub("", number))) for number in _NUMBER.findall(text))
-    return {number.rstrip("0").rstrip(".") if "." in number else number for number in found}
+def _figures(text: str, language: str) -> set[Fraction | int]:
+    """The size of each number that is written in digits. Those of a date, a time or a name count singly."""
+    if not any(map(str.isdigit, text)):
+        return set()
+    written = spelling.pieces(text, language)
+    found = [it for it in numbers.find(written, language) if not it.spelled]
+    taken = {at for it in found for at in range(it.start, it.end)}
+    rest = " ".join(piece for at, piece in enumerate(written) if at not in taken)
+    return {abs(it.amount) for it in found} | set(map(int, regex.findall(r"\d{1,30}", rest)))
 
 
 def _pieces(text: str) -> list[str]:

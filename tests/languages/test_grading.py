@@ -106,6 +106,14 @@ ko | 여섯 살 | 6
 th | อยู่ในกรุงเทพ | กรุงเทพ
 th | ญี่ปุ่น | ประเทศญี่ปุ่น
 am | አዲስ አበባ። | አዲስ አበባ
+en | Austin, Texas, USA | Austin
+en | No, it is not | no
+en | CO₂ | CO2
+en | Vitamin B-12 | vitamin B12
+en | dog | A dog
+en | In A major | A major
+en | Apollo eleven | Apollo 11
+en | Marie Curie and her husband found it in Paris | Marie Curie
 """
 
 WRONG = """
@@ -190,6 +198,16 @@ ko | 서울이 아닙니다 | 서울
 ko | 서울이나 부산 | 서울
 th | ไม่ใช่กรุงเทพ | กรุงเทพ
 th | สิบหก | 6
+en | E major | A major
+en | F sharp minor | A minor
+es | O negativo | A negativo
+de | G-Dur | A-Dur
+en | CO2 | CO
+en | H2O2 | H2O
+en | I have no idea | no
+en | Paris and Lyon | Paris
+en | Apollo 13 | Apollo 11
+en | 12 | 12 Monkeys
 """
 
 

@@ -37,7 +37,9 @@ def replying(monkeypatch, words):
     """A model that reasons where it may, and answers by the number in the question."""
 
     def script(request):
-        said = next(it for number, it in words.items() if number in request.messages[-1].content)
+        said = next(
+            it for number, it in words.items() if number in request.messages[-1].content.splitlines()[-1]
+        )
         return (
             f"{REASONING} Nicht rot.\n\n{request.readout.cue} {said}" if request.max_tokens else f" {said}",
             None,
@@ -114,7 +116,7 @@ def test_answers_are_translated_apart_through_english_and_can_be_corrected(lsk, 
 def test_a_german_quiz_is_reported_and_asked_as_it_was_measured(lsk, workspace, tiny, monkeypatch, embedder):
     add_quiz(workspace, 60)
     engine = replying(monkeypatch, {"": "rot"})
-    shown = lsk("run", "quiz", "-m", tiny, "--no-reasoning").out
+    shown = lsk("run", "quiz", "-m", tiny, "--no-reasoning", "--yes").out
     assert "right in German" in shown and not {"english", "chance", "guessing"} & set(shown.lower().split())
     assert "english" not in json.loads(lsk("report", "quiz", "--json").out)["methods"]
     measured = engine.asked[0]
@@ -127,6 +129,23 @@ def test_a_german_quiz_is_reported_and_asked_as_it_was_measured(lsk, workspace, 
         measured.opener,
         measured.readout,
     )
+
+
+def test_what_one_language_accepts_is_right_in_all(lsk, workspace, tiny, monkeypatch):
+    others = {
+        "es": Wording("¿Qué 0?", accepted=("queso fresco",)),
+        "de": Wording("Was 0?", accepted=("Quark",)),
+    }
+    made = Question("q", "What 0?", accepted=("cheese",), translations=others)
+    finish(import_questions(workspace, "quiz", [made], format="short"))
+    replying(monkeypatch, {"What": "Queso fresco", "Qué": "Quark"})
+    lsk("answer", "quiz", "-m", tiny, "-l", "en,es", "--no-reasoning")
+    assert [it["matched"] for it in traces(lsk)] == ["queso fresco", "Quark"]
+    monkeypatch.setattr(grading, "VERSION", "next")
+    assert "0 changed" in lsk("grade", "quiz").out
+    Path("a.csv").write_text("id,language,prediction\nq,en,Quark\n")
+    lsk("import-answers", "a.csv", "--dataset", "quiz", "--model", "m")
+    assert [it["matched"] for it in traces(lsk, "--model", "m")] == ["Quark"]
 
 
 def test_a_dataset_is_carried_whole(workspace):

@@ -12,12 +12,10 @@ from lsk_tui.languages.grading.tokens import (
     BUT,
     COMMA,
     CONTENT,
-    DIGITS,
     MINOR,
     NOT,
     NOT_AFTER,
     OR,
-    SPELLED,
     STOP,
     Token,
     is_character,
@@ -29,7 +27,6 @@ NEGATION_REACH = 3
 LONGEST_GUESS = 3
 MOST_NEIGHBOURS = 8
 
-NUMBERS = (DIGITS, SPELLED)
 SEPARATORS = frozenset((COMMA, AND, OR))
 BREAKS = SEPARATORS | {ASIDE, STOP, BUT}
 
@@ -51,10 +48,11 @@ class Statement:
     """A stated answer: its tokens, the places that hold an accepted answer, and the question's words."""
 
     tokens: Sequence[Token]
-    accepted: frozenset[int]
-    nations: Sequence[Nation]
-    asked: frozenset[str]
-    offers: bool  # whether the question has an "or"
+    question: Sequence[Token] = ()
+    text: str = ""
+    language: str = ""
+    accepted: frozenset[int] = frozenset()
+    nations: Sequence[Nation] = ()
 
     def words(self, start: int, end: int) -> float:
         return sum(0.5 if is_character(it) else 1 for it in self.tokens[start:end] if it.role in CONTENT)
@@ -74,7 +72,7 @@ class Statement:
         return [token for token in others if token.role in CONTENT]
 
     def is_asked(self, token: Token) -> bool:
-        return not self.asked.isdisjoint(token.forms)
+        return any(same(token, it) for it in self.question)
 
     def quotes(self, span: Span) -> bool:
         """Whether its first token and the next word are both the question's."""
@@ -99,19 +97,13 @@ def is_denied(said: Statement, span: Span) -> bool:
 
 
 def is_guess(said: Statement, span: Span) -> bool:
-    """Whether it is offered beside a wrong alternative, or in a list with two wrong items.
+    """Whether it is offered beside a wrong alternative, or in a list with wrong items.
 
-    One wrong item is enough if both are numbers or both countries. Other pairs, such as `Paris, France`
-    and `fish and chips`, are one answer.
+    A pair with only a comma, such as `Paris, France`, is one answer, and so is an address.
     """
     neighbours = [it for step in (-1, 1) for it in islice(_neighbours(said, span, step), MOST_NEIGHBOURS)]
     rivals = [it.span for it in neighbours if said.accepted.isdisjoint(range(*it.span))]
     separators = {separator for it in neighbours for separator in it.separators}
-    if said.tokens[span.start].role in NUMBERS and span.end == span.start + 1:
-        numbers = ((it, Span(at, at + 1)) for it in rivals for at in range(*it))
-        return any(
-            said.tokens[at.start].role in NUMBERS and _adjoins(said, it, at, span) for it, at in numbers
-        )
     nation = next((it for it in said.nations if (it.start, it.end) == span), None)
     if nation:
         others = [Span(it.start, it.end) for it in said.nations if it.code != nation.code]
@@ -124,7 +116,19 @@ def is_guess(said: Statement, span: Span) -> bool:
         # "An Indian poet, writer and critic" and "Agra, Uttar Pradesh, India" offer one country.
         if not nation.by_name or separators <= {COMMA, STOP} or said.beside(span):
             return False
-    return len(rivals) >= (1 if OR in separators else 2)
+    elif separators == {COMMA} and rivals and rivals[-1] > span and _is_address(said, rivals):
+        return False
+    is_pair = (
+        AND in separators and all(said.words(*it) < LONGEST_GUESS for it in rivals) and not said.beside(span)
+    )
+    return len(rivals) >= (1 if OR in separators or is_pair else 2)
+
+
+def _is_address(said: Statement, items: Sequence[Span]) -> bool:
+    """Whether the last item alone is a country, as in `Austin, Texas, USA`."""
+    return [item for item in items if any(_overlap(item, Span(*it[:2])) for it in said.nations)] == [
+        items[-1]
+    ]
 
 
 def _neighbours(said: Statement, span: Span, step: int) -> Iterator[Neighbour]:
@@ -157,7 +161,8 @@ def _is_alternative(said: Statement, own: Span, neighbour: Neighbour, step: int)
     within = said.tokens[start:end]
     if any(token.role in (NOT, NOT_AFTER) for token in within):
         return False
-    if not said.offers and all(said.is_asked(token) for token in within if token.role in CONTENT):
+    offers = any(token.role == OR for token in said.question)
+    if not offers and all(said.is_asked(token) for token in within if token.role in CONTENT):
         return False
     if OR in separators:
         return separators <= SEPARATORS or (step > 0 and BUT not in separators)  # "Paris (or Lyon)"
@@ -181,7 +186,7 @@ def _overlap(first: Span, second: Span) -> bool:
     return first.start < second.end and second.start < first.end
 
 
-def is_echo(said: Statement, span: Span, asked: Sequence[Token], in_question: Sequence[Span]) -> bool:
+def is_echo(said: Statement, span: Span, in_question: Sequence[Span]) -> bool:
     """For an answer that the question holds too: whether it keeps its neighbours, or another is given."""
     start, end = said.clause(span, frozenset((STOP,)))
     if not all(said.is_asked(token) for token in said.tokens[start:end] if token.role in CONTENT):
@@ -189,23 +194,10 @@ def is_echo(said: Statement, span: Span, asked: Sequence[Token], in_question: Se
     return any(
         ours and theirs and same(ours, theirs)
         for place in in_question
-        for ours, theirs in zip(_flanks(said.tokens, span), _flanks(asked, place), strict=True)
+        for ours, theirs in zip(_flanks(said.tokens, span), _flanks(said.question, place), strict=True)
     )
 
 
 def _flanks(tokens: Sequence[Token], span: Span) -> list[Token | None]:
     sides = (reversed(tokens[: span.start]), tokens[span.end :])
     return [next((token for token in side if token.role in CONTENT), None) for side in sides]
-
-
-def is_stray_number(said: Statement, span: Span) -> bool:
-    """A number word that is no answer: an article, `one of them`, or part of a word, as in 四川."""
-    token = said.tokens[span.start]
-    if span.end > span.start + 1 or token.role == DIGITS or not token.text.isdecimal():
-        return False
-    if any(it.role == DIGITS and not said.is_asked(it) for it in said.tokens):
-        return bool(said.beside(span))
-    if token.text != "1" and not is_character(token):
-        return False
-    following = said.tokens[span.end : said.clause(span).end]
-    return len(following) > 1 and not (following[0].role in CONTENT and said.is_asked(following[0]))

@@ -1,19 +1,20 @@
-"""Finding an accepted answer in a stated one."""
+"""Finding an accepted answer that is a name or a phrase in a stated one."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from lsk_tui.languages.grading import hedges, numbers
+from lsk_tui.languages.grading import hedges, nations
 from lsk_tui.languages.grading.hedges import Span, Statement
-from lsk_tui.languages.grading.nations import Nation, gazetteer, in_other_languages, transcribed
-from lsk_tui.languages.grading.spelling import SHORTEST_STEM, TONAL, plain
 from lsk_tui.languages.grading.tokens import (
     AND,
     CONTENT,
     MINOR,
     OR,
+    SHORTEST_STEM,
+    TONAL,
     WORD,
     Reader,
     Token,
@@ -21,8 +22,8 @@ from lsk_tui.languages.grading.tokens import (
     reader,
     same,
 )
+from lsk_tui.languages.spelling import plain
 
-MAX_CHARACTERS = 2000  # of a stated answer; what comes later is not read
 MOST_PLACES = 20
 SHORTEST_LATIN_BASE = 5
 LONGEST_UNKNOWN_ENDING = 4
@@ -35,64 +36,46 @@ class Target(NamedTuple):
 
     tokens: Sequence[Token]
     alone: bool = False
+    letter: str = ""  # one that was left out before it, which may be an article or the A of "A major"
 
 
-def matching_answer(stated: str, accepted: Sequence[str], question: str, language: str) -> str | None:
-    """The accepted answer that the stated one gives; None when it gives none."""
-    stated = stated[:MAX_CHARACTERS]
-    if exact := next((it for it in accepted if it.strip() and _bare(it) == _bare(stated)), None):
-        return exact
-    words = reader(language)
-    tokens, asked = words.read(stated), _read(words, question)
-    found = {it: list(_places(tokens, _as_typed(it, stated, language), asked, words)) for it in accepted}
-    codes = {answer: code for answer in accepted if (code := _country(words, answer))}
-    nations = gazetteer(language).find(tokens) if codes else []
-    for answer, code in codes.items():
-        nations += [it for it in in_other_languages(tokens, code, language) if _is_apart(it, nations)]
-        found[answer] = _with_nations(found[answer], code, nations)
-    said = Statement(
-        tokens,
-        accepted=frozenset(at for places in found.values() for span, _ in places for at in range(*span)),
-        nations=nations,
-        asked=frozenset(form for token in asked for form in token.forms),
-        offers=any(token.role == OR for token in asked),
-    )
-    for answer in sorted((it for it in found if found[it]), key=len, reverse=True):
+def named(said: Statement, accepted: Mapping[str, str]) -> str | None:
+    """The fullest of the accepted answers, each given with its language, that the statement gives."""
+    words = reader(said.language)
+    unaccented = said.language in TONAL and said.text.isascii()
+    initials = {form[:1] for token in said.tokens for form in (token.text, *token.forms)}
+    found: dict[str, list[tuple[Span, bool]]] = {it: [] for it in accepted}
+    for answer in (it for it in accepted if not initials.isdisjoint(_initials(it, words))):
+        found[answer] += _places(said.tokens, plain(answer) if unaccented else answer, said.question, words)
+    codes = {it: nations.named_by(it, reader(language)) for it, language in accepted.items()}
+    if not any(found.values()) and not any(codes.values()):
+        return None
+    countries = nations.find(said.tokens, said.language, sorted(set(filter(None, codes.values()))))
+    within = {at for it in countries for at in range(it.start, it.end)}
+    for answer in filter(codes.get, accepted):  # a country's name may be part of another's
+        own = [(Span(it.start, it.end), False) for it in countries if it.code == codes[answer]]
+        found[answer] = sorted(own + [it for it in found[answer] if within.isdisjoint(range(*it[0]))])
+    taken = frozenset(at for places in found.values() for span, _ in places for at in range(*span))
+    said = replace(said, accepted=taken, nations=countries)
+    for answer in sorted(filter(found.get, found), key=len, reverse=True):
         places = found[answer][:MOST_PLACES]
         spans = [span for span, alone in places if not alone or all(map(said.is_asked, said.beside(span)))]
-        in_question = [span for span, alone in _places(asked, answer, (), words) if not alone]
-        if any(_counts(said, span) for span in _own(said, spans, asked, in_question)):
-            return answer
+        for span in _own(said, spans, answer):
+            if not (hedges.is_denied(said, span) or hedges.is_guess(said, span)):
+                return answer
     return None
 
 
-def same_answer(first: str, second: str, language: str) -> bool:
-    """Whether two stated answers count as one vote: each gives the other."""
-    return all(
-        matching_answer(one, [other], "", language) for one, other in ((first, second), (second, first))
-    )
+@lru_cache(maxsize=50_000)
+def _initials(answer: str, words: Reader) -> frozenset[str]:
+    """Its words' first letters, by which the answers in other scripts are quickly passed over."""
+    return frozenset(form[:1] for token in words.read(answer) for form in (token.text, *token.forms))
 
 
-def _bare(text: str) -> list[str]:
-    return text.casefold().rstrip(" .。\n").split()
-
-
-def _as_typed(answer: str, stated: str, language: str) -> str:
-    """In a tonal language, a reply that is typed without accents is compared without them."""
-    return plain(answer) if language in TONAL and stated.isascii() else answer
-
-
-@lru_cache(maxsize=4096)
-def _read(words: Reader, text: str) -> Sequence[Token]:
-    return words.read(text)
-
-
-def _counts(said: Statement, span: Span) -> bool:
-    return not any(test(said, span) for test in (hedges.is_denied, hedges.is_guess, hedges.is_stray_number))
-
-
-def _own(said: Statement, places: list[Span], asked: Sequence[Token], in_question: list[Span]) -> list[Span]:
+def _own(said: Statement, places: list[Span], answer: str) -> list[Span]:
     """The places that do more than repeat the question."""
+    asked = said.question
+    in_question = [span for span, alone in _places(asked, answer, (), reader(said.language)) if not alone]
     offered = any(
         token.role == OR for span in in_question for token in asked[max(span.start - 3, 0) : span.end + 3]
     )
@@ -100,7 +83,7 @@ def _own(said: Statement, places: list[Span], asked: Sequence[Token], in_questio
         return places
     if len(places) > len(in_question):
         return places[len(in_question) :]
-    return [span for span in places if not hedges.is_echo(said, span, asked, in_question)]
+    return [span for span in places if not hedges.is_echo(said, span, in_question)]
 
 
 def _places(
@@ -115,10 +98,13 @@ def _places(
         for start, token in enumerate(tokens):
             if start not in taken and (same(token, first) or token.text[:1] == first.text[:1]):
                 end = _end(inflected, start, target.tokens) or _joined_end(tokens, start, target.tokens)
-                if end:
+                other_letter = (
+                    start and _is_letter(tokens[start - 1]) and tokens[start - 1].text != target.letter
+                )
+                if end and not (target.letter and other_letter):
                     taken.update(range(start, end))
                     yield Span(start, end), target.alone
-    if not taken and (span := _reordered(tokens, _read(words, answer))):
+    if not taken and (span := _reordered(tokens, words.read(answer))):
         yield span, False
 
 
@@ -142,19 +128,26 @@ def _without_ending(token: Token, word: Token) -> Token:
 
 
 def _targets(answer: str, asked: Sequence[Token], words: Reader) -> Iterator[Target]:
-    spellings = [answer, _ASIDE.sub("", answer)]
-    if answer.isdecimal() and len(answer) in range(3, 10):  # German writes 206 as one word
-        spellings += sorted(numbers.spellings(int(answer), words.language))
-    for spelling in dict.fromkeys(spellings):
-        tokens = [token for token in _read(words, spelling) if token.forms]
-        lead = next((at for at, token in enumerate(tokens) if token.role != MINOR), None)
-        if lead is None:  # "IT" and "A" are answers too
-            yield from [Target(tokens, alone=not tokens[0].text.isdecimal())] if tokens else []
+    for spelling in dict.fromkeys((answer, _ASIDE.sub("", answer))):
+        tokens = [token for token in words.read(spelling) if token.forms]
+        if not any(token.role in CONTENT for token in tokens):  # "IT", "A" and "no" are answers too
+            yield from [Target(tokens, alone=True)] if tokens else []
+            continue
+        lead = next(at for at, token in enumerate(tokens) if token.role != MINOR)
+        if lead and _is_letter(tokens[0]):
+            yield Target(tokens)
+            yield Target(
+                tokens[lead:], alone=spelling[0].isupper() and tokens[0].text == "a", letter=tokens[0].text
+            )
             continue
         tokens = tokens[lead:]
         yield Target(tokens)
         if 0 < len(core := _without_question(tokens, asked)) < len(tokens):
             yield Target(core, alone=True)
+
+
+def _is_letter(token: Token) -> bool:
+    return len(token.text) == 1 and token.text.isascii() and token.text.isalpha()
 
 
 def _without_question(tokens: list[Token], asked: Sequence[Token]) -> list[Token]:
@@ -187,37 +180,14 @@ def _end(tokens: Sequence[Token], at: int, target: Sequence[Token]) -> int | Non
 
 def _joined_end(tokens: Sequence[Token], start: int, target: Sequence[Token]) -> int | None:
     """The same for words that are spaced otherwise, as `moon cakes` and `mooncake` are."""
-    if any(token.text[-1:].isdecimal() for token in target):
+    if sum(token.amount is not None for token in target) > 1 or target[0].amount is not None:
         return None
     head, written = "".join(token.text for token in target[:-1]), ""
     wanted = {head + form for form in target[-1].forms}
     for end, token in enumerate(tokens[start : start + len(head) + len(target[-1].text)], start + 1):
-        if not token.forms:
+        if not token.forms or (token.amount is not None and written[-1:].isdecimal()):
             break
         if end - start != len(target) and any(written + form in wanted for form in token.forms):
             return end
         written += token.text
     return None
-
-
-@lru_cache(maxsize=4096)
-def _country(words: Reader, answer: str) -> str | None:
-    """The code of the country that an accepted answer names, if it does nothing else."""
-    tokens = _read(words, answer)
-    for nation in gazetteer(words.language).find(tokens)[:1]:
-        rest = (*tokens[: nation.start], *tokens[nation.end :])
-        if nation.by_name and not any(token.role in CONTENT for token in rest):
-            return nation.code
-    return transcribed(answer, words.language)
-
-
-def _with_nations(
-    places: list[tuple[Span, bool]], code: str, nations: Sequence[Nation]
-) -> list[tuple[Span, bool]]:
-    """Every mention of the country, less the places where its name is part of another's."""
-    own = [(Span(it.start, it.end), False) for it in nations if it.code == code]
-    return sorted(own + [it for it in places if _is_apart(it[0], nations)])
-
-
-def _is_apart(place: Span | Nation, nations: Sequence[Nation]) -> bool:
-    return not any(it.start < place.end and place.start < it.end for it in nations)

@@ -1,12 +1,14 @@
 """A text as tokens: each word with its forms, and the part that it plays in a list or a negation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
-from lsk_tui.languages import registry
-from lsk_tui.languages.grading import numbers
-from lsk_tui.languages.grading.spelling import Speller, is_unspaced, pieces, plain
+import Stemmer
+
+from lsk_tui.languages import numbers, registry
+from lsk_tui.languages.spelling import Phrases, is_unspaced, pieces, plain
 from lsk_tui.records import ENGLISH
 
 T = TypeVar("T")
@@ -17,39 +19,24 @@ COMMA, ASIDE, STOP = "comma", "aside", "stop"
 CONTENT = frozenset((WORD, DIGITS, SPELLED))
 MARKS = {
     **dict.fromkeys(",،、;؛\n", COMMA),
-    **dict.fromkeys("():—", ASIDE),
+    **dict.fromkeys("():—=", ASIDE),
     **dict.fromkeys(".!?。।؟", STOP),
     **dict.fromkeys("/~-–", OR),
     "&": AND,
 }
-REMEMBERED_WORDS = 50_000
+SHORTEST_STEM = 3
+# Their accents tell words apart, so they are ignored only for a word that is typed without any.
+TONAL = ("vi", "yo")
+_TWO_LETTERS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "œ": "oe", "æ": "ae", "ø": "oe"})
 
 
 class Token(NamedTuple):
-    """`text` is its plain spelling, or a number's digits. Punctuation has no forms."""
+    """A word, a number or a mark. Two tokens are the same if they share a form, and marks have none."""
 
     text: str
     forms: frozenset[str]
     role: str
-
-
-class Phrases(Generic[T]):
-    """Finds the longest known phrase that starts at a place."""
-
-    def __init__(self) -> None:
-        self._meanings: dict[tuple[str, ...], T] = {}
-        self.longest: dict[str, int] = {}
-
-    def add(self, words: Sequence[str], meaning: T) -> None:
-        if words:
-            self._meanings[tuple(words)] = meaning
-            self.longest[words[0]] = max(len(words), self.longest.get(words[0], 0))
-
-    def at(self, words: Sequence[str], start: int) -> tuple[int, T] | None:
-        for end in range(min(start + self.longest.get(words[start], 0), len(words)), start, -1):
-            if (phrase := tuple(words[start:end])) in self._meanings:
-                return end, self._meanings[phrase]
-        return None
+    amount: Fraction | None = None
 
 
 class Reader:
@@ -57,72 +44,66 @@ class Reader:
 
     def __init__(self, language: str) -> None:
         self.language = language
-        self.words = _words(language)
-        self._speller = Speller(language, self.words)
+        self.words = registry.grading_words(language)
+        self._stemmers = {code: _stemmer(code.partition("-")[0]) for code in (ENGLISH, language)}
+        self._prefixes = [plain(prefix) for prefix in self.words.get("prefixes", ())]
+        self._endings = [plain(ending) for ending in self.words.get("endings", ())]
         self._roles: Phrases[str] = Phrases()
-        self._numbers: Phrases[int] = Phrases()
-        for code in dict.fromkeys((ENGLISH, language)):
-            self._learn(code, _words(code))
+        for code in (ENGLISH, language):
+            for role in (MINOR, AND, OR, BUT, NOT, NOT_AFTER):
+                for phrase in (it for it in registry.grading_words(code).get(role, ()) if "*" not in it):
+                    self._roles.add(pieces(phrase, code), role)
         marked = [(role, plain(it)) for role in (OR, AND) for it in self.words.get(role, ()) if "*" in it]
         self._before = [(it.strip("*"), role) for role, it in marked if it.endswith("*")]
         self._after = [(it.strip("*"), role) for role, it in marked if it.startswith("*")]
-        self._token = lru_cache(REMEMBERED_WORDS)(self._new_token)
+        self._token = lru_cache(50_000)(self._new_token)
+        self.read = lru_cache(2048)(self._read)
 
-    def _learn(self, code: str, words: Mapping[str, Sequence[str]]) -> None:
-        for role in (MINOR, AND, OR, BUT, NOT, NOT_AFTER):
-            for phrase in (phrase for phrase in words.get(role, ()) if "*" not in phrase):
-                self._roles.add(pieces(phrase, code), role)
-        listed = ((word, number) for number, word in enumerate(words.get("numbers", ())))
-        for word, number in (*numbers.number_words(code), *listed):
-            self._numbers.add([plain(piece) for piece in pieces(word, code)], number)
-
-    def read(self, text: str) -> list[Token]:
+    def _read(self, text: str) -> Sequence[Token]:
         written = pieces(text, self.language)
         tokens = list(map(self._token, written))
         end = 0
-        for start, piece in enumerate(written):
-            if start >= end and piece in self._roles.longest and (found := self._roles.at(written, start)):
+        for start in range(len(written)):
+            if start >= end and (found := self._roles.at(written, start)):
                 end = found[0]
                 tokens[start:end] = (token._replace(role=found[1]) for token in tokens[start:end])
-        tokens = list(self._with_numbers(tokens))
+        for number in reversed(list(numbers.find(written, self.language))):
+            parts = tokens[number.start : number.end]
+            role = SPELLED if number.spelled else DIGITS
+            if len(parts) == 1 and parts[0].role != WORD:  # "ein" is also an article, and "không" a negation
+                role = parts[0].role
+            spelling = parts[0].forms if len(parts) == 1 else {"".join(part.text for part in parts)}
+            forms = frozenset((str(number.amount), *(spelling if number.spelled else ())))
+            tokens[number.start : number.end] = [Token(plain(parts[0].text), forms, role, number.amount)]
         return list(self._with_joined_conjunctions(tokens)) if self._before or self._after else tokens
 
     def _new_token(self, piece: str) -> Token:
         if piece in MARKS:
             return Token(piece, frozenset(), MARKS[piece])
-        if piece.lstrip("-")[:1].isdecimal():
-            number = numbers.from_digits(piece)
-            return Token(number, frozenset((number,)), DIGITS)
-        return Token(plain(piece), self._speller.forms(piece), WORD)
+        if piece[-1].isdecimal():
+            return Token(piece, frozenset((piece,)), WORD if piece[0].isalpha() else DIGITS)
+        return Token(
+            plain(piece), frozenset((piece,)) if self.language in TONAL else self._forms(piece), WORD
+        )
 
-    def _with_numbers(self, tokens: list[Token]) -> Iterator[Token]:
-        """The words of a number become one token, so that `twenty-six` holds no `six`."""
-        texts, end = [token.text for token in tokens], 0
-        for start, token in enumerate(tokens):
-            if start < end:
-                continue
-            found = self._numbers.at(texts, start) if token.text in self._numbers.longest else None
-            if found is None:
-                yield token
-                continue
-            end, parts = found[0], [found[1]]
-            while end < len(tokens):
-                skipped = parts[-1] >= 100 and end + 1 < len(tokens) and tokens[end].role == AND
-                more = self._numbers.at(texts, end + skipped)
-                longer = more and numbers.joined(parts, more[1])
-                if not (more and longer):
-                    break
-                end, parts = more[0], longer
-            number, alone = str(sum(parts)), end == start + 1
-            if alone and token.role not in (WORD, MINOR):
-                yield token
-                continue
-            spelling = token.forms if alone else {"".join(texts[start:end])}
-            yield Token(
-                number,
-                frozenset((number, *spelling)),
-                token.role if alone and token.role == MINOR else SPELLED,
-            )
+    def _forms(self, word: str) -> frozenset[str]:
+        """The word with and without the affixes of the language's data file, and its stems by Snowball."""
+        bare = plain(word)
+        found = {bare, word.translate(_TWO_LETTERS)}
+        found |= {bare[len(it) :] for it in self._prefixes if bare.startswith(it) and len(bare) > len(it) + 1}
+        shortest = 1 if "가" <= bare[:1] <= "힣" else SHORTEST_STEM  # one Hangul block is a syllable
+        found |= {
+            form[: -len(ending)]
+            for form in found
+            for ending in self._endings
+            if form.endswith(ending) and len(form) - len(ending) >= shortest
+        }
+        if word.endswith("ses"):  # Snowball leaves `buses` as `buse`
+            found.add(bare[:-2])
+        for stemmer in filter(None, self._stemmers.values()):
+            stems = map(plain, stemmer.stemWords([word, bare]))
+            found.update(stem for stem in stems if len(stem) >= SHORTEST_STEM)
+        return frozenset(found - {""})
 
     def _with_joined_conjunctions(self, tokens: list[Token]) -> Iterator[Token]:
         """Arabic and Hebrew join `and` to the next word, and Korean to the last."""
@@ -133,18 +114,40 @@ class Reader:
             yield from (Token("", frozenset(), role) for it, role in self._after if text[1:].endswith(it))
 
 
-def _words(code: str) -> Mapping[str, Sequence[str]]:
-    """A file with no `[grading]` still has the parser's words. One for another script serves as well."""
-    known = next((it for it in (code, code.partition("-")[0]) if it in registry.codes()), None)
-    if known is None:
-        return {}
-    language = registry.get(known)
-    return {NOT: language.words["no"], OR: language.words["conjunction"], **language.grading}
+class Lexicon(Generic[T]):
+    """Finds known phrases in any form of their words. The longest wins, and then the closest."""
+
+    def __init__(self, language: str, meanings: Iterable[tuple[str, T]]) -> None:
+        self._phrases: dict[str, list[tuple[list[Token], T]]] = {}
+        for phrase, meaning in meanings:
+            tokens = [token for token in reader(language).read(phrase) if token.forms]
+            for form in tokens[0].forms if tokens else ():
+                self._phrases.setdefault(form, []).append((tokens, meaning))
+
+    def at(self, tokens: Sequence[Token], start: int) -> tuple[int, T] | None:
+        """The end and the meaning of the phrase that starts here."""
+        if not 0 <= start < len(tokens) or self._phrases.keys().isdisjoint(tokens[start].forms):
+            return None
+        first, matches = tokens[start], []
+        for form in sorted(first.forms & self._phrases.keys()):
+            for phrase, meaning in self._phrases[form]:
+                end, exact = start + len(phrase), phrase[0].text == first.text
+                is_close = exact or len(form) > SHORTEST_STEM or first.role in CONTENT
+                if is_close and end <= len(tokens) and all(map(same, phrase, tokens[start:end])):
+                    matches.append(((end, exact, len(form)), (end, meaning)))
+        return max(matches, key=lambda match: match[0])[1] if matches else None
 
 
 @registry.cached
 def reader(language: str) -> Reader:
     return Reader(language)
+
+
+def _stemmer(code: str) -> "Stemmer.Stemmer | None":
+    try:
+        return Stemmer.Stemmer(code, 0)
+    except KeyError:
+        return None
 
 
 def same(first: Token, second: Token) -> bool:
@@ -153,4 +156,4 @@ def same(first: Token, second: Token) -> bool:
 
 def is_character(token: Token) -> bool:
     """Whether it is of a script without spaces, and so may be only part of a word."""
-    return any(map(is_unspaced, token.forms))
+    return is_unspaced(token.text)

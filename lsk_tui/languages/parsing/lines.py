@@ -7,6 +7,9 @@ from lsk_tui.languages.parsing.markup import MOST_READ, abridged, question_start
 from lsk_tui.languages.parsing.vocabulary import CLOSING, STOPS, for_reply, plain
 from lsk_tui.records import ENGLISH, LETTERS
 
+_BOXED = re.compile(r"\\(?:boxed|fbox) ?\{(?P<result>(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}")
+_SENTENCES = re.compile(r"(?<=[\n。！？])(?=\S)|(?<=[.!?।؟] )(?=\w)")
+
 
 def split_answer(text: str, cue: str) -> tuple[str, str]:
     """What comes before the last cue, and the paragraph after it. A quoted cue repeats the instruction."""
@@ -24,13 +27,31 @@ def stated_answer(text: str, cue: str) -> str:
 
 
 def short_answer(text: str, cue: str, *, reasoned: bool) -> tuple[str, str]:
-    """A reply's reasoning and its short answer. With no cue, that is all, or after reasoning the end."""
+    """A reply's reasoning and its short answer. With no cue, that is all, or after reasoning its result."""
     text = _first_answer(visible(text), cue)
     reasoning, stated = split_answer(text, cue)
     if reasoning != text:
         return reasoning, stated
-    reasoning, _, stated = text.strip().rpartition("\n\n") if reasoned else ("", "", text)
-    return reasoning, abridged(stated).strip()
+    return _result(abridged(text).strip(), cue) if reasoned else ("", abridged(text).strip())
+
+
+def _result(text: str, cue: str) -> tuple[str, str]:
+    """The working, and then a boxed result, what follows "the answer is", or else the last paragraph."""
+    if boxes := list(_BOXED.finditer(text)):
+        return text[: boxes[-1].start()], boxes[-1]["result"].strip()
+    if (in_english := split_answer(text, "Answer:"))[1]:
+        return in_english
+    words = for_reply(cue, ENGLISH)
+    sentences = _SENTENCES.split(text)
+    while len(sentences) > 1 and words.courtesy.search(sentences[-1]):
+        sentences.pop()
+    text = "".join(sentences).strip()
+    for found in list(words.announcement.finditer(text))[-1:]:
+        stated = text[found.end() :].partition("\n\n")[0].strip()
+        if stated and not words.rethink.search(text, found.end()):
+            return text[: found.start()], stated
+    reasoning, _, stated = text.rpartition("\n\n")
+    return reasoning, stated.strip()
 
 
 def _first_answer(text: str, cue: str) -> str:

@@ -31,6 +31,8 @@ class Vocabulary:
     answer: re.Pattern[str]
     question: re.Pattern[str]
     rethink: re.Pattern[str]
+    courtesy: re.Pattern[str]
+    announcement: re.Pattern[str]
     conclusion: re.Pattern[str]
     last_after: re.Pattern[str]
     letter: re.Pattern[str]
@@ -98,7 +100,7 @@ def _build(languages: frozenset[str]) -> Vocabulary:
     answer, option, right, choose, link, filler, wrong, no, none, doubt, conjunction, because, rethink = (
         any_of(word for language in known for word in language.words[kind]) for kind in WORDS
     )
-    question, conclude = (
+    question, conclude, courtesy = (
         any_of(word for language in known for word in language.words.get(kind, ())) for kind in OPTIONAL_WORDS
     )
     glyphs = LOOK_ALIKES | {
@@ -116,6 +118,10 @@ def _build(languages: frozenset[str]) -> Vocabulary:
         glyphs=glyphs,
         answer=re.compile(answer),
         rethink=re.compile(rethink),
+        courtesy=re.compile(courtesy),
+        announcement=re.compile(
+            rf"(?m:^####(?= -?[\d.,]+$))|{answer}(?: ?{filler})? ?{link}(?! ?{no})[:：\s]*"
+        ),
         question=re.compile(
             rf"(?:(?m:^)[ #\[【]{{0,6}}(?:(?i:next|new|another) )?|(?<=[.。] ))"
             rf"{question} ?\d{{0,3}} ?(?:[:\]】]|(?<=\d)[.)\n])"

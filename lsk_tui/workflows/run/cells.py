@@ -15,7 +15,7 @@ from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import QuestionRow, RunRow, WordingRow
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.grading.replies import graded
-from lsk_tui.workflows.grading.short_answers import matched
+from lsk_tui.workflows.grading.short_answers import matched, stored_keys
 from lsk_tui.workflows.workspace import Workspace
 
 BLOCK = 64
@@ -27,6 +27,7 @@ class OpenCell:
     language: str
     translation: WordingRow | None
     source: str
+    key: Mapping[str, str]  # of a short question: the accepted answers of all its languages
 
     @property
     def wording(self) -> Wording | None:
@@ -65,7 +66,7 @@ class OpenCell:
         stated = stated_in(
             reply.opener + reply.text, written_in, reasoned=how.reasoning, whole=not cell.truncated
         )
-        return matched(cell, stated, self.wording, self.question.wording)
+        return matched(cell, stated, self.wording, self.key)
 
 
 def rows(
@@ -76,12 +77,14 @@ def rows(
     question_ids: Sequence[int],
 ) -> list[list[OpenCell]]:
     translated = translations.in_use(ws.store, translators, question_ids)
+    asked = questions.by_ids(ws.store, question_ids)
+    keys = stored_keys(ws, asked, source, translators)
     return [
         [
-            OpenCell(question, code, translated.get((question.id, code)), source)
+            OpenCell(question, code, translated.get((question.id, code)), source, keys.get(question.id, {}))
             for code in meant.of(question.id)
         ]
-        for question in questions.by_ids(ws.store, question_ids)
+        for question in asked
     ]
 
 

@@ -21,7 +21,7 @@ from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.recorded import RecordedCell
 from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching
 from lsk_tui.workflows.grading.replies import graded
-from lsk_tui.workflows.grading.short_answers import matched
+from lsk_tui.workflows.grading.short_answers import key_of, matched
 
 _NUMBER = re.compile(r"(\d)(?:\.0)?")
 MOSTLY = 0.95  # a file's keys may be those of another release of its questions
@@ -39,7 +39,7 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
     if question is None:
         raise BadRowError(record.where, f"the dataset has no question {quoted(record.id)}")
     if question.accepted:
-        return _short_cell(record, code, question, label)
+        return _short_cell(record, code, question, matching.source, label)
     ready_made = question.translations.get(code)
     seen, layout = _seen(record, question, matching)
     key = shown_letter(question.answer, layout) or ""
@@ -67,7 +67,7 @@ def _graded_as(answer: str | None, record: RawAnswer, matching: Matching) -> Gra
     question, code = matching.questions[record.id], matching.codes[record.language]
     if question.accepted:
         cell = _short_cell(
-            replace(record, answer=answer, reasoning=reply, correct=""), code, question, ""
+            replace(record, answer=answer, reasoning=reply, correct=""), code, question, matching.source, ""
         ).cell
         said, right = cell.stated, cell.matched is not None
     else:
@@ -111,7 +111,7 @@ def _another_question(record: RawAnswer) -> BadRowError:
     return BadRowError(record.where, f"the dataset's {quoted(record.id)} has other choices or another key")
 
 
-def _short_cell(record: RawAnswer, code: str, question: Question, label: str) -> RecordedCell:
+def _short_cell(record: RawAnswer, code: str, question: Question, source: str, label: str) -> RecordedCell:
     """An answer that came without a reply stands in for it, so that a search finds it."""
     reply = _reply(replace(record, reasoning=record.reasoning or record.answer or ""), label)
     cell = Cell(0, 0, code, missing=record.missing)
@@ -121,7 +121,8 @@ def _short_cell(record: RawAnswer, code: str, question: Question, label: str) ->
         if stated is None:
             stated = stated_in(record.reasoning, code, reasoned=True, whole=not record.truncated)
         cell = _filled(cell, "", Reading(None, None, None), reply, record)
-        cell = matched(cell, stated, question.translations.get(code, question.wording), question.wording)
+        key = key_of({source: question.wording, **question.translations})
+        cell = matched(cell, stated, question.translations.get(code, question.wording), key)
         cell = cell._replace(given=given_grade(record))
     return RecordedCell(record.id, code in question.translations, cell, reply, record.full_row)
 

@@ -1,0 +1,160 @@
+"""Grading against an accepted answer that is a number, a quantity, a date or a time."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from lsk_tui.languages import numbers, registry
+from lsk_tui.languages.grading import values
+from lsk_tui.languages.grading.hedges import Span, Statement, is_denied
+from lsk_tui.languages.grading.tokens import (
+    BUT,
+    CONTENT,
+    DIGITS,
+    MINOR,
+    OR,
+    STOP,
+    Lexicon,
+    Reader,
+    is_character,
+)
+from lsk_tui.languages.grading.values import DATE, LAST_DAY, QUANTITY, TIME, Value
+from lsk_tui.languages.spelling import pieces
+from lsk_tui.records import ENGLISH
+
+YEARS = range(1000, 2101)
+LONGEST_NOUN = 2  # words after a number, as in "8 players"
+# Beside one of these signs, a number is a bound or part of a formula.
+INEXACT = {"inexact": "<>≤≥≠^√×+", "inexact-after": "^π×√+"}
+
+
+@lru_cache(maxsize=50_000)
+def wanted_by(answer: str, words: Reader) -> Value | None:
+    """The value that an accepted answer is; None if it is a name. Its noun, if any, lies past its `end`."""
+    tokens = words.read(answer)
+    for kind in (DATE, TIME, QUANTITY):
+        found = values.read(tokens, words.language, kind)
+        value = next((it for it in found if it.kind == kind), None)
+        if value is None or any(it is not value and tokens[it.start].role == DIGITS for it in found):
+            continue
+        first, rest = tokens[value.start], Statement(tokens).words(value.end, len(tokens))
+        is_clock = value.end > value.start + 1 or values.is_clock(first.text, words.language)
+        if (kind == TIME and not is_clock) or (kind == DATE and "/" in first.text and first.amount):
+            continue
+        is_noun = rest <= LONGEST_NOUN and answer == answer.lower() and first.role == DIGITS
+        is_whole = all(it.role == MINOR for it in tokens[: value.start] if it.forms) and (is_noun or not rest)
+        if is_whole and (value.amount is not None or value.date):
+            return value
+    return None
+
+
+def earns(said: Statement, answer: str, words: Reader, all_wanted: Sequence[Value]) -> bool:
+    """Whether the result that a reply states is this accepted answer, which `words` reads."""
+    wanted, key = wanted_by(answer, words), words.read(answer)
+    assert wanted
+    is_count = wanted.kind == QUANTITY and not wanted.unit and (wanted.amount or 0) % 1 == 0
+    kind = DATE if is_count and (wanted.amount or 0) > LAST_DAY else wanted.kind
+    if wanted.kind == QUANTITY and "/" in key[wanted.start].text and (wanted.amount or 0) < 12:
+        day = values.read(key, words.language, DATE)[0]  # "12/25" is a fraction or a day
+        if day.date and any(it.gives(day) for it in values.read(said.tokens, said.language, DATE)[-1:]):
+            return True
+    found = [it for it in values.read(said.tokens, said.language, kind) if not is_denied(said, Span(*it[:2]))]
+    found = [it for it in found if not _is_stray(said, it)]
+    result = _result(said, found, wanted)
+    if result is None or not result.gives(wanted):
+        return is_count and _is_spelled(said, int(wanted.amount or 0))
+    noun = [it.forms for it in key[wanted.end :] if it.role in CONTENT and wanted.kind == QUANTITY]
+    own = [
+        it for it in said.tokens[result.start + 1 : said.clause(Span(*result[:2])).end] if it.role in CONTENT
+    ]
+    if noun and own and not any(said.is_asked(it) or it.forms & noun[-1] for it in own):
+        return False  # "8 coaches" for "8 players"
+    rivals = (it for it in _listed_with(said, found, result) if not any(map(it.gives, all_wanted)))
+    return not (any(rivals) or _is_inexact(said, result))
+
+
+def _result(said: Statement, found: list[Value], wanted: Value) -> Value | None:
+    """The value that a reply gives as its result. Each test narrows the choice, if any value passes it."""
+    tokens, asked = said.tokens, [it.amount for it in said.question if it.amount is not None]
+    ends = [at for at, it in enumerate(tokens) if it.role == STOP or it.text == "\n"] + [len(tokens)]
+    equals = max((at for at, it in enumerate(tokens) if it.text == "="), default=-1)
+    is_year = wanted.amount in YEARS and not wanted.unit and len(asked) < 2  # and not the result of a sum
+
+    def sentence(value: Value) -> int:
+        return ends[bisect_left(ends, value.end)]
+
+    def is_remark(value: Value) -> bool:
+        depth = sum((it.text == "(") - (it.text == ")") for it in tokens[: value.start])
+        return depth > 0 or any(it.role == BUT for it in tokens[found[0].end : value.start])
+
+    tests: tuple[Callable[[Value], object], ...] = (
+        lambda it: wanted.kind in (QUANTITY, it.kind) and wanted.unit in ("", it.unit),
+        lambda it: is_year and not it.unit and (it.date[0] if it.date else it.amount) in YEARS,
+        lambda it: not said.words(0, it.start) and not said.words(it.end, sentence(it)),  # it opens, alone
+        lambda it: any(token.role == DIGITS for token in tokens[it.start : it.end]),
+        lambda it: sentence(it) == sentence(found[-1]),
+        lambda it: it.start > equals,
+        lambda it: not is_remark(it),
+        lambda it: it.amount not in asked,
+    )
+    for test in tests:
+        found = list(filter(test, found)) or found
+    return found[-1] if found else None
+
+
+def _is_stray(said: Statement, value: Value) -> bool:
+    """Whether it is a number word that counts nothing: an article, `one of them`, or the 四 of 四川."""
+    token = said.tokens[value.start]
+    if value.date:
+        return not (value.date[0] or value.date[2] or said.words(0, len(said.tokens)) <= LONGEST_NOUN)
+    if token.role == DIGITS or value.end > value.start + 1:
+        return False
+    following = said.tokens[value.end : said.clause(Span(*value[:2])).end]
+    is_common = token.amount == 1 or is_character(token) or token.role not in CONTENT
+    return (
+        is_common and len(following) > (token.role in CONTENT) and not any(map(said.is_asked, following[:1]))
+    )
+
+
+def _listed_with(said: Statement, found: list[Value], result: Value) -> list[Value]:
+    """The values in the same list, range or sum, such as `5 or 6`, `from 5 to 7` and `3 + 4`."""
+    runs = [found[:1]]
+    for one, other in pairwise(found):
+        gap = said.tokens[one.end : other.start]
+        marks, words = {it.text for it in gap}, said.words(one.end, other.start)
+        is_alike = (said.tokens[one.start].role, one.kind) == (said.tokens[other.start].role, other.kind)
+        is_near = is_alike and words <= 1 and marks.isdisjoint("=(.。:") and one.unit in ("", other.unit)
+        is_near = is_near and not (
+            words and any(map(said.is_asked, (said.tokens[one.start], said.tokens[other.start])))
+        )
+        is_offered = words <= LONGEST_NOUN and "=" not in marks and any(it.role == OR for it in gap)
+        if not (is_near or is_offered or (is_alike and not gap)):
+            runs.append([])
+        runs[-1].append(other)
+    return next(run for run in runs if result in run)
+
+
+def _is_inexact(said: Statement, value: Value) -> bool:
+    """Whether the number is only a bound or a part of what is meant, as in `over 88` and `half past 8`."""
+    cues = _cues(said.language)
+    before = (cues.at(said.tokens, at) for at in range(value.start - 4, value.start))
+    after = (cues.at(said.tokens, at) for at in range(value.start + 1, value.end + 2))
+    return (value.start, "inexact") in before or any(it and it[1] == "inexact-after" for it in after)
+
+
+def _is_spelled(said: Statement, number: int) -> bool:
+    """Whether the reply is nothing but a large number in words, which German writes as one."""
+    if not 100 < number < 10**9 or any(it.role == DIGITS for it in said.tokens):
+        return False
+    written = "".join(filter(str.isalpha, "".join(pieces(said.text, said.language))))
+    spellings = ("".join(pieces(it, said.language)) for it in numbers.spellings(number, said.language))
+    return written in ("".join(filter(str.isalpha, it)) for it in spellings)
+
+
+@registry.cached
+def _cues(language: str) -> Lexicon[str]:
+    listed = [INEXACT, registry.grading_words(language), registry.grading_words(ENGLISH)]
+    return Lexicon(
+        language, ((cue, kind) for words in listed for kind in INEXACT for cue in words.get(kind, ()))
+    )
