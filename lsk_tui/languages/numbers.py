@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from babel.numbers import format_compact_decimal, get_decimal_symbol, get_group_symbol
+from babel.numbers import get_decimal_symbol, get_group_symbol
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
@@ -18,6 +18,7 @@ from lsk_tui.records import ENGLISH
 SPELLED = (*range(101), *range(200, 1001, 100))
 ORDINALS = range(1, 32)
 SCALES = frozenset(10**power for power in range(2, 13))
+UNIT_FIRST = ("sw",)  # Swahili writes "milioni 2" and "kilomita 42"
 MINUS, MINUS_AFTER, AND = "minus", "minus-after", "and"
 
 _DIGITS = re.compile(r"(-?)(?:(?:(\d{1,9}) )?(\d{1,9})/(0*[1-9]\d{0,8})|([\d.,' ]{1,60})(?:e(-?\d\d?))?)")
@@ -41,7 +42,8 @@ def from_digits(piece: str, language: str) -> Fraction | None:
     if below:
         return int(f"{sign}1") * (int(whole or 0) + Fraction(int(above), int(below)))
     locale = registry.cldr(language) or ENGLISH
-    point = "," if get_decimal_symbol(locale) == "," else ""
+    # Mexicans, and models in any language, write 10,000 where Spain has a decimal comma.
+    point = "," if get_decimal_symbol(locale) == "," and not digits.endswith(",000") else ""
     point += "." if get_group_symbol(locale) != "." else ""
     grouped = _GROUPED.fullmatch(digits)
     if grouped and (grouped[3] or grouped[2] not in point or digits.count(grouped[2]) > 1):
@@ -89,7 +91,7 @@ def _parts(words: Sequence[str], at: int, language: str) -> tuple[int, list[Frac
             parts = [*larger, sum(parts[len(larger) :]) * amount]
         elif after_digits or (digits is not None and last not in SCALES):
             break
-        elif parts[-1] == last and last in SCALES and amount < 1000 and _scale_leads(language):
+        elif parts[-1] == last and last in SCALES and amount < 1000 and language in UNIT_FIRST:
             parts[-1] *= amount
         elif parts[-1] >= 20 and 0 < amount < _place(int(parts[-1])):
             parts.append(amount)
@@ -102,13 +104,6 @@ def _parts(words: Sequence[str], at: int, language: str) -> tuple[int, list[Frac
 def _place(number: int) -> int:
     """The power of ten that the number's zeros make."""
     return int(10 ** (len(str(number)) - len(str(number).rstrip("0"))))
-
-
-@cache
-def _scale_leads(language: str) -> bool:
-    """Whether two million is written as in Swahili, `milioni 2`."""
-    locale = registry.cldr(language) or ENGLISH
-    return format_compact_decimal(2_000_000, format_type="long", locale=locale).endswith("2")
 
 
 @registry.cached
@@ -129,16 +124,20 @@ def _number_words(language: str) -> Iterator[tuple[str, int]]:
     """Unicode's spellings of the small numbers in each gender and case, and its words for the large ones."""
     for purpose, numbers in ((FormatPurpose.ORDINAL, ORDINALS), (FormatPurpose.CARDINAL, SPELLED)):
         yield from ((word, number) for number in numbers for word in spellings(number, language, purpose))
-    for scale in sorted(SCALES):
-        for one in spellings(1, language):  # "one hundred" less "one" is the word that multiplies
-            words = (it for it in spellings(scale, language) if it.startswith(one) and scale <= 10**6)
-            yield from ((word.removeprefix(one), scale) for word in words)
-        for count, width in ((count, width) for count in (1, 2, 5) for width in ("long", "short")):
-            locale = registry.cldr(language) or ENGLISH
-            written = format_compact_decimal(count * scale, format_type=width, locale=locale)  # type: ignore[arg-type]
-            word = written.replace(str(count), "").strip()
-            if not re.search(r"\d", word) and (width == "long" or len(word) > 2):  # "5 m" is no million
-                yield word, scale
+    yield from (("lakh", 10**5), ("crore", 10**7))
+    for one in spellings(1, language):  # "one hundred" less "one" is the word that multiplies
+        for scale in (10**power for power in range(2, 7)):
+            yield from (
+                (it.removeprefix(one), scale) for it in spellings(scale, language) if it.startswith(one)
+            )
+    for width, plurals in (
+        registry.cldr(language) or registry.cldr_english()
+    ).compact_decimal_formats.items():
+        for scale, form in (it for forms in plurals.values() for it in forms.items()):
+            pattern = form.pattern.partition(";")[0].replace("'", "")
+            word = pattern.replace("0", "").strip()
+            if pattern.count("0") == 1 and (width == "long" or len(word) > 2):  # "5 m" is no million
+                yield word, int(scale)
 
 
 def spellings(number: int, language: str, purpose: FormatPurpose = FormatPurpose.CARDINAL) -> set[str]:

@@ -15,12 +15,13 @@ _UNSPACED = rf"{_CHARACTER_SCRIPTS}\p{{Katakana}}ー"
 _PIECE = regex.compile(
     rf"""
     \d{{4}}(?:[-/]|\.\ ?)\d\d?(?:[-/]|\.\ ?)\d\d?(?!\d) | \d\d?[-/.]\d\d?[-/.]\d{{4}}(?!\d)  # a date
+    | \d{{3}}0'?s\b  # a decade
     | (?:(?<![[\w)%]--[{_UNSPACED}\p{{Hangul}}]]|\d\ |\d[^\W\d]{{1,2}})-)?  # a number with its sign
       (?:(?:\d+\ (?=\d/))?\d+/\d+(?![.,]\d) | \d+(?:[.,:]\d+|(?<!\d{{4}})[\ ']\d{{3}}(?!\d))*(?:e-?\d+)?)
-    | (?<!\d)[a-z]+\d[a-z\d]*  # a name such as CO2
+    | (?<![a-z\d])(?!(?:usd|eur|gbp|inr|rs|rp)\d)[a-z]+\d[a-z\d]*  # a name such as CO2
     | [\p{{Katakana}}ー]+ | [เ-ไ]?[{_CHARACTER_SCRIPTS}][\p{{M}}ะา]*  # a syllable of a script without spaces
     | (?:[[\p{{L}}\p{{M}}]--[{_UNSPACED}]]|(?<=n)'(?=t\b))+(?:\+\+|\#|[+-](?!\S))?  # a word
-    | [.!?。।؟;؛:,،、/()\n~&=<>≤≥≠^√×%°—] | (?<=\d[^\W\d]{{0,2}}\ ?)[-–+](?=\ ?\d) | (?<=\ )[-–] | (?<=\d)\+
+    | [.!?。।؟;؛:,،、/()\n~&=<>≤≥≠^√×+%°—] | (?<=\d[^\W\d]{{0,2}}\ ?)[-–](?=\ ?\d) | (?<=\ )[-–]
     """,
     regex.V1 | regex.VERBOSE,
 )
@@ -31,7 +32,7 @@ _FORMULAS = [
     for pattern, plainly in (
         (r"(?<=\d)(?=[¼-¾⅐-⅞])", " "),
         (r"(?<=\d)(?=[⁻⁰¹²³⁴-⁹])", "^"),
-        (r"(?<=\d)[ºª]", ""),
+        (r"(?<=\d)[ºª]|(?<![\w+])(?<!\d )\+(?=\d)", ""),
         (r"\{([,.])\}|\\!", r"\1"),
         (r"\\[,;: ]|\\[()\[\]]", " "),
         (r"(\d?) ?\\[dt]?frac(?:\{([^{}]*)\}|(\d))(?:\{([^{}]*)\}|(\d))", r"\1 \2\3/\4\5"),
@@ -41,12 +42,15 @@ _FORMULAS = [
         (r"\\pi\b", "π"),
         (r"\\[lg](?:t|eq?)\b", "<"),
         (r"\\[a-zA-Z]+|</?[a-z]+>|[-=]>", " "),
-        (r"(?<![\w ])[-−–] ?(?=\d)|[-−]\\?[$€£¥₹](?=\d)", "-"),
+        (r"(?<![^\s$=-])\.(?=\d)", "0."),
+        (r"(?<=\d)k\b", "e3"),
+        (r"(?<=\d)M\b", "e6"),
+        (r"(?:(?<![\w ])|(?<== ))[-−–] ?(?=\d)|[-−]\\?[$€£¥₹](?=\d)", "-"),
     )
 ]
 _POWER_OF_TEN = re.compile(r"(?<=\d) ?[×x·] ?10\^\{?(-?\d+)")
 _SUFFIX = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b")
-_DIGIT = re.compile(r"(?![0-9])\d")
+_DIGIT = re.compile(r"(?![0-9])\d|[〇零一二三四五六七八九]{4}(?=年)")
 _BULLET = re.compile(r"(?m)^[ \t]*(?:[-•>]|\d{1,2}[.)])[ \t]+(?=\S)")
 _INITIAL = re.compile(r"\b([^\W\d_])\.(?=[^\W\d_]\.| [^\W\d_]{2})|(?<=\.[^\W\d_])\.")
 _INVISIBLE = re.compile("[*_`٬\u00ad\u0640\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]")
@@ -83,7 +87,7 @@ def pieces(text: str, language: str) -> list[str]:
     for pattern, plainly in _FORMULAS if re.search(r"[\d\\<]", text) else ():
         text = pattern.sub(plainly, text)
     text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).translate(_SIGNS).lower()
-    text = _DIGIT.sub(lambda digit: str(int(digit[0])), text)
+    text = _DIGIT.sub(lambda found: "".join(str(int(unicodedata.numeric(it))) for it in found[0]), text)
     text = _SUFFIX.sub("", _POWER_OF_TEN.sub(r"e\1", text))
     if "\n" in text:
         text = _BULLET.sub("", text)

@@ -67,6 +67,18 @@ en | 42 km (26 miles) | 42; 26 miles | 42 miles
 en | 2 hours | 120 minutes | 2 days
 en | 2 hours 30 minutes | | 2 hours
 en | 100 °C | 100 degrees Celsius; 212 °F; 100 | 100 °F
+en | 90 kilometres per hour | 90 km/h | 90 km; 90 mph
+en | 90 km/h | 90 | 90 mph
+es | 10,000 pesos | 10000 | 10
+en | +5 | 5 | -5
+en | 3 + 4 | | 3; 4
+en | .5 | 0.5 | 5
+en | 1.5M | 1500000 | 1.5
+en | 2 lakh | 200000 | 2
+en | the 1980s | 1980s | 1980
+zh | 一九八四年 | 1984 | 4
+en | USD18 | 18 | 8
+en | x = - 3 | -3 | 3
 en | 50 percent | 50% | 5%
 en | 8 coaches | 8 | 8 players
 en | 8.30 pm | 20:30 | 8:30
@@ -93,6 +105,12 @@ def test_values(line):
     assert "; ".join(it for it in keys if matching_answer(stated, {it: "en"}, "", language)) == right
 
 
+def in_millions(count, code):
+    if code == "sw":  # Babel adds a zero to Swahili's
+        return f"milioni {count}"
+    return format_compact_decimal(count * 10**6, format_type="long", locale=code)
+
+
 def written(seed, code):
     """The same values for the same seed, as Unicode says that the language writes them."""
     pick = random.Random(seed)
@@ -100,7 +118,7 @@ def written(seed, code):
     return [
         format_decimal(pick.randint(1000, 10**7), locale=code),
         format_decimal(Decimal(pick.randint(-9999, 9999)) / 1000, locale=code),
-        format_compact_decimal(pick.randint(2, 99) * 10**6, format_type="long", locale=code),
+        in_millions(pick.randint(2, 9), code),
         min(numbers.spellings(small := pick.randint(21, 99), code), key=len, default=str(small)),
         format_unit(pick.randint(3, 999), pick.choice(["kilometer", "kilogram", "hour"]), locale=code),
         format_date(day, "long", locale=code),

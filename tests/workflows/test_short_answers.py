@@ -116,7 +116,7 @@ def test_answers_are_translated_apart_through_english_and_can_be_corrected(lsk, 
 def test_a_german_quiz_is_reported_and_asked_as_it_was_measured(lsk, workspace, tiny, monkeypatch, embedder):
     add_quiz(workspace, 60)
     engine = replying(monkeypatch, {"": "rot"})
-    shown = lsk("run", "quiz", "-m", tiny, "--no-reasoning", "--yes").out
+    shown = lsk("run", "quiz", "-m", tiny, "--no-reasoning").out
     assert "right in German" in shown and not {"english", "chance", "guessing"} & set(shown.lower().split())
     assert "english" not in json.loads(lsk("report", "quiz", "--json").out)["methods"]
     measured = engine.asked[0]

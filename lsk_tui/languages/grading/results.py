@@ -43,6 +43,7 @@ def wanted_by(answer: str, words: Reader) -> Value | None:
         if (kind == TIME and not is_clock) or (kind == DATE and "/" in first.text and first.amount):
             continue
         is_noun = rest <= LONGEST_NOUN and answer == answer.lower() and first.role == DIGITS
+        is_noun = is_noun and not value.unit and not any(it.role == OR for it in tokens)
         is_whole = all(it.role == MINOR for it in tokens[: value.start] if it.forms) and (is_noun or not rest)
         if is_whole and (value.amount is not None or value.date):
             return value
@@ -63,7 +64,7 @@ def earns(said: Statement, answer: str, words: Reader, all_wanted: Sequence[Valu
     found = [it for it in found if not _is_stray(said, it)]
     result = _result(said, found, wanted)
     if result is None or not result.gives(wanted):
-        return is_count and _is_spelled(said, int(wanted.amount or 0))
+        return is_count and not found and _is_spelled(said, int(wanted.amount or 0))
     noun = [it.forms for it in key[wanted.end :] if it.role in CONTENT and wanted.kind == QUANTITY]
     own = [
         it for it in said.tokens[result.start + 1 : said.clause(Span(*result[:2])).end] if it.role in CONTENT
@@ -97,6 +98,7 @@ def _result(said: Statement, found: list[Value], wanted: Value) -> Value | None:
         lambda it: it.start > equals,
         lambda it: not is_remark(it),
         lambda it: it.amount not in asked,
+        lambda it: not _is_inexact(said, it),
     )
     for test in tests:
         found = list(filter(test, found)) or found
@@ -137,24 +139,23 @@ def _listed_with(said: Statement, found: list[Value], result: Value) -> list[Val
 
 def _is_inexact(said: Statement, value: Value) -> bool:
     """Whether the number is only a bound or a part of what is meant, as in `over 88` and `half past 8`."""
-    cues = _cues(said.language)
-    before = (cues.at(said.tokens, at) for at in range(value.start - 4, value.start))
-    after = (cues.at(said.tokens, at) for at in range(value.start + 1, value.end + 2))
-    return (value.start, "inexact") in before or any(it and it[1] == "inexact-after" for it in after)
+    leading, trailing = (_cues(said.language, kind) for kind in INEXACT)
+    is_led = any(
+        leading.at(said.tokens, at) == (value.start, True) for at in range(value.start - 4, value.start)
+    )
+    return is_led or any(trailing.at(said.tokens, at) for at in range(value.start + 1, value.end + 2))
 
 
 def _is_spelled(said: Statement, number: int) -> bool:
-    """Whether the reply is nothing but a large number in words, which German writes as one."""
-    if not 100 < number < 10**9 or any(it.role == DIGITS for it in said.tokens):
+    """Whether the reply starts with a large number in words, which German writes as one."""
+    if not 100 < number < 10**9 or any(it.role in (DIGITS, OR) for it in said.tokens):
         return False
-    written = "".join(filter(str.isalpha, "".join(pieces(said.text, said.language))))
-    spellings = ("".join(pieces(it, said.language)) for it in numbers.spellings(number, said.language))
-    return written in ("".join(filter(str.isalpha, it)) for it in spellings)
+    written = pieces(said.text, said.language)
+    spellings = {"".join(pieces(it, said.language)) for it in numbers.spellings(number, said.language)}
+    return not spellings.isdisjoint(("".join(written).rstrip("."), *written[:1]))
 
 
 @registry.cached
-def _cues(language: str) -> Lexicon[str]:
+def _cues(language: str, kind: str) -> Lexicon[bool]:
     listed = [INEXACT, registry.grading_words(language), registry.grading_words(ENGLISH)]
-    return Lexicon(
-        language, ((cue, kind) for words in listed for kind in INEXACT for cue in words.get(kind, ()))
-    )
+    return Lexicon(language, ((cue, True) for words in listed for cue in words.get(kind, ())))

@@ -120,7 +120,7 @@ class Lexicon(Generic[T]):
     def __init__(self, language: str, meanings: Iterable[tuple[str, T]]) -> None:
         self._phrases: dict[str, list[tuple[list[Token], T]]] = {}
         for phrase, meaning in meanings:
-            tokens = [token for token in reader(language).read(phrase) if token.forms]
+            tokens = [token for token in reader(language).read(phrase) if token.forms or token.text == "/"]
             for form in tokens[0].forms if tokens else ():
                 self._phrases.setdefault(form, []).append((tokens, meaning))
 
@@ -133,7 +133,11 @@ class Lexicon(Generic[T]):
             for phrase, meaning in self._phrases[form]:
                 end, exact = start + len(phrase), phrase[0].text == first.text
                 is_close = exact or len(form) > SHORTEST_STEM or first.role in CONTENT
-                if is_close and end <= len(tokens) and all(map(same, phrase, tokens[start:end])):
+                if (
+                    is_close
+                    and end <= len(tokens)
+                    and all(a == b or same(a, b) for a, b in zip(phrase, tokens[start:end], strict=True))
+                ):
                     matches.append(((end, exact, len(form)), (end, meaning)))
         return max(matches, key=lambda match: match[0])[1] if matches else None
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from babel import Locale
 from babel.units import format_unit
 
-from lsk_tui.languages import registry
+from lsk_tui.languages import numbers, registry
 from lsk_tui.languages.grading.tokens import AND, BUT, CONTENT, DIGITS, OR, Lexicon, Token
 from lsk_tui.languages.spelling import plain
 from lsk_tui.records import ENGLISH
@@ -62,7 +62,9 @@ def read(tokens: Sequence[Token], language: str, kind: str) -> list[Value]:
     for at, token in enumerate(tokens):
         if at not in taken and (token.amount is not None or token.role == DIGITS):
             end, unit = _units(language).at(tokens, at + 1) or (at + 1, "")
-            found.append(Value(at, end, QUANTITY, token.amount, unit))
+            led = _units(language).at(tokens, at - 1) if language in numbers.UNIT_FIRST else None
+            start, unit = (at - 1, led[1]) if led else (at, unit)
+            found.append(Value(start, end, QUANTITY, token.amount, unit))
             taken.update(range(at, end))
     return sorted(found, key=lambda value: value.start)
 
