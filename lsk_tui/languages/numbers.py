@@ -112,11 +112,12 @@ def _words(language: str) -> Phrases[Fraction | str]:
     known: Phrases[Fraction | str] = Phrases()
     for code in dict.fromkeys((ENGLISH, language)):
         listed = registry.grading_words(code)
-        cues = ((word, kind) for kind in (AND, MINUS, MINUS_AFTER) for word in listed.get(kind, ()))
+        for kind in (AND, MINUS, MINUS_AFTER):
+            for word in listed.get(kind, ()):
+                known.add(list(map(plain, pieces(word, code))), kind)
         own = ((word, number) for number, word in enumerate(listed.get("numbers", ())))
-        for word, meaning in (*cues, *_number_words(code), *own):
-            parts = [plain(piece) for piece in pieces(word, code)]
-            known.add(parts, meaning if isinstance(meaning, str) else Fraction(meaning))
+        for word, number in (*_number_words(code), *own):
+            known.add(list(map(plain, pieces(word, code))), Fraction(number))
     return known
 
 

@@ -45,7 +45,7 @@ class Neighbour(NamedTuple):
 
 @dataclass(frozen=True)
 class Statement:
-    """A stated answer: its tokens, the places that hold an accepted answer, and the question's words."""
+    """A stated answer with its question, and the places in it that hold accepted answers or countries."""
 
     tokens: Sequence[Token]
     question: Sequence[Token] = ()
