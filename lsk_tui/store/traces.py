@@ -29,9 +29,6 @@ from lsk_tui.store.trace_filter import Outcome, TraceFilter, among, conditions_o
 
 Place = tuple[int, bool, str]
 
-FIRST_CELLS = 1600
-FIRST_ROWS = 64
-
 
 @dataclass(frozen=True)
 class Trace:
@@ -150,30 +147,17 @@ def dataset_of(store: Store, run: RunRow) -> DatasetRow:
 
 
 def find(store: Store, run: RunRow, wanted: TraceFilter) -> list[int]:
-    """The answer ids of all matches, by question and then language, the source first.
+    """The answer ids of all matches, by question and then language, the source first."""
+    language, query = col(AnswerRow.language), _matching(col(AnswerRow.id), run, wanted)
+    return _ids(store, query.order_by(col(AnswerRow.question_id), language != run.source_language, language))
 
-    They come as one JSON array, which costs a fraction of as many rows; any page is then a slice.
-    """
+
+def _ids(store: Store, query: Select[Any]) -> list[int]:
+    """A query's `id` column. It comes as one JSON array, which costs a fraction of as many rows."""
     with store.read() as session:
-        found = _in_order(run, wanted).subquery()
-        ids: list[int] = json.loads(session.execute(select(func.json_group_array(found.c.id))).scalar_one())
-    return ids
-
-
-def find_first(store: Store, run: RunRow, wanted: TraceFilter, start: int = 0) -> list[int]:
-    """Some matches of `find`, quickly: only the first cells from the question `start` on are searched.
-
-    It is empty for a run so small that `find` is as quick.
-    """
-    question_id = col(AnswerRow.question_id)
-    beyond = select(question_id).filter_by(run_id=run.id).order_by(question_id).offset(FIRST_CELLS).limit(1)
-    with store.read() as session:
-        if session.scalar(beyond) is None:
-            return []
-        last = session.scalar(beyond.where(question_id >= start))
-        near = question_id >= start if last is None else question_id.between(start, last - 1)
-        query = _in_order(run, wanted).where(near)
-        return list(session.scalars(query.limit(FIRST_ROWS)))
+        return list(
+            json.loads(session.execute(select(func.json_group_array(query.subquery().c.id))).scalar_one())
+        )
 
 
 def count(store: Store, run: RunRow, wanted: TraceFilter) -> int:
@@ -187,10 +171,7 @@ def one_for_each_question(store: Store, ids: Sequence[int]) -> list[int]:
     """One of these answers for each of their questions, by question."""
     question_id = col(AnswerRow.question_id)
     query = select(func.min(AnswerRow.id).label("id")).where(col(AnswerRow.id).in_(among(ids)))
-    found = query.group_by(question_id).order_by(question_id).subquery()
-    with store.read() as session:
-        rows: list[int] = json.loads(session.execute(select(func.json_group_array(found.c.id))).scalar_one())
-    return rows
+    return _ids(store, query.group_by(question_id).order_by(question_id))
 
 
 def read(store: Store, ids: Sequence[int]) -> Iterator[Trace]:
@@ -251,9 +232,3 @@ def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
 
 def _matching(column: Any, run: RunRow, wanted: TraceFilter) -> Select[Any]:
     return search.narrowed(select(column).where(*conditions_of(run, wanted)), run.dataset_id, wanted.search)
-
-
-def _in_order(run: RunRow, wanted: TraceFilter) -> Select[Any]:
-    language = col(AnswerRow.language)
-    query = _matching(col(AnswerRow.id), run, wanted)
-    return query.order_by(col(AnswerRow.question_id), language != run.source_language, language)

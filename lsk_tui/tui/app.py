@@ -9,28 +9,34 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult, SystemCommand
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup
+from textual.containers import HorizontalGroup, VerticalScroll
 from textual.dom import DOMNode
+from textual.events import Event, Key
+from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.theme import Theme
-from textual.widgets import Static
+from textual.widgets import Input, Static, TextArea
 
 from lsk_tui.text import printable
-from lsk_tui.tui.safe import plain
 from lsk_tui.tui.shell import Shell
 from lsk_tui.tui.widgets.dialogs import Dialog, Pick
-from lsk_tui.tui.widgets.lists import Scroll
+from lsk_tui.tui.widgets.drawing import plain
 from lsk_tui.tui.widgets.main_screen import SCREENS
 from lsk_tui.workflows.traces.finding import named_runs
 from lsk_tui.workflows.workspace import Workspace
 
-if TYPE_CHECKING:
-    from textual.notifications import SeverityLevel
-
+# These shades are translucent, so that they suit both themes.
+SHADES = {
+    "border-blurred": "#7f8ab8 40%",
+    "block-cursor-background": "#6690f5 32%",
+    "block-cursor-blurred-background": "#7f8ab8 20%",
+    "block-cursor-foreground": "auto",
+    "scrollbar": "#7f8ab8 40%",
+}
 DARK = Theme(
     name="lsk-dark",
     primary="#7aa2f7",
@@ -43,17 +49,8 @@ DARK = Theme(
     background="#14161f",
     surface="#1b1e2b",
     panel="#262b3d",
-    variables={
-        "border-blurred": "#3a415a",
-        "block-cursor-background": "#34436e",
-        "block-cursor-foreground": "#ffffff",
-        "block-cursor-blurred-background": "#262b3d",
-        "footer-background": "#1b1e2b",
-        "scrollbar": "#3a415a",
-        "scrollbar-background": "#14161f",
-    },
+    variables=SHADES,
 )
-
 LIGHT = Theme(
     name="lsk-light",
     dark=False,
@@ -67,21 +64,14 @@ LIGHT = Theme(
     background="#fbfbfd",
     surface="#eff1f6",
     panel="#e0e4ee",
-    variables={
-        "border-blurred": "#b9c0d3",
-        "block-cursor-background": "#c9d8fa",
-        "block-cursor-foreground": "#10131f",
-        "block-cursor-blurred-background": "#e0e4ee",
-        "footer-background": "#eff1f6",
-        "scrollbar": "#b9c0d3",
-        "scrollbar-background": "#fbfbfd",
-    },
+    variables=SHADES,
 )
 
+ARROWS = {"j": "down", "k": "up"}
 MOVING = (
     ("tab", "Go to the next pane or field"),
     ("↑ ↓ j k", "Move in a list, or scroll"),
-    ("esc", "Leave a text field, so that single keys work again; close a dialog"),
+    ("esc", "Close a dialog, or leave a text field so that single keys work again"),
 )
 
 # Long jobs each hold a thread, and asyncio's own pool has only a few on a small machine.
@@ -105,6 +95,8 @@ def documented(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
 
 
 class Help(Dialog[None]):
+    """Explains a screen, and lists its keys."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("question_mark,f1,q", "dismiss", show=False)]
 
     def __init__(self, about: Screen[Any]) -> None:
@@ -115,7 +107,7 @@ class Help(Dialog[None]):
         bindings = documented(self._about)
         here = [self._row(binding) for node, binding in bindings if node is not self.app]
         everywhere = [self._row(binding) for node, binding in bindings if node is self.app]
-        with Scroll():
+        with VerticalScroll():
             yield Static(plain(self._about.HELP or ""))
             for title, rows in (("On this screen", here), ("Everywhere", [*MOVING, *everywhere])):
                 if rows:
@@ -147,16 +139,14 @@ class LskApp(Shell):
     }
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
-            Binding(str(digit), f"go('{name}')", name.title(), show=False, tooltip=f"Go to {name.title()}")
+            Binding(str(digit), f"switch_mode('{name}')", f"Go to {name.title()}", show=False)
             for digit, name in enumerate(SCREENS, 1)
         ),
         Binding("ctrl+r", "choose_run", "Choose run", show=False, tooltip="Choose the run that is shown"),
         Binding("ctrl+t", "flip_theme", "Theme", show=False, tooltip="Switch between dark and light"),
         Binding("ctrl+p", "command_palette", "Commands", show=False, priority=True, tooltip="Find a command"),
         Binding("question_mark,f1", "help", "Help", tooltip="Explain this screen and its keys"),
-        Binding(
-            "q", "quit", "Quit", show=False, tooltip="Quit (ctrl+q while typing); finished answers are kept"
-        ),
+        Binding("q", "quit", "Quit", show=False, tooltip="Quit (ctrl+q while typing). Answers are kept"),
     ]
 
     def __init__(self, workspace: Workspace, first: str = SCREENS[0]) -> None:
@@ -171,6 +161,12 @@ class LskApp(Shell):
         self.current_run()
         await self.switch_mode(self._first)
 
+    async def on_event(self, event: Event) -> None:
+        """Outside text fields, j and k are the arrow keys."""
+        if isinstance(event, Key) and event.key in ARROWS and not isinstance(self.focused, Input | TextArea):
+            event = Key(ARROWS[event.key], None)
+        await super().on_event(event)
+
     async def on_unmount(self) -> None:
         await asyncio.to_thread(self.jobs.close)
 
@@ -179,7 +175,7 @@ class LskApp(Shell):
         message: str,
         *,
         title: str = "",
-        severity: "SeverityLevel" = "information",
+        severity: SeverityLevel = "information",
         timeout: float | None = None,
         markup: bool = False,
     ) -> None:
@@ -193,9 +189,6 @@ class LskApp(Shell):
                 key = self.get_key_display(Binding(binding.key.split(",")[0], ""))
                 meaning = f"{binding.tooltip or binding.description} ({key})".replace("[", r"\[")
                 yield SystemCommand(binding.description, meaning, partial(self.run_action, action, node))
-
-    def action_go(self, name: str) -> None:
-        self.switch_mode(name)
 
     def action_help(self) -> None:
         self.push_screen(Help(self.screen))

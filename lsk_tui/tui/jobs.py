@@ -92,10 +92,9 @@ class Jobs:
         self,
         owner: DOMNode,
         job: Job[T],
-        *,
-        on_event: Callable[[Event], object] | None = None,
         on_done: Callable[[T], object] | None = None,
         on_error: Callable[[LskError], object] | None = None,
+        on_event: Callable[[Event], object] | None = None,
         on_end: Callable[[], object] | None = None,
         replaces: str | None = None,
     ) -> RunningJob[T]:

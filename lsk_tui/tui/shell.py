@@ -1,9 +1,10 @@
 """What every screen can reach: the workspace, the jobs, the current run and the other screens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from textual.app import App
+from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.reactive import var
 from textual.widget import Widget
@@ -17,7 +18,7 @@ from lsk_tui.workflows.workspace import Workspace
 
 @dataclass
 class ShowTraces(Message):
-    """For the Traces screen. Escape there leads back to the screen `origin`."""
+    """Asks the Traces screen for a list. Escape there leads back to the screen `origin`."""
 
     wanted: TraceFilter
     origin: str
@@ -25,12 +26,14 @@ class ShowTraces(Message):
 
 @dataclass
 class UseMap(Message):
-    """For the Ask screen."""
+    """Tells the Ask screen which map to use."""
 
     name: str
 
 
 class Shell(App[None]):
+    """The app, as far as its screens know it."""
+
     run_id: var[int | None] = var(None)
     """The run that Results and Traces show. Set it, or watch it with `self.watch(app, "run_id", ...)`."""
     run_label = var("")
@@ -56,9 +59,9 @@ class Shell(App[None]):
         self.switch_mode(screen)
         self.get_screen_stack(screen)[0].post_message(message)
 
-    def open_traces(self, run_id: int, wanted: TraceFilter | None = None) -> None:
-        self.run_id = run_id
-        self.hand_over("traces", ShowTraces(wanted or TraceFilter(), self.current_mode))
+    def open_traces(self, wanted: TraceFilter) -> None:
+        """Go to the current run's traces that pass a filter."""
+        self.hand_over("traces", ShowTraces(wanted, self.current_mode))
 
 
 class InShell:
@@ -71,3 +74,12 @@ class InShell:
     @property
     def workspace(self) -> Workspace:
         return self.lsk.workspace
+
+
+def in_order(*bindings: Binding) -> list[BindingType]:
+    """Bindings that are run before the next key is looked at.
+
+    Textual hands an ordinary key to the focused widget and acts on it later, so on a busy screen the keys
+    behind it go to a widget or a screen that the first was meant to leave.
+    """
+    return [replace(binding, priority=True) for binding in bindings]

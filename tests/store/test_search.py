@@ -65,19 +65,13 @@ def store_reply(workspace, run, language, text):
     answers.add(workspace.store, [(cell, Reply(key=text, finish="end", text=text, prompt=""))])
 
 
-def languages(workspace, run, typed, find=traces.find):
-    ids = find(workspace.store, run, TraceFilter(languages=tuple(REPLIES), search=typed))
+def languages(workspace, run, typed):
+    ids = traces.find(workspace.store, run, TraceFilter(languages=tuple(REPLIES), search=typed))
     return " ".join(trace.language for trace in traces.read(workspace.store, ids))
 
 
 def test_words_are_found_in_any_script_case_and_spelling(workspace, run):
     assert {typed: languages(workspace, run, typed) for typed in SEARCHES} == SEARCHES
-
-
-def test_the_first_rows_are_found_first_and_agree_with_the_rest(workspace, run, monkeypatch):
-    assert languages(workspace, run, "首都", traces.find_first) == ""  # too small a run to need them
-    monkeypatch.setattr(traces, "FIRST_CELLS", len(REPLIES) + 1)
-    assert {typed: languages(workspace, run, typed, traces.find_first) for typed in SEARCHES} == SEARCHES
 
 
 def test_a_redone_answer_is_found_by_its_new_text_only(workspace, run):

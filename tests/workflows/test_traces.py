@@ -97,7 +97,7 @@ def test_notes_are_filterable_and_outlive_their_answer(workspace, made):
     first, second = listed(workspace, made.run, languages=("de",))[:2]
     annotating.save_note(workspace, first, " odd ", "#Lucky, lucky  check")
     annotating.save_note(workspace, second, "", "luck")
-    assert traces.facets(workspace, made.run).tags == ["check", "luck", "lucky"]
+    assert traces.facets(workspace, made.run)["tag"] == ["check", "luck", "lucky"]
     assert cells(workspace, made.run, tag="luck") == {(1, "de")}
 
     answers.add(workspace.store, [(Cell(run_id=made.run.id, question_id=1, language="de"), None)])

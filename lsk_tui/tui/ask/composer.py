@@ -7,21 +7,22 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalGroup
 from textual.content import Content
-from textual.widgets import Input, TextArea
+from textual.widgets import Input, OptionList, TextArea
 from textual.widgets.option_list import Option
 
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import Wording
 from lsk_tui.text import has_uncertain_width, plural, printable
-from lsk_tui.tui.safe import line
+from lsk_tui.tui.widgets.drawing import line
 from lsk_tui.tui.widgets.forms import field
-from lsk_tui.tui.widgets.lists import Options
 from lsk_tui.workflows.ask.turns import Turn
 
 SEPARATOR = "|"
 
 
 class Composer(VerticalGroup):
+    """The fields of a question and its choices."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "submit", "Ask", priority=True, tooltip="Ask the question"),
         Binding("ctrl+j", "new_line", "New line", show=False, tooltip="Start a new line in the question"),
@@ -41,7 +42,7 @@ class Composer(VerticalGroup):
 
     @property
     def wording(self) -> Wording:
-        """Choices that were filled in and left alone stay as they were, even if one holds the separator."""
+        """What is typed. Choices that were filled in and left alone may hold the separator."""
         typed = self._choices.value
         if typed == _joined(self._given):
             return Wording(self.question.text.strip(), self._given.choices)
@@ -60,7 +61,7 @@ class Composer(VerticalGroup):
         self.question.placeholder = "a follow-up; ctrl+n starts afresh" if follow_up else usual
 
     def action_submit(self) -> None:
-        """Enter overtakes the keys that still wait in the field's queue, so it joins that queue."""
+        """Ask, once the field has taken the keys that enter overtook."""
         (self.app.focused or self).call_later(self.screen.call_later, self.screen.run_action, "ask")
 
     def action_new_line(self) -> None:
@@ -72,7 +73,7 @@ def _joined(wording: Wording) -> str:
     return line(f" {SEPARATOR} ".join(wording.choices)).plain
 
 
-class History(Options):
+class History(OptionList):
     """Conversations, newest first. Each option's id is a conversation's."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -4,36 +4,34 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 from itertools import count
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, Vertical, VerticalGroup
+from textual.containers import Horizontal, Vertical, VerticalGroup, VerticalScroll
 from textual.widgets import OptionList, Static
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job
+from lsk_tui.events import Event
 from lsk_tui.present.turn import answer_of, speaks_for_itself
 from lsk_tui.records import Wording
 from lsk_tui.translation.translator import NotInstalledError
 from lsk_tui.tui.ask.composer import Composer, History
 from lsk_tui.tui.ask.form import AskForm, settings_line
 from lsk_tui.tui.ask.turn_view import TurnView
-from lsk_tui.tui.jobs import RunningJob, as_job
-from lsk_tui.tui.safe import plain
+from lsk_tui.tui.jobs import as_job
 from lsk_tui.tui.shell import UseMap
 from lsk_tui.tui.widgets.dialogs import Confirm
+from lsk_tui.tui.widgets.drawing import plain
 from lsk_tui.tui.widgets.forms import LanguagePicker, language_remarks
-from lsk_tui.tui.widgets.job_status import JobStatus
-from lsk_tui.tui.widgets.lists import Scroll
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.ask.asking import Asker, Loading
 from lsk_tui.workflows.ask.query import Query, usual_model
 from lsk_tui.workflows.ask.replies import Words
 from lsk_tui.workflows.ask.turns import Turn
-from lsk_tui.workflows.assets import pull
+from lsk_tui.workflows.assets import pull_all
 from lsk_tui.workflows.data.deleting import forget_conversation
 from lsk_tui.workflows.data.sampling import example
 from lsk_tui.workflows.inventory import inventory
@@ -41,30 +39,32 @@ from lsk_tui.workflows.traces.finding import dataset_of
 
 WELCOME = """\
 Type a question below and press enter.
-With a map, it is asked in the language that serves it best.
+After a run, it is asked in the language that suits it best.
 
 ctrl+g fills in an example from the current run.
-ctrl+l asks in several languages at once, which needs no map."""
+ctrl+l asks in several languages at once.
+ctrl+o sets the model, a system prompt and thinking."""
 
 
 class AskScreen(MainScreen):
     CSS_PATH = "ask.tcss"
     AUTO_FOCUS = "TextArea"
     HELP = """\
-Type a question, in English or another of lsk's languages, with or without choices. A map picks the language \
-that the model reasons in, and the answer comes back in yours. With no map, tick several languages (ctrl+l) \
-to see where they disagree.
+Type a question, in English or another of lsk's languages, with or without choices. If a run has made a \
+map of which language suits which question, the model is asked in that language, and the answer comes \
+back in yours. Tick several languages (ctrl+l) to see where they disagree.
 
-The next question is a follow-up, and stays in the conversation's language. Start a new conversation to have \
-it routed. While you type, digits and letters go into the field: press esc first to use them as keys."""
+The next question is a follow-up, and stays in the conversation's language. Start a new conversation to \
+have the language chosen afresh. While you type, digits and letters go into the field: press esc first to \
+use them as keys."""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "stop", "Stop", tooltip="Stop the answer"),
         Binding("escape", "back", show=False),
         Binding("ctrl+n", "new", "New", tooltip="Start a new conversation"),
         Binding("ctrl+l", "languages", "Languages", tooltip="Force a language, or ask in several at once"),
-        Binding("ctrl+o", "options", "Model, map", tooltip="Choose the model, the map and the method"),
+        Binding("ctrl+o", "options", "Settings", tooltip="Choose the model, system prompt and more"),
         Binding("ctrl+f", "history", "History", priority=True, tooltip="Find an earlier conversation"),
-        Binding("ctrl+g", "example", "Example", tooltip="Fill in a held-out question of the current run"),
+        Binding("ctrl+g", "example", "Example", tooltip="Fill in a question from the current run"),
         Binding("y", "copy", "Copy", show=False, tooltip="Copy the last answer with its reasoning"),
         Binding("pageup", "page(-1)", show=False, priority=True),
         Binding("pagedown", "page(1)", show=False, priority=True),
@@ -77,7 +77,6 @@ it routed. While you type, digits and letters go into the field: press esc first
         """The settings of the next question. With no model of its own, it takes the default one."""
         self.last: Turn | None = None
         self._asker = Asker(self.workspace)
-        self._job: RunningJob[Any] | None = None
         self._examples = count()
 
     def body(self) -> ComposeResult:
@@ -85,14 +84,10 @@ it routed. While you type, digits and letters go into the field: press esc first
             yield History()
             with Vertical(id="talk"):
                 yield Static(id="settings")
-                with Scroll(id="transcript"), VerticalGroup(id="turns"):
+                with VerticalScroll(id="transcript"), VerticalGroup(id="turns"):
                     yield Static(plain(WELCOME), classes="empty")
-                yield JobStatus()
+                yield self.status
                 yield Composer()
-
-    @property
-    def working(self) -> bool:
-        return self._job is not None and self._job.running
 
     def on_mount(self) -> None:
         self.query_one("#transcript").anchor()
@@ -103,9 +98,9 @@ it routed. While you type, digits and letters go into the field: press esc first
         self._set(self.usual)
 
     async def on_unmount(self) -> None:
-        if self._job:
-            self._job.stop()
-            await asyncio.to_thread(self._job.wait)
+        if job := self.status.job:
+            job.stop()
+            await asyncio.to_thread(job.wait)
         await asyncio.to_thread(self._asker.close)
 
     def _set(self, usual: Query) -> None:
@@ -126,16 +121,16 @@ it routed. While you type, digits and letters go into the field: press esc first
     async def on_use_map(self, event: UseMap) -> None:
         """Ask with this map, starting with a question that it was not trained on."""
         self._set(replace(self.usual, map=event.name, languages=()))
-        if not self.working:
+        if not self.status.working:
             await (self.action_new() if self.composer.wording.question else self.action_example())
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        idle = not self.working
+        idle = not self.status.working
         return {"stop": not idle, "new": idle, "example": idle, "history": idle}.get(action, True)
 
     async def action_ask(self) -> None:
         wording, query = self.composer.wording, self._complete()
-        if self.working or not wording.question:
+        if self.status.working or not wording.question:
             return
         if query.model is None:
             self.notify("There is no model on disk. Choose one here, and it is fetched when you ask.")
@@ -143,10 +138,9 @@ it routed. While you type, digits and letters go into the field: press esc first
             return
         conversation = self.last.conversation if self.last else None
         query = replace(query, question=wording.question, choices=wording.choices, conversation=conversation)
-        view, status = await self._add_view(wording), self.query_one(JobStatus)
+        view, status = await self._add_view(wording), self.status
         self.composer.fill(Wording(""))
         self.set_focus(self.composer.question)
-        status.say("Getting ready… (esc stops)")
 
         def hear(event: Event) -> None:
             view.hear(event)
@@ -171,31 +165,17 @@ it routed. While you type, digits and letters go into the field: press esc first
             if not view.has_class("-ended"):
                 view.stopped()
                 self._give_back(wording)
-            self._ended()
 
         job = self._asker.ask(query)
-        self._job = self.lsk.jobs.start(self, job, on_event=hear, on_done=done, on_error=failed, on_end=ended)
-        self.refresh_bindings()
+        status.follow(job, "Getting ready… (esc stops)", done, failed, on_event=hear, on_end=ended)
 
     def _give_back(self, wording: Wording) -> None:
         if not self.composer.wording.question:
             self.composer.fill(wording)
 
-    def _ended(self) -> None:
-        self.query_one(JobStatus).clear()
-        self.refresh_bindings()
-
     def _fetch(self, names: tuple[str, ...]) -> None:
-        def pull_all() -> Job[None]:
-            for name in names:
-                yield from pull(self.workspace, name)
-
-        def fetched(_: object) -> None:
-            self.notify("Fetched. Press enter to ask again.")
-
-        job, show = pull_all(), self.query_one(JobStatus).show
-        self._job = self.lsk.jobs.start(self, job, on_event=show, on_done=fetched, on_end=self._ended)
-        self.refresh_bindings()
+        job = pull_all(self.workspace, names)
+        self.status.follow(job, "Fetching…", lambda _: self.notify("Fetched. Press enter to ask again."))
 
     async def _add_view(self, wording: Wording) -> TurnView:
         view, transcript = TurnView(wording), self.query_one("#transcript")
@@ -205,9 +185,7 @@ it routed. While you type, digits and letters go into the field: press esc first
         return view
 
     def action_stop(self) -> None:
-        if self._job:
-            self._job.stop()
-            self.query_one(JobStatus).say("Stopping…")
+        self.status.stop()
 
     def action_back(self) -> None:
         from_history = self.has_class("-history")
@@ -252,7 +230,7 @@ it routed. While you type, digits and letters go into the field: press esc first
             self.set_focus(self.query_one(History))
 
     async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if self.working or event.option_id is None:
+        if self.status.working or event.option_id is None:
             return
         await self.action_new()
         for turn in turns.conversation(self.workspace, event.option_id):
@@ -262,7 +240,7 @@ it routed. While you type, digits and letters go into the field: press esc first
 
     def action_forget(self) -> None:
         option = self.query_one(History).highlighted_option
-        if self.working or option is None or (name := option.id) is None:
+        if self.status.working or option is None or (name := option.id) is None:
             return
 
         async def forgotten(_: None) -> None:

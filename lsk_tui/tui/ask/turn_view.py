@@ -15,38 +15,37 @@ from lsk_tui.languages.registry import is_rtl, name_of
 from lsk_tui.present.turn import conclusion, evidence
 from lsk_tui.records import Wording
 from lsk_tui.text import one_line
-from lsk_tui.tui.safe import line, plain, wrapped
-from lsk_tui.tui.widgets.drawing import Fitted, lines, sentences
+from lsk_tui.tui.widgets.drawing import HEADER, Fitted, line, lines, plain, sentences, wrapped
 from lsk_tui.tui.widgets.forms import problem
 from lsk_tui.workflows.ask.asking import Decided
 from lsk_tui.workflows.ask.replies import Replied, Speaking, Words
 from lsk_tui.workflows.ask.turns import Turn, TurnReply
 
 
-class ReplyView(VerticalGroup):
+class ReplyView(Fitted):
     """One language's reply. It has no side borders, which text of uncertain width would push out of line."""
 
-    def __init__(self, language: str, shown: Wording | None) -> None:
+    def __init__(self, language: str, asked: Wording | None) -> None:
         super().__init__(classes="-rtl" if is_rtl(language) else "")
-        self._title = f"In {name_of(language)}"
-        self.border_title = plain(f" {self._title} ")
-        self._text = ""
-        self._shown, self._reasoning = shown, Fitted()
-
-    def compose(self) -> ComposeResult:
-        if self._shown:
-            yield Fitted().show(partial(_wording, self._shown, "dim", "dim"))
-        yield self._reasoning
+        self.border_title = plain(f" In {name_of(language)} ")
+        self._asked, self._thinking, self._text = asked, "", ""
 
     def add(self, text: str) -> None:
         self._text += text
-        self._reasoning.say(self._text.strip())
+        self.show(self._draw_reply)
 
     def end(self, reply: TurnReply) -> None:
-        self._text = ""
-        self.add(f"{reply.thinking}\n\n{reply.opener}{reply.reasoning}".lstrip("\n"))
-        parts = self._title, reply.letter, "cut off" if reply.truncated else None
+        self._thinking, self._text = reply.thinking.strip(), ""
+        self.add(reply.opener + reply.reasoning)
+        parts = f"In {name_of(reply.language)}", reply.letter, "cut off" if reply.truncated else None
         self.border_title = plain(f" {' · '.join(filter(None, parts))} ")
+
+    def _draw_reply(self, width: int) -> Content:
+        parts = [_wording(self._asked, "dim", "dim", width)] if self._asked else []
+        if self._thinking:
+            parts += [line("Thinking", HEADER), plain(wrapped(self._thinking, width), "dim")]
+            parts += [line("Reply", HEADER)] * bool(self._text.strip())
+        return lines([*parts, plain(wrapped(self._text.strip(), width))])
 
 
 class TurnView(VerticalGroup):

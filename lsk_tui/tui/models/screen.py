@@ -4,42 +4,43 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Static
+from textual.events import ScreenResume
+from textual.widgets import OptionList, Static
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.languages.registry import name_of
 from lsk_tui.progress import byte_size
 from lsk_tui.store.tables import RunRow
-from lsk_tui.tui.jobs import RunningJob, show_error
-from lsk_tui.tui.safe import line, plain
+from lsk_tui.tui.jobs import show_error
 from lsk_tui.tui.widgets.dialogs import Confirm, Prompt
-from lsk_tui.tui.widgets.drawing import lines
-from lsk_tui.tui.widgets.job_status import JobStatus
-from lsk_tui.tui.widgets.lists import Options
+from lsk_tui.tui.widgets.drawing import line, lines, plain
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.assets import Asset, Hardware, hardware, pull
 from lsk_tui.workflows.workspace import Workspace
 
 ASK_ABOVE = 2e9  # bytes
 ADD = (
-    "OWNER/REPO/FILE.gguf on the hub, an Argos package such as argos-en-de, or the path of an "
+    "Type OWNER/REPO/FILE.gguf on the hub, an Argos package such as argos-en-de, or the path of an "
     ".argosmodel file. A GGUF of your own needs no adding: put it in the models folder, or give its path."
 )
 
 
 class ModelsScreen(MainScreen):
     CSS_PATH = "models.tcss"
-    AUTO_FOCUS = "Options"
+    AUTO_FOCUS = "OptionList"
     HELP = """\
-A run needs a model, the embedder, and an Argos package for each language that its questions did not come \
-in. Packages back into English serve Ask and Traces.
+A run needs a model, the embedder (which finds similar questions), and an Argos translation package for \
+each language that its questions did not come in. Ask and Traces use packages that translate back into \
+English.
 
-GGUFs in the models folder, and those that Ollama or LM Studio downloaded, are used where they are. A \
-download that is stopped goes on from there the next time. What is missing is for the current run (ctrl+r)."""
+GGUF files in the models folder, and those that Ollama or LM Studio downloaded, are used where they are. \
+A stopped download resumes where it stopped. The top lines say what the current run lacks; ctrl+r chooses \
+another."""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "fetch", "Fetch", priority=True, tooltip="Download the highlighted one"),
         Binding("f", "fetch_missing", "Fetch missing", tooltip="Download all that the current run lacks"),
@@ -56,38 +57,33 @@ download that is stopped goes on from there the next time. What is missing is fo
         self._missing: list[str] = []
         self._queue: list[str] = []
         self._cuda_install = ""
-        self._download: RunningJob[list[str]] | None = None
 
     def body(self) -> ComposeResult:
         yield Static(line("Looking for a GPU…", "dim"), id="hardware")
         yield Static(line("Looking at the disk…", "dim"), id="needs")
-        yield Options(classes="pane")
+        yield OptionList(classes="pane")
         yield Static(id="about")
-        yield JobStatus()
+        yield self.status
 
     @property
     def chosen(self) -> Asset | None:
-        index = self.query_one(Options).highlighted
+        index = self.query_one(OptionList).highlighted
         return self._assets[index] if self._assets and index is not None else None
 
     def on_mount(self) -> None:
         self.watch(self.app, "run_id", self.action_reload, init=False)
         status = self.query_one("#hardware", Static)
+        job = hardware(self.workspace)
         self.lsk.jobs.start(
-            self,
-            hardware(self.workspace),
-            on_done=self._show_hardware,
-            on_error=lambda error: status.update(plain(f"✗ {error}", "$text-error")),
+            self, job, self._show_hardware, lambda it: status.update(plain(f"✗ {it}", "$text-error"))
         )
 
-    def on_screen_resume(self) -> None:
-        self.action_reload()
-
+    @on(ScreenResume)
     def action_reload(self) -> None:
         if self.is_current:
             run = self.lsk.current_run()
             self.lsk.jobs.start(
-                self, _survey(self.workspace, run), on_done=partial(self._show, run), replaces="survey"
+                self, _survey(self.workspace, run), partial(self._show, run), replaces="survey"
             )
 
     def _show_hardware(self, hardware: Hardware) -> None:
@@ -109,14 +105,16 @@ download that is stopped goes on from there the next time. What is missing is fo
             else Content.assemble(("✓ ", "$text-success"), line(f"{subject} has all that it needs."))
         )
         self.query_one("#needs", Static).update(needs)
-        self._list(chosen.name if chosen else None)
+        self._list(chosen)
 
-    def _list(self, highlight: str | None) -> None:
-        options, here = self.query_one(Options), [asset for asset in self._assets if asset.path]
+    def _list(self, highlight: Asset | None) -> None:
+        options, here = self.query_one(OptionList), [asset for asset in self._assets if asset.path]
         size = byte_size(sum(asset.size or 0 for asset in here))
         options.border_title = f"{len(here)} on disk, {size}" if here else "Nothing is on disk yet"
         options.set_options(map(self._row, self._assets))
-        options.highlighted = next((i for i, it in enumerate(self._assets) if it.name == highlight), 0)
+        options.highlighted = next(
+            (i for i, it in enumerate(self._assets) if highlight and it.name == highlight.name), 0
+        )
         self.refresh_bindings()
 
     def _row(self, asset: Asset) -> Content:
@@ -178,22 +176,19 @@ download that is stopped goes on from there the next time. What is missing is fo
         Prompt("Add", ADD).ask(lambda name: self._enqueue([name]))
 
     def _enqueue(self, names: list[str]) -> None:
+        """Add downloads to the queue, and start the first unless one is at work."""
         self._queue += [name for name in names if name not in self._queue]
-        self._next()
-
-    def _next(self) -> None:
-        if self._queue and not (self._download and self._download.running):
-            name, status = self._queue[0], self.query_one(JobStatus)
-            status.say(f"Fetching {name}…")
-            self._download = self.lsk.jobs.start(
-                self,
-                pull(self.workspace, name),
-                on_event=status.show,
-                on_done=lambda said: self.notify("\n".join(said), title="Fetched"),
-                on_error=self._failed,
-                on_end=partial(self._ended, name),
+        if self._queue and not self.status.working:
+            name = self._queue[0]
+            job, ended = pull(self.workspace, name), partial(self._ended, name)
+            self.status.follow(
+                job,
+                f"Fetching {name}…",
+                lambda said: self.notify("\n".join(said)),
+                self._failed,
+                on_end=ended,
             )
-        self._list(self.chosen.name if self.chosen else None)
+        self._list(self.chosen)
 
     def _failed(self, error: LskError) -> None:
         """Show the error and drop the queue, since the other downloads would most likely fail alike."""
@@ -202,14 +197,12 @@ download that is stopped goes on from there the next time. What is missing is fo
 
     def _ended(self, name: str) -> None:
         self._queue = [other for other in self._queue if other != name]
-        self.query_one(JobStatus).clear()
-        self._next()
+        self._enqueue([])
         self.action_reload()
 
     def action_stop(self) -> None:
         self._queue.clear()
-        if self._download:
-            self._download.stop()
+        self.status.stop()
 
     def action_copy(self) -> None:
         if self.chosen and self.chosen.path:

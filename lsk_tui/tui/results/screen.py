@@ -6,41 +6,45 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, HorizontalGroup
-from textual.content import Content
-from textual.events import DescendantFocus, Resize
-from textual.widgets import Static
+from textual.containers import Container, VerticalScroll
+from textual.events import DescendantFocus, Resize, ScreenResume
+from textual.widgets import DataTable, Static
 
 from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.present.document import Sentence
-from lsk_tui.present.findings import agreement, near_chance
+from lsk_tui.present import breakdown
+from lsk_tui.present.document import Section, Sentence
+from lsk_tui.present.findings import agreement, first_screen, headline, near_chance
+from lsk_tui.present.html.report_page import write_report_page
 from lsk_tui.present.report import languages, methods, routing, tested_on
 from lsk_tui.present.verdict import verdict
 from lsk_tui.store.tables import MapRow, RunRow
-from lsk_tui.tui.jobs import as_job, show_error
-from lsk_tui.tui.results import jobs
-from lsk_tui.tui.results.dialogs import USE_FOLDS, ChangesDialog, Explaining, choose_clustering, stepped
-from lsk_tui.tui.results.panes import FindingsPane, HeatMap, HeatTable
-from lsk_tui.tui.safe import line, plain
+from lsk_tui.tui.jobs import as_job, errors_shown, show_error
+from lsk_tui.tui.results.dialogs import ChangesDialog, Explaining
+from lsk_tui.tui.results.heat_map import HeatMap
 from lsk_tui.tui.shell import UseMap
 from lsk_tui.tui.widgets.dialogs import Pick, ask_where_to_save
-from lsk_tui.tui.widgets.drawing import Fitted, sections, sentences
-from lsk_tui.tui.widgets.job_status import JobStatus
-from lsk_tui.tui.widgets.lists import Scroll
-from lsk_tui.tui.widgets.main_screen import MainScreen, Tab
+from lsk_tui.tui.widgets.drawing import Fitted, line, plain, sections
+from lsk_tui.tui.widgets.forms import whole_number
+from lsk_tui.tui.widgets.main_screen import MainScreen, TabBar, tab
 from lsk_tui.workflows.results.changes import check_runs
+from lsk_tui.workflows.results.findings import build_findings
+from lsk_tui.workflows.results.maps import build_map, current_map
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.traces import finding
 
 T = TypeVar("T")
 PAGES = {"findings": "Findings", "summary": "Routing", "map": "Heat map", "languages": "Languages"}
 RETRY = "Press r to try again, or 5 to see what is missing."
+STEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)  # numbers of clusters
+FOLDS = 5
+USE_FOLDS = "by pressing f"
 ROOMY = 160, 44  # columns and lines from which all pages fit at once
 
 
@@ -48,32 +52,28 @@ class ResultsScreen(MainScreen):
     CSS_PATH = "results.tcss"
     AUTO_FOCUS = ""
     HELP = """\
-A gap is a language less the questions' own, on the same questions. b breaks the gaps down by topic or \
-another field, and e runs controls that show what makes one up.
+A gap is a language's accuracy minus that in the questions' own language. In a bar, ● is the measured \
+value, ┝─┤ is its 95% interval, and │ is zero. A gap is clear if its interval does not reach zero.
 
-The verdict on routing rests on one comparison on held-out questions: auto, which Ask uses, against the \
-best single language. In a bar, ● is the accuracy and ┝─┤ its 95% interval.
+Routing means asking each question in the language that suits it best. It is tested on held-out \
+questions, which played no part in choosing the languages.
 
-The heat map has a row for each cluster of similar questions, with its theme and count. * marks the expert: \
-the language that did best on the cluster's training questions. With few questions that is often luck, which \
-the held-out figures show. Enter on a cell opens its traces.
+The heat map has a row for each cluster of similar questions. * marks the language that did best on the \
+cluster's training questions. With few questions that is often luck, so press o to check it on the held- \
+out ones.
 
-Only e asks the model again."""
+Only Explain asks the model again. Everything else is worked out from the stored answers."""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab", "turn(1)", "Next page", tooltip="Go through the four pages"),
         Binding("shift+tab", "turn(-1)", show=False),
-        Binding("b", "by", "By", tooltip="Break the gaps down by topic, country or another column"),
-        Binding(
-            "e", "explain", "Explain", tooltip="Run controls that show what makes up a gap; or stop them"
-        ),
-        Binding("c", "clustering", "Clustering", show=False, tooltip="Choose k-means with any k, or HDBSCAN"),
-        Binding("plus,equals_sign", "step(1)", "More clusters", show=False, tooltip="Raise k"),
-        Binding("minus", "step(-1)", "Fewer clusters", show=False, tooltip="Lower k"),
-        Binding("o", "flip", "Held out", show=False, tooltip="Heat map of held-out or of training questions"),
-        Binding(
-            "f", "folds", "Folds", tooltip="Hold out every question once, in 5 folds; or the usual split"
-        ),
-        Binding("v", "compare", "Compare", tooltip="See what changed from another run to this one"),
+        Binding("b", "by", "By topic", tooltip="Break the gaps down by topic, country or another column"),
+        Binding("e", "explain", "Explain", tooltip="Find out why a language is weaker, or stop doing so"),
+        Binding("c", "clustering", "Clustering", show=False, tooltip="Choose how questions are clustered"),
+        Binding("plus,equals_sign", "step(1)", "More clusters", show=False),
+        Binding("minus", "step(-1)", "Fewer clusters", show=False),
+        Binding("o", "flip", "Held out", show=False, tooltip="Show held-out or training questions"),
+        Binding("f", "folds", "Folds", show=False, tooltip="Test routing on all questions, or on one split"),
+        Binding("v", "compare", "Compare", tooltip="Check whether this run is worse than another"),
         Binding("a", "ask", "Ask", tooltip="Ask a question with this run's map"),
         Binding("x", "export", "Export", tooltip="Write the whole report as a web page"),
         Binding("r", "reload", "Reload", show=False, tooltip="Take in the answers that have arrived since"),
@@ -83,107 +83,88 @@ Only e asks the model again."""
         super().__init__()
         self.run: RunRow | None = None
         self.report: Report | None = None
-        self._options: dict[int, ReportOptions] = {}
-        self._revision = (0, 0)
+        self.found: Findings | None = None
+        self.options = ReportOptions(experiments=False)
         self._page = "findings"
 
     def body(self) -> ComposeResult:
-        with HorizontalGroup(id="pages"):
-            for name, title in PAGES.items():
-                yield Tab(Content(title), f"screen.page('{name}')", f"page {name}")
-            yield Static(id="basis")
+        yield TabBar(id="pages")
         with Container(id="report"):
-            yield FindingsPane()
-            with Scroll(id="summary", classes="pane"):
-                yield Static(id="verdict")
-                yield Fitted("methods")
-            with Scroll(id="languages", classes="pane"):
-                yield Fitted("rates")
+            for name in ("findings", "summary", "languages"):
+                with VerticalScroll(Fitted(), id=name, classes="pane") as pane:
+                    pane.border_title = PAGES[name]
             yield HeatMap()
         yield Static(id="nothing", classes="empty")
-        yield JobStatus("work")
+        yield self.status
         yield Explaining()
 
-    @property
-    def options(self) -> ReportOptions:
-        assert self.run
-        return self._options[self.run.id]
-
     def on_mount(self) -> None:
-        self.query_one("#summary").border_title = "Routing and its methods"
-        self.query_one("#languages").border_title = "Languages"
         self.watch(self.app, "run_id", self._follow_run, init=False)
 
     def on_resize(self, event: Resize) -> None:
         self.set_class(event.size.width >= ROOMY[0] and event.size.height >= ROOMY[1], "-roomy")
 
-    def on_screen_resume(self) -> None:
-        self._follow_run()
-
+    @on(ScreenResume)
     def _follow_run(self) -> None:
+        """Keep up with the current run. The findings are quick, and tell if the report is out of date."""
         if not self.is_current:
             return
-        run = self.lsk.current_run()
-        revision = finding.revision(self.workspace, run) if run else (0, 0)
-        same = run is not None and self.run is not None and run.id == self.run.id
-        stale, self.run, self._revision = revision != self._revision, run, revision
+        before, run = self.run, self.lsk.current_run()
+        self.run = run
         if run is None:
             self._say("There are no results yet.\n\nPress 1 to start a run or the demo.")
-        elif not revision[0]:
+        elif not finding.revision(self.workspace, run)[0]:
             self._say("This run has no answers yet.\n\nPress 1 to see it, or r to look again.")
-        elif stale or not same:
-            if not (same and self.report):
+        else:
+            if before is None or before.id != run.id:
                 self._say("Working out the results…")
-            self._options.setdefault(run.id, jobs.usual_options(self.workspace, run))
-            self._find()
-        elif shown := self.query_one(FindingsPane).found:  # a correction changes no answer, but dates some
-            job = jobs.findings(self.workspace, run, ())
-            self.lsk.jobs.start(
-                self,
-                job,
-                on_done=lambda now: None if now.stale == shown.stale else self._find(),
-                replaces="stale",
-            )
+                self.options = replace(self.options, by=())  # its questions may have other columns
+            job = as_job(build_findings, self.workspace, run, self.options.by)
+            self.lsk.jobs.start(self, job, self._take_findings, self._failed, replaces="findings")
 
     def _say(self, text: str) -> None:
-        self.report = self.query_one(FindingsPane).found = None
+        self.report = self.found = None
         self.query_one("#nothing", Static).update(plain(text))
         self.remove_class("-reported")
         self.set_focus(None)
         self.refresh_bindings()
 
-    def _find(self) -> None:
-        """The findings take a moment, and are shown while the routing is worked out."""
-
-        def found(result: Findings) -> None:
-            if self.run and result.run_id == self.run.id:
-                if self.report is None:
-                    self._show_findings(result, Sentence("Working out whether routing helps…", "soft"))
-                self._change()
-
-        assert self.run
-        self._work(jobs.findings(self.workspace, self.run, self.options.by), found, "report")
+    def _take_findings(self, found: Findings) -> None:
+        """Show new findings while the routing is worked out."""
+        if self.run and found.run_id == self.run.id and found != self.found:
+            self.found = found
+            if self.report is None:
+                self._show_findings(found, Sentence("Working out whether routing helps…", "soft"))
+            self._change()
 
     def _show_findings(self, found: Findings, *on_routing: Sentence) -> None:
+        """Draw the first page. A breakdown that was asked for comes first, where it is in view."""
+        first = [*headline(found, on_routing), *first_screen(found, on_routing, keys=True).blocks]
+        asked = list(breakdown.sections(found))
+        self._draw("findings", *asked, Section("All questions" if asked else "", first))
         self.add_class("-reported")
         self.set_class(self.report is not None, "-routed")
-        self.query_one(FindingsPane).show(found, on_routing)
         self.action_page(self._page if self.report else "findings")
         self.refresh_bindings()
 
+    def _draw(self, page: str, *shown: Section) -> None:
+        self.query_one(f"#{page} Fitted", Fitted).show(partial(sections, shown))
+
     def _change(self, **changes: Any) -> None:
         assert self.run
-        self._options[self.run.id] = replace(self.options, **changes)
+        self.options = replace(self.options, **changes)
         self._work(build_report(self.workspace, self.run, self.options), self._show, "report")
 
     def _work(self, job: Job[T], on_done: Callable[[T], object], name: str) -> None:
-        self.query_one("#work", JobStatus).follow(job, "Working…", on_done, self._failed, name)
+        self.status.follow(job, "Working…", on_done, self._failed, replaces=name)
 
     def _failed(self, error: LskError) -> None:
         if self.report:
             show_error(self, error)
-        elif found := self.query_one(FindingsPane).found:
-            self._show_findings(found, Sentence(f" {error} {RETRY}", "caution", "Routing was not tested:"))
+        elif self.found:
+            self._show_findings(
+                self.found, Sentence(f" {error} {RETRY}", "caution", "Routing was not tested:")
+            )
         else:
             self._say(f"{error}\n\n{RETRY}")
 
@@ -191,28 +172,25 @@ Only e asks the model again."""
         if self.run is None or report.run_id != self.run.id:
             return
         self.report = report
-        self.query_one("#basis", Static).update(line(f"{tested_on(report)} · {report.clustering}"))
-        self.query_one("#verdict", Static).update(
-            sentences([*verdict(report, USE_FOLDS), *near_chance(report.findings)])
-        )
-        self.query_one("#methods", Fitted).show(partial(sections, list(methods(report))))
-        self.query_one("#rates", Fitted).show(
-            partial(sections, [*languages(report), *agreement(report.findings)], titled=True)
-        )
+        opening = Section("", [*verdict(report, USE_FOLDS), *near_chance(report.findings)])
+        self._draw("summary", opening, *methods(report))
+        self._draw("languages", *languages(report), *agreement(report.findings))
         self.query_one(HeatMap).show(report)
         self._show_findings(report.findings, *routing(report, USE_FOLDS))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("by", "explain", "compare"):
-            return self.query_one(FindingsPane).found is not None
+            return self.found is not None
         return action == "reload" or self.report is not None
 
     def action_page(self, page: str) -> None:
         self._page = page
         for name in PAGES:
             self.query_one(f"#{name}").set_class(name == page, "-open")
-            self.query_one(f".page.{name}").set_class(name == page, "-active")
-        self.set_focus(self.query_one(HeatTable if page == "map" else f"#{page}"))
+        tabs = (tab(title, f"screen.page('{name}')", active=name == page) for name, title in PAGES.items())
+        basis = f"{tested_on(self.report)} " if self.report and page != "findings" else ""
+        self.query_one("#pages", TabBar).show(tabs, line(basis))
+        self.set_focus(self.query_one(DataTable if page == "map" else f"#{page}"))
 
     def on_descendant_focus(self, event: DescendantFocus) -> None:
         page = event.widget.id if event.widget.id in PAGES else "map"
@@ -224,74 +202,96 @@ Only e asks the model again."""
         self.action_page(names[(names.index(self._page) + step) % len(names)])
 
     def action_reload(self) -> None:
-        self._revision = (0, 0)
+        self.found = None
         self._follow_run()
 
     def action_by(self) -> None:
         def chosen(by: tuple[str, ...]) -> None:
-            assert self.run
-            self._options[self.run.id], self._page = replace(self.options, by=by), "findings"
-            self._find()
+            self.options, self._page = replace(self.options, by=by), "findings"
+            self.query_one("#findings").scroll_home(animate=False)
+            self._follow_run()
 
-        self.query_one(FindingsPane).choose_field(chosen)
+        if self.found and self.found.fields:
+            options: list[tuple[str, tuple[str, ...]]] = [(name, (name,)) for name in self.found.fields]
+            Pick("Break the gaps down by", [*options, ("no breakdown", ())]).ask(chosen)
+        else:
+            self.notify("These questions have no topic, country or other column to group them by.")
 
     def action_explain(self) -> None:
-        if self.run and (found := self.query_one(FindingsPane).found):
-            self.query_one(Explaining).begin(self.run, found)
+        assert self.run and self.found
+        self.query_one(Explaining).begin(self.run, self.found)
 
     def action_flip(self) -> None:
         self.query_one(HeatMap).flip()
         self.action_page("map")
 
     def action_folds(self) -> None:
-        self._change(folds=None if self.options.folds else jobs.FOLDS)
+        self._change(folds=None if self.options.folds else FOLDS)
 
     def action_step(self, step: int) -> None:
         k = self.options.clusters or self.workspace.settings.clusters
-        self._change(clustering="kmeans", clusters=stepped(k, step))
+        self._change(
+            clustering="kmeans", clusters=next((it for it in STEPS[::step] if (it - k) * step > 0), k)
+        )
 
     def action_clustering(self) -> None:
-        k = self.options.clusters or self.workspace.settings.clusters
-        choose_clustering(self, "hdbscan" if self.options.clustering == "hdbscan" else k, self._change)
+        def chosen(value: str) -> None:
+            with errors_shown(self):
+                if value == "hdbscan":
+                    self._change(clustering=value)
+                else:
+                    self._change(clustering="kmeans", clusters=whole_number(value, "The number of clusters"))
 
-    def on_heat_map_opened(self, event: HeatMap.Opened) -> None:
-        if self.run:
-            self.lsk.open_traces(self.run.id, event.wanted)
+        options = [(f"k-means, {k} clusters", str(k)) for k in (4, 12, 48, 96)]
+        options.append(("HDBSCAN, which finds its own number", "hdbscan"))
+        k = self.options.clusters or self.workspace.settings.clusters
+        now = "hdbscan" if self.options.clustering == "hdbscan" else str(k)
+        Pick("Clustering", options, now, "How many clusters should k-means make?").ask(chosen)
 
     def action_compare(self) -> None:
         run = self.run
         assert run
-        named = finding.named_runs(self.workspace)
-        others = [(label, it) for it, label in named if it.id != run.id and it.dataset_id == run.dataset_id]
-        if not others:
-            self.notify("There is no other run on these questions. Start one under 1 Runs.")
-            return
 
         def show(baseline: RunRow, found: Changes) -> None:
             if self.is_active:
-                ChangesDialog(baseline, run, found).ask(partial(self.lsk.open_traces, run.id))
+                ChangesDialog(baseline, run, found).ask(self.lsk.open_traces)
 
         def check(baseline: RunRow) -> None:
             job = as_job(check_runs, self.workspace, baseline, [run], None)
             self._work(job, partial(show, baseline), "compare")
 
-        Pick("Compare with which baseline?", others).ask(check)
+        if others := [
+            (name, it) for it, name in finding.named_runs(self.workspace) if finding.comparable(run, it)
+        ]:
+            Pick(f"Is run {run.id} worse than which baseline?", others).ask(check)
+        else:
+            self.notify("No other run has these questions and languages. Press 1 to start one.")
 
     def action_ask(self) -> None:
+        """Bring the run's map up to date, and go to Ask. Its clustering changes only on request."""
+
         def ask(row: MapRow) -> None:
             if self.is_active:
                 self.lsk.hand_over("ask", UseMap(row.name))
 
-        assert self.run
-        self._work(jobs.map_as_shown(self.workspace, self.run, self.options), ask, "map")
+        ws, run, options = self.workspace, self.run, self.options
+        assert run
+        if options.chooses_clusters:
+            self._work(
+                build_map(ws, run, clusters=options.clusters, clustering=options.clustering), ask, "map"
+            )
+        else:
+            self._work(current_map(ws, run), ask, "map")
 
     def action_export(self) -> None:
-        run, options = self.run, self.options
+        ws, run, options = self.workspace, self.run, replace(self.options, experiments=True)
         assert run
 
-        def write(path: Path) -> None:
-            job = jobs.write_page(self.workspace, run, options, path)
-            self._work(job, lambda _: self.notify(f"Wrote {path}."), "export")
+        def write(path: Path) -> Job[None]:
+            write_report_page(ws, (yield from build_report(ws, run, options)), path)
 
-        message = "One web page with every experiment and chart."
-        ask_where_to_save(self.app, "Export the report", message, f"report-{run.id}.html", write)
+        def start(path: Path) -> None:
+            self._work(write(path), lambda _: self.notify(f"Wrote {path}."), "export")
+
+        message = "The whole report, with its charts, is written as one web page."
+        ask_where_to_save("Export the report", message, f"report-{run.id}.html", start)

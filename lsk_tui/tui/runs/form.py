@@ -1,36 +1,28 @@
 """Setting up a run."""
 
-from collections.abc import Callable, Mapping
-from typing import cast
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.widgets import Static
 
-from lsk_tui.conditions import Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
 from lsk_tui.progress import duration
 from lsk_tui.records import ENGLISH, LOCAL
 from lsk_tui.text import plural
 from lsk_tui.tui.runs.estimate import EstimateDialog
-from lsk_tui.tui.widgets.forms import (
-    Choice,
-    Form,
-    LanguagePicker,
-    field,
-    language_names,
-    language_remarks,
-    model_choice,
-    tick_field,
-    translator_choice,
-    typed_field,
-)
+from lsk_tui.tui.widgets import forms
+from lsk_tui.tui.widgets.forms import Choice, Form, Typed, field, tick_field
 from lsk_tui.workflows.inventory import Inventory
 from lsk_tui.workflows.spec import RunSpec, languages_for, parse_duration
 from lsk_tui.workflows.workspace import Workspace
 
 FIRST_SIZE = 200
-SCORINGS = [("as a short pilot finds better", "auto"), ("by letter", "letter"), ("by text", "text")]
+SCORINGS = [
+    ("automatic: try both ways first, and keep the better", "auto"),
+    ("by letter: list the choices, and read the letter", "letter"),
+    ("by text: compare how likely each choice's text is", "text"),
+]
 FIRST_LANGUAGES = (ENGLISH, "de", "es")
 
 
@@ -53,17 +45,21 @@ def first_spec(ws: Workspace, inventory: Inventory, dataset: str) -> RunSpec:
 
 
 class _Languages(Choice):
-    def __init__(self, codes: tuple[str, ...], remarks: Callable[[], Mapping[str, str]]) -> None:
-        super().__init__("languages", "Languages", (), ",".join(codes))
-        self._remarks = remarks
+    """The field of a run's languages. Its picker says how the chosen questions get into each."""
+
+    def __init__(self, codes: tuple[str, ...], inventory: Inventory) -> None:
+        super().__init__("languages", (), codes)
+        self._inventory = inventory
 
     def describe(self) -> str:
-        return language_names(self.value.split(",")) if self.value else "none"
+        return forms.language_names(self.value) or "none"
 
     def action_choose(self) -> None:
+        chosen = (self.screen.query_one(name, Choice).value for name in ("#translator", "#dataset"))
+        remarks = forms.language_remarks(self._inventory, *chosen)
+        remarks[LOCAL] = "the language of each question's country"
         message = "Each question is asked in every language that you tick."
-        picker = LanguagePicker(message, self.value.split(","), self._remarks())
-        self.app.push_screen(picker, lambda codes: self.take(None if codes is None else ",".join(codes)))
+        forms.LanguagePicker(message, self.value, remarks).ask(self.take)
 
 
 class RunForm(Form[RunSpec]):
@@ -76,49 +72,37 @@ class RunForm(Form[RunSpec]):
     def fields(self) -> ComposeResult:
         spec, inventory = self._spec, self._inventory
         datasets = [(f"{it.name} ({plural(it.questions, 'question')})", it.name) for it in inventory.datasets]
-        yield field("Questions", Choice("dataset", "Questions", datasets, spec.dataset))
-        yield field("Model", model_choice(inventory, spec.model))
-        yield field("Languages", _Languages(spec.languages, self._remarks))
-        yield field("Translator", translator_choice(inventory, spec.translator))
-        yield typed_field("Size", "limit", spec.limit, "all questions; a larger size later extends the run")
-        yield tick_field("Reasoning", "think", "Reason before answering", spec.reasoning)
+        auto = "stored translations first, then Argos"
+        yield field("Questions", Choice("dataset", datasets, spec.dataset))
+        yield field("Model", forms.model_choice(inventory, spec.model))
+        yield field("Languages", _Languages(spec.languages, inventory))
+        yield field("Translator", forms.translator_choice(inventory, spec.translator, auto))
+        yield forms.number_field("Size", "limit", spec.limit, "how many questions to ask; all if empty")
         yield Static("Optional", classes="heading")
-        yield typed_field("Time limit", "time", spec.seconds and duration(spec.seconds), "such as 30m")
-        yield tick_field("Adaptive", "adaptive", "Ask only what can change the map", spec.adaptive)
-        yield typed_field("Max tokens", "tokens", spec.max_tokens, "512 for English, scaled by language")
-        yield field("Scoring", Choice("scoring", "Scoring", SCORINGS, spec.scoring))
-        yield tick_field("Thinking", "thinking", "Use the model's own thinking block", spec.thinking)
-        yield typed_field("Reason in", "reason-in", spec.reason_in, "the question's language, or such as en")
-        yield typed_field("Judge", "judge", spec.judge, "a model that checks translations and short answers")
-        yield typed_field("Servers", "servers", " ".join(spec.servers), "OpenAI-compatible URLs")
-        yield tick_field("llm-selected", "picks", "Also let the model pick a language", spec.llm_selected)
-
-    def _remarks(self) -> dict[str, str]:
-        remarks = language_remarks(self._inventory, self.text("translator"), self.text("dataset"))
-        return remarks | {LOCAL: "the language of each question's place"}
-
-    def submit(self) -> None:
-        if not self.text("languages"):
-            raise LskError("No language is chosen.", "Tick two or more under Languages.")
-        spec = RunSpec(
-            dataset=self.text("dataset"),
-            model=self.text("model"),
-            languages=tuple(self.text("languages").split(",")),
-            translator=self.text("translator"),
-            judge=self.text("judge") or None,
-            limit=self.number("limit", "Size"),
-            reasoning=self.ticked("think"),
-            scoring=cast(Scoring, self.text("scoring")),
-            thinking=self.ticked("thinking"),
-            reason_in=self.text("reason-in"),
-            seconds=parse_duration(self.text("time")) if self.text("time") else None,
-            max_tokens=self.number("tokens", "Max tokens"),
-            servers=tuple(self.text("servers").replace(",", " ").split()),
-            llm_selected=self.ticked("picks"),
-            adaptive=self.ticked("adaptive"),
+        yield from forms.asking_fields(spec)
+        yield field(
+            "Reason in",
+            Typed("reason_in", spec.reason_in, "such as en; the question's language if empty", str),
         )
-        self.app.push_screen(EstimateDialog(self._inventory, spec), self._estimated)
+        yield field("Time limit", Typed("seconds", spec.seconds and duration(spec.seconds), "such as 30m"))
+        yield field("Scoring", Choice("scoring", SCORINGS, spec.scoring))
+        judges = [("none", None)]
+        on_disk = [
+            (f"{it.name} checks translations and short answers", it.name)
+            for it in inventory.models
+            if it.path
+        ]
+        yield field("Judge", Choice("judge", [*judges, *on_disk], spec.judge, forms.OTHER_MODEL))
+        yield tick_field("Adaptive", "adaptive", "Skip answers that cannot change the map", spec.adaptive)
+        yield tick_field(
+            "Model's pick", "llm_selected", "Also let the model pick a language", spec.llm_selected
+        )
 
-    def _estimated(self, spec: RunSpec | None) -> None:
-        if spec:
-            self.dismiss(spec)
+    def submit(self, values: dict[str, Any]) -> None:
+        if not values["languages"]:
+            raise LskError("No language is chosen.", "Tick two or more under Languages.")
+        values["seconds"] = values["seconds"] and parse_duration(values["seconds"])
+        EstimateDialog(self._inventory, RunSpec(**values)).ask(self._estimated)
+
+    def _estimated(self, spec: RunSpec) -> None:
+        self.dismiss(spec)

@@ -46,7 +46,7 @@ def overview(ws: Workspace, run_id: int | None, earlier: Overview | None) -> Ove
 
 
 def answer(ws: Workspace, wanted: "RunSpec | RunRecord") -> Job[tuple[int, bool]]:
-    """Gives the run's id, and whether it is done."""
+    """Start or resume a run. Gives its id, and whether it is done."""
     from lsk_tui.workflows.run.study import answer_and_map
     from lsk_tui.workflows.spec import spec_of
 

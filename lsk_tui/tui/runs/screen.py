@@ -6,12 +6,16 @@ It is the first screen, so whatever it needs for doing things is imported only t
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalGroup
 from textual.content import Content
+from textual.events import ScreenResume
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
@@ -22,24 +26,24 @@ from lsk_tui.tui.jobs import RunningJob, as_job, show_error
 from lsk_tui.tui.runs import jobs as run_jobs
 from lsk_tui.tui.runs.jobs import Overview
 from lsk_tui.tui.runs.view import RunList, RunView
-from lsk_tui.tui.safe import line
 from lsk_tui.tui.widgets.dialogs import Confirm
-from lsk_tui.tui.widgets.job_status import JobStatus
-from lsk_tui.tui.widgets.lists import Options
+from lsk_tui.tui.widgets.drawing import line
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.run import managing
+from lsk_tui.workflows.traces.finding import TraceFilter
 
 if TYPE_CHECKING:
-    from lsk_tui.tui.runs.setup import Setup
     from lsk_tui.workflows.spec import RunSpec
 
-DEMO = "Two minutes on built-in questions. Fetches a small model and the embedder if they are not here."
+DEMO = (
+    "It asks a small model built-in questions in four languages, and downloads that model if it is not here."
+)
 STEPS = (
-    ("d", "Run the demo", "Two minutes. Fetches a small model if there is none.", "demo"),
+    ("d", "Run the demo", "A small model in four languages. It takes about two minutes.", "demo"),
     ("i", "Import a file of questions", "CSV, Excel, JSON or Parquet.", "setup('import_questions')"),
     ("g", "Get a public dataset", "BLEnD, Social IQa or Global-MMLU.", "setup('get_dataset')"),
-    ("4", "Ask a question", "In several languages at once; it needs no run.", "app.go('ask')"),
+    ("4", "Ask a question", "In several languages at once. It needs no run.", "app.switch_mode('ask')"),
 )
 
 POLL_SECONDS = 1.0
@@ -51,17 +55,16 @@ class Welcome(Container):
 
     def compose(self) -> ComposeResult:
         with VerticalGroup():
-            yield Static("Does your model know more in another language?", classes="heading")
+            yield Static("In which languages is your model weaker, and why?", classes="heading")
             yield Static(
-                "lsk asks it the same questions in many languages, maps which one suits which subject, "
-                "and then answers new questions that way.",
+                "lsk asks it the same questions in many languages, and compares the answers.",
                 classes="muted",
             )
-            yield Options(classes="pane")
+            yield OptionList(classes="pane")
 
     def show(self, datasets: Sequence[str]) -> None:
         run = ("n", "Start a run", f"On {', '.join(datasets)}.", "setup('new_run')")
-        options = self.query_one(Options)
+        options = self.query_one(OptionList)
         options.border_title = "Start here"
         options.set_options(
             Option(
@@ -77,11 +80,12 @@ class RunsScreen(MainScreen):
     CSS_PATH = "runs.tcss"
     AUTO_FOCUS = ""
     HELP = """\
-A run asks one model the same questions in several languages. Its answers make a map of which language \
-suits which kind of question, which Results tests and Ask uses.
+A run asks one model the same questions in several languages. Results shows where the model is weaker, \
+and Traces shows each answer. A run also makes a map of which language suits which question, for Ask to \
+use.
 
-Every answer is stored as it arrives, so pausing, quitting or a crash loses none. Runs that `lsk run` works \
-on in another terminal appear here too."""
+Every answer is stored as it arrives, so pausing, quitting or a crash loses none. Runs that `lsk run` \
+works on in another terminal appear here too."""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "setup('new_run')", "New run", tooltip="Set up a run, see its estimate and start it"),
         Binding("i", "setup('import_questions')", "Import", tooltip="Import a file of questions"),
@@ -98,10 +102,9 @@ on in another terminal appear here too."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.setup: Setup | None = None
+        self.last_spec: RunSpec | None = None
         self._overview: Overview | None = None
         self._polling: RunningJob[Overview] | None = None
-        self._work: RunningJob[Any] | None = None
         self._working_on: int | None = None
         self._deadline: float | None = None
 
@@ -109,27 +112,21 @@ on in another terminal appear here too."""
         yield Welcome()
         yield RunList()
         yield RunView()
-        yield JobStatus()
+        yield self.status
 
     @property
     def chosen(self) -> RunRecord | None:
         return self.query_one(RunList).chosen
 
-    @property
-    def working(self) -> bool:
-        return self._work is not None and self._work.running
-
     def on_mount(self) -> None:
         self.watch(self.app, "run_id", self.poll)
         self.set_interval(POLL_SECONDS, self._tick)
-
-    def on_screen_resume(self) -> None:
-        self.poll()
 
     def _tick(self) -> None:
         if self.is_current and not (self._polling and self._polling.running):
             self.poll()
 
+    @on(ScreenResume)
     def poll(self) -> None:
         job = as_job(run_jobs.overview, self.workspace, self.lsk.run_id, self._overview)
         self._polling = self.lsk.jobs.start(self, job, on_done=self._show, replaces="poll")
@@ -153,13 +150,13 @@ on in another terminal appear here too."""
             self.refresh_bindings()
 
     def _focus_list(self) -> None:
-        self.set_focus(self.query_one(RunList) if self.chosen else self.query_one("Welcome Options"))
+        self.set_focus(self.query_one(RunList) if self.chosen else self.query_one("Welcome OptionList"))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         chosen = self.chosen if self._overview else None
         state = chosen.status if chosen else None
         return {
-            "pause": state == "running" or self.working,
+            "pause": state == "running" or self.status.working,
             "resume": state not in (None, "done", *AT_WORK),
             "cancel": state not in (None, "done", "cancelled"),
             "delete": chosen is not None,
@@ -171,27 +168,16 @@ on in another terminal appear here too."""
             self.lsk.run_id = self.chosen.id
 
     async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        await self.run_action(event.option_id or "app.go('results')")
+        await self.run_action(event.option_id or "app.switch_mode('results')")
 
     def action_setup(self, step: str) -> None:
-        status = self.query_one(JobStatus)
-        dataset = self.chosen.dataset if self.chosen else None
-        if not self.working:
-            status.say("One moment…")
+        """Take a step of `setup`, which is slow to import."""
 
-        def prepare() -> "Setup":
-            from lsk_tui.tui.runs.setup import Setup
-
-            return Setup(self, self.start, self.start_run, dataset, self.setup.last if self.setup else None)
-
-        def ready(setup: "Setup") -> None:
-            self.setup = setup
-            if not self.working:
-                status.clear()
+        def ready(setup: ModuleType) -> None:
             if self.is_active:
-                getattr(setup, step)()
+                getattr(setup, step)(self)
 
-        self.lsk.jobs.start(self, as_job(prepare), on_done=ready, replaces="setup")
+        self.lsk.jobs.start(self, as_job(import_module, "lsk_tui.tui.runs.setup"), ready, replaces="setup")
 
     def action_demo(self) -> None:
         start = partial(self.start, run_jobs.demo(self.workspace), self._demo_done)
@@ -202,7 +188,7 @@ on in another terminal appear here too."""
 
     def _demo_done(self, run_id: int) -> None:
         self.lsk.run_id = run_id
-        self.notify("The demo is done. Press 2 for its results, and 3 to read its answers.", timeout=10)
+        self.notify("The demo is done. Its results are under 2, and its answers under 3.", timeout=10)
         if self.is_active:
             self.app.switch_mode("results")
 
@@ -215,29 +201,25 @@ on in another terminal appear here too."""
 
     def start(self, job: Job[Any], on_done: Callable[[Any], object]) -> None:
         """Start a long job, unless one is at work: two would share the machine's cores and memory."""
-        if self.working:
-            self.notify("Something is at work already. Press p to pause it first.", severity="warning")
+        if self.status.working:
+            self.notify("Another job is still working. Press p to pause it first.", severity="warning")
             return
-        status = self.query_one(JobStatus)
-        status.say("Getting ready… (p stops)")
         self.query_one(Welcome).disabled = True
-        self._work = self.lsk.jobs.start(
-            self, job, on_event=self._hear, on_done=on_done, on_error=self._failed, on_end=self._ended
+        self.status.follow(
+            job, "Getting ready… (p stops)", on_done, self._failed, on_event=self._hear, on_end=self._ended
         )
-        self.refresh_bindings()
 
     def _hear(self, event: Event) -> None:
-        status = self.query_one(JobStatus)
         if isinstance(event, run_jobs.Began):
             self._working_on = self.lsk.run_id = event.run_id
             self._deadline = event.seconds and time.monotonic() + event.seconds
             self.poll()
         elif isinstance(event, Progress) and event.unit == "answers":
-            status.clear()  # the run's own pane says it better
+            self.status.display = False  # the run's own pane says it better
         elif isinstance(event, Note) and event.warning:
             self.notify(event.text, severity="warning", timeout=15)
         else:
-            status.show(event)
+            self.status.show(event)
 
     def _failed(self, error: LskError) -> None:
         if self._working_on is None:
@@ -248,19 +230,16 @@ on in another terminal appear here too."""
 
     def _ended(self) -> None:
         self._working_on = self._deadline = None
-        self.query_one(JobStatus).clear()
         self.query_one(Welcome).disabled = False
         self._focus_list()
-        self.refresh_bindings()
         self.poll()
 
     def action_pause(self) -> None:
         chosen = self.chosen
         if chosen and chosen.status == "running" and chosen.id != self._working_on:
             self.lsk.jobs.start(self, as_job(managing.pause, self.workspace, chosen.id), on_end=self.poll)
-        elif self._work and self.working:
-            self._work.stop()
-            self.query_one(JobStatus).say("Stopping…")
+        else:
+            self.status.stop()
 
     def action_resume(self) -> None:
         if self.chosen:
@@ -281,13 +260,12 @@ on in another terminal appear here too."""
         Confirm("Delete the run?", message, "Delete").then(partial(self._halt, chosen.id, managing.delete))
 
     def _halt(self, run_id: int, then: run_jobs.RunAction) -> None:
-        if self._work and run_id == self._working_on:
-            self._work.stop()
+        if run_id == self._working_on:
+            self.status.stop()
         self.lsk.jobs.start(self, run_jobs.halt(self.workspace, run_id, then), on_end=self.poll)
 
     def action_traces(self) -> None:
-        if self.chosen:
-            self.lsk.open_traces(self.chosen.id)
+        self.lsk.open_traces(TraceFilter())
 
 
 def _states(overview: Overview) -> tuple[object, ...]:

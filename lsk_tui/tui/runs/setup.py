@@ -1,16 +1,12 @@
 """The steps from a file to a started run, each leading to the next."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING
 
-from lsk_tui.events import Job
 from lsk_tui.tui.jobs import as_job
 from lsk_tui.tui.runs.form import RunForm, first_spec
-from lsk_tui.tui.runs.import_forms import AnswersForm, Outcome, QuestionsForm
+from lsk_tui.tui.runs.import_forms import AnswersForm, QuestionsForm
 from lsk_tui.tui.widgets.dialogs import Confirm, Pick
-from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.data import deleting
 from lsk_tui.workflows.data.importing import ImportSummary
 from lsk_tui.workflows.data.pulling import NAMES, pull_dataset
@@ -18,79 +14,61 @@ from lsk_tui.workflows.data.recorded.importing import AnswerSummary
 from lsk_tui.workflows.inventory import inventory
 from lsk_tui.workflows.spec import RunSpec
 
+if TYPE_CHECKING:
+    from lsk_tui.tui.runs.screen import RunsScreen
 
-@dataclass
-class Setup:
-    """A form starts from `last`, the run that was last set up, or else from the highlighted `dataset`."""
 
-    screen: MainScreen
-    start: Callable[[Job[Any], Callable[[Any], object]], None]
-    start_run: Callable[[RunSpec], None]
-    dataset: str | None
-    last: RunSpec | None
+def new_run(screen: "RunsScreen", dataset: str | None = None) -> None:
+    """Set up a run. Without a `dataset`, the form starts from the last one, or the highlighted run's."""
 
-    def __post_init__(self) -> None:
-        self.inventory = inventory(self.screen.workspace)
+    def start(spec: RunSpec) -> None:
+        screen.last_spec = spec
+        screen.start_run(spec)
 
-    def new_run(self, dataset: str | None = None) -> None:
-        if not self.inventory.datasets:
-            self.screen.notify("A run needs questions. Import a file first, or press esc and d for the demo.")
-            self.import_questions()
-            return
-        spec = self.last
-        if spec is None or dataset:
-            name = dataset or self.dataset or self.inventory.datasets[-1].name
-            spec = first_spec(self.screen.workspace, self.inventory, name)
-        self.screen.app.push_screen(RunForm(self.inventory, spec), self._start)
+    offered, spec = inventory(screen.workspace), screen.last_spec
+    if not offered.datasets:
+        screen.notify("A run needs questions. Import a file first, or press esc and d for the demo.")
+        import_questions(screen)
+        return
+    if spec is None or dataset:
+        name = dataset or (screen.chosen.dataset if screen.chosen else offered.datasets[-1].name)
+        spec = first_spec(screen.workspace, offered, name)
+    RunForm(offered, spec).ask(start)
 
-    def _start(self, spec: RunSpec | None) -> None:
-        if spec:
-            self.last = spec
-            self.start_run(spec)
 
-    def import_questions(self) -> None:
-        self.screen.app.push_screen(QuestionsForm(), self._imported)
+def import_questions(screen: "RunsScreen") -> None:
+    QuestionsForm("Import questions", "Import").ask(partial(_imported, screen))
 
-    def get_dataset(self) -> None:
-        def get(name: str | None) -> None:
-            if name:
-                self.start(pull_dataset(self.screen.workspace, name), self._imported)
 
-        self.screen.app.push_screen(Pick("Fetch from its publisher", [(name, name) for name in NAMES]), get)
+def get_dataset(screen: "RunsScreen") -> None:
+    def get(name: str) -> None:
+        screen.start(pull_dataset(screen.workspace, name), partial(_imported, screen))
 
-    def delete_dataset(self) -> None:
-        ws, app = self.screen.workspace, self.screen.app
+    Pick("Download which dataset?", [(name, name) for name in NAMES]).ask(get)
 
-        def confirm(name: str | None) -> None:
-            if name:
-                job = as_job(partial(deleting.delete_dataset, ws, name))
-                start = partial(self.start, job, lambda _: app.notify(f"Deleted {name}."))
-                Confirm("Delete the dataset?", deleting.confirmation(ws, name), "Delete").then(start)
 
-        self.last = None  # it may name the dataset
-        if names := [(dataset.name, dataset.name) for dataset in self.inventory.datasets]:
-            app.push_screen(Pick("Delete which dataset?", names, self.dataset), confirm)
+def _imported(screen: "RunsScreen", summary: ImportSummary) -> None:
+    said = "\n".join([*summary.outcome(), *(note.text for note in summary.notes)])
+    Confirm("Imported", said, "Set up a run", harmless=True).then(
+        lambda: new_run(screen, summary.dataset.name)
+    )
 
-    def _imported(self, summary: ImportSummary | None) -> None:
-        if summary:
-            self.inventory = inventory(self.screen.workspace)
-            self.screen.app.push_screen(
-                Outcome([*summary.outcome(), *(note.text for note in summary.notes)], "Set up a run"),
-                lambda yes: self.new_run(summary.dataset.name) if yes else None,
-            )
 
-    def import_answers(self) -> None:
-        names = [dataset.name for dataset in reversed(self.inventory.datasets)]
-        self.screen.app.push_screen(AnswersForm(names), self._answers_imported)
+def delete_dataset(screen: "RunsScreen") -> None:
+    def confirm(name: str) -> None:
+        job = as_job(deleting.delete_dataset, screen.workspace, name)
+        start = partial(screen.start, job, lambda _: screen.notify(f"Deleted {name}."))
+        Confirm("Delete the dataset?", deleting.confirmation(screen.workspace, name), "Delete").then(start)
 
-    def _answers_imported(self, summary: AnswerSummary | None) -> None:
-        app = self.screen.lsk
-        if summary:
-            app.run_id = summary.run.id
-            outcome = Outcome(summary.lines(), "See the results")
+    screen.last_spec = None  # it may name the dataset
+    if names := [(name, name) for name in screen.workspace.dataset_names()]:
+        Pick("Delete which dataset?", names, screen.chosen and screen.chosen.dataset).ask(confirm)
 
-            async def follow(yes: bool | None) -> None:
-                if yes:
-                    await app.run_action("go('results')")
 
-            app.push_screen(outcome, follow)
+def import_answers(screen: "RunsScreen") -> None:
+    def imported(summary: AnswerSummary) -> None:
+        screen.lsk.run_id = summary.run.id
+        outcome = Confirm("Imported", "\n".join(summary.lines()), "See the results", harmless=True)
+        outcome.then(lambda: screen.app.call_later(screen.app.switch_mode, "results"))
+
+    AnswersForm(screen.workspace.dataset_names()[::-1]).ask(imported)

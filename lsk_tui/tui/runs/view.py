@@ -4,18 +4,16 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
+from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
+from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
 from lsk_tui.languages.registry import is_rtl, name_of
 from lsk_tui.present import trace as words
 from lsk_tui.progress import duration
 from lsk_tui.text import plural
-from lsk_tui.tui.safe import line, plain
-from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, bar, lines, percent
-from lsk_tui.tui.widgets.lists import Options, Scroll
+from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, bar, line, lines, percent, plain
 from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.run.managing import RunDetail
 
@@ -32,7 +30,7 @@ NARROWEST_COLUMN = 23
 LONGEST_TRACE = 4000
 
 
-class RunList(Options):
+class RunList(OptionList):
     def __init__(self) -> None:
         super().__init__(classes="pane")
         self.border_title = "Runs"
@@ -47,7 +45,7 @@ class RunList(Options):
         same = ids == [run.id for run in self.runs]
         self.runs = runs
         rows = [_row(run, 24 if self.screen.has_class("-wide") else 8) for run in runs]
-        with self.prevent(Options.OptionHighlighted):
+        with self.prevent(OptionList.OptionHighlighted):
             if same:
                 for index, row in enumerate(rows):
                     self.replace_option_prompt_at_index(index, row)
@@ -60,7 +58,7 @@ def _row(run: RunRecord, width: int) -> Content:
     """A run's line in the list. Names come last, since they may be in any script."""
     mark, colour, _ = STATES[run.status]
     share = run.answers / (run.total or 1)
-    style = "" if run.reasoning else " · direct"
+    style = "" if run.reasoning else " · no reasoning"
     return Content.assemble(
         f"{'#' + str(run.id):>4} ",
         (f"{mark} {run.status:<12}", colour),
@@ -72,19 +70,21 @@ def _row(run: RunRecord, width: int) -> Content:
 
 
 class RunView(Vertical):
+    """One run's pace, its progress in each language, and its latest trace."""
+
     def compose(self) -> ComposeResult:
         yield Static(id="pace")
         with Container(id="live"):
-            with Scroll(id="tallies", classes="pane"):
-                yield Fitted("bars")
-            with Scroll(id="latest"):
+            with VerticalScroll(id="tallies", classes="pane"):
+                yield Fitted(id="bars")
+            with VerticalScroll(id="latest"):
                 yield Static(id="asked")
-                yield Fitted("reasoning")
+                yield Fitted(id="reasoning")
 
     def show(self, run: RunRecord, detail: RunDetail, time_limit: float | None) -> None:
-        """`time_limit` is the seconds that a run may still use, if it was given only so many."""
+        """Show a run. `time_limit` is the seconds that it may still use, if it was given only so many."""
         self.query_one("#pace", Static).update(_pace(run, time_limit))
-        self.query_one("#tallies").border_title = "Languages: answers and running accuracy"
+        self.query_one("#tallies").border_title = "Answers so far, and the share that is right"
         tall = self.screen.has_class("-tall") and self.screen.has_class("-wide")
         self.query_one("#bars", Fitted).show(partial(_tallies, detail, run.cells, 32 if tall else 4))
         self._show_latest(detail)

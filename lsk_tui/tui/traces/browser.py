@@ -13,13 +13,12 @@ from textual.message import Message
 from lsk_tui.present import trace as words
 from lsk_tui.text import printable
 from lsk_tui.tui.jobs import errors_shown
-from lsk_tui.tui.shell import InShell
+from lsk_tui.tui.shell import InShell, in_order
 from lsk_tui.tui.traces.listing import TraceList
-from lsk_tui.tui.traces.notes import NoteDialog, TagChoice, TagsDialog
+from lsk_tui.tui.traces.notes import NoteDialog, TagsDialog
 from lsk_tui.tui.traces.probing import Probing
 from lsk_tui.tui.traces.reader import Pair, TraceView, partner
 from lsk_tui.tui.widgets.job_status import JobStatus
-from lsk_tui.tui.widgets.lists import in_order
 from lsk_tui.workflows.traces import annotating, finding, probes
 from lsk_tui.workflows.traces.finding import Found, Trace
 from lsk_tui.workflows.traces.rows import Row
@@ -32,31 +31,20 @@ class TraceBrowser(InShell, Container):
 
     BINDINGS: ClassVar[list[BindingType]] = in_order(
         Binding(
-            "right,l",
-            "language(1)",
-            "Language",
-            key_display="←→",
-            tooltip="Show another language; in a list of pairs, choose the side",
+            "right,l", "language(1)", "Language", key_display="←→", tooltip="Show another language or side"
         ),
         Binding("left,h", "language(-1)", show=False),
         Binding("tab,shift+tab", "other_side", "Other side", show=False, tooltip="Read the other trace"),
         Binding("z", "zoom", "Zoom", tooltip="Give this trace's reasoning the whole screen, and back"),
-        Binding("z", "zoom_from_list", show=False),
         Binding("n", "note", "Note", tooltip="Write a note and tags on this trace"),
-        Binding("m", "tags", "Tags", tooltip="Tag this trace by a digit; count, list and rename tags"),
-        Binding(
-            "full_stop", "tag_again", "Tag again", show=False, tooltip="Put the last tag on, or take it off"
-        ),
+        Binding("m", "tags", "Tags", show=False, tooltip="Tag this trace, or list and rename tags"),
+        Binding("full_stop", "tag_again", "Tag again", show=False, tooltip="Put the last tag on or off"),
         Binding("e", "english", "English", show=False, tooltip="Translate both traces back into English"),
         Binding("s", "shuffle", "Shuffle", show=False, tooltip="Ask again with the choices shuffled"),
-        Binding(
-            "o", "overrule", "Overrule", show=False, tooltip="Reverse a short answer's grade, or undo that"
-        ),
+        Binding("o", "overrule", "Overrule", show=False, tooltip="Reverse a short answer's grade"),
         Binding("y", "copy", "Copy", show=False, tooltip="Copy this trace to the clipboard"),
         Binding("right_square_bracket", "step(1)", "Next row", show=False, tooltip="Go to the next row"),
-        Binding(
-            "left_square_bracket", "step(-1)", "Previous row", show=False, tooltip="Go to the one before"
-        ),
+        Binding("left_square_bracket", "step(-1)", "Previous row", show=False, tooltip="Go back a row"),
     )
 
     class Noted(Message):
@@ -99,7 +87,7 @@ class TraceBrowser(InShell, Container):
         return self.pair.active if self.pair else None
 
     def _opened(self, row: Row) -> Pair | None:
-        """A row that was only read again stays as the user has turned it."""
+        """The two traces to show for a row. One that was only read again keeps its languages."""
         of_runs = {trace.answer.run_id: trace for trace in row}.values()
         traces = [it for trace in of_runs for it in finding.siblings(self.workspace, trace)]
         if self._pair and [it.answer.id for it in row] == [it.answer.id for it in self._row or ()]:
@@ -130,7 +118,7 @@ class TraceBrowser(InShell, Container):
         self._draw()
 
     def on_click(self, event: events.Click) -> None:
-        """A click on a pane reads it."""
+        """Start reading the pane that was clicked."""
         panes = event.widget.ancestors_with_self if event.widget else []
         if self.pair and any(pane in panes for pane in self.view.panes):
             if self.view.pane_of(self.pair) not in panes:
@@ -148,8 +136,8 @@ class TraceBrowser(InShell, Container):
         self._draw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """In the list, the footer has no room for Zoom, and tab has a side to go to only in a pair."""
-        return self.mode != "list" or {"zoom": False, "other_side": self.list.paired}.get(action, True)
+        """In the list, tab has another side to go to only if a row is a pair."""
+        return action != "other_side" or self.mode != "list" or self.list.paired
 
     def action_step(self, step: int) -> None:
         self.list.action_move(step)
@@ -157,8 +145,6 @@ class TraceBrowser(InShell, Container):
     def action_zoom(self) -> None:
         if self.pair:
             self.set_mode("reading" if self.mode == "zoomed" else "zoomed")
-
-    action_zoom_from_list = action_zoom
 
     def action_other_side(self) -> None:
         if self.pair:
@@ -217,40 +203,39 @@ class TraceBrowser(InShell, Container):
 
     async def action_note(self) -> None:
         if trace := self.trace:
-            dialog = NoteDialog(trace, self._called(trace), self._known_tags(), self._noted)
+            dialog = NoteDialog(trace, self._called(trace), self.known_tags(), self._noted)
             await self.app.push_screen(dialog)
 
     async def action_tags(self) -> None:
         if trace := self.trace:
-            choice = TagChoice(lambda tag: self._toggle(trace, tag), self._renamed, self._list_tag)
-            await self.app.push_screen(TagsDialog(trace, self._called(trace), self._known_tags, choice))
+            await self.app.push_screen(TagsDialog(trace, self._called(trace), self))
 
     async def action_tag_again(self) -> None:
         if not self._last_tag:
             await self.action_tags()
         elif self.trace:
-            self._toggle(self.trace, self._last_tag)
+            self.toggle_tag(self.trace, self._last_tag)
 
-    def _list_tag(self, tag: str) -> None:
+    def list_tag(self, tag: str) -> None:
         self.post_message(self.TagChosen(tag))
 
-    def _known_tags(self) -> list[str]:
-        """New tags go last, so that a tag keeps its digit while the screen lives."""
+    def known_tags(self) -> list[str]:
+        """The tags in use. New ones go last, so that a tag keeps its digit while the screen lives."""
         self._tags = list(dict.fromkeys([*self._tags, *annotating.known_tags(self.workspace)]))
         return self._tags
 
-    def _toggle(self, trace: Trace, tag: str) -> None:
+    def toggle_tag(self, trace: Trace, tag: str) -> None:
         with errors_shown(self):
             added = annotating.toggle_tag(self.workspace, trace, tag)
             self._noted(tag)
             said = f"Put #{tag} on" if added else f"Took #{tag} off"
             self.notify(f"{said} {self._called(trace)}.", timeout=2)
 
-    def _renamed(self, old: str, new: str) -> None:
+    def tag_renamed(self, old: str, new: str) -> None:
         self._tags = list(dict.fromkeys(new if tag == old else tag for tag in self._tags))
         self._noted(new if self._last_tag == old else "")
         if self.list.found and self.list.found.wanted.tag == old:
-            self._list_tag(new)
+            self.list_tag(new)
 
     def _noted(self, tag: str) -> None:
         """Read the notes again at once: the next key may write to the same one."""

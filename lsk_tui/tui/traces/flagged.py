@@ -5,26 +5,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
+from textual.containers import Container, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Footer, OptionList, Static, TextArea
 
-from lsk_tui.events import Event, Job, Note, Progress
+from lsk_tui.events import Event, Job, Note
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.translation import review
 from lsk_tui.records import Wording
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural, printable
 from lsk_tui.tui.jobs import as_job
-from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.shell import InShell
 from lsk_tui.tui.widgets.dialogs import Dialog, Pick, Prompt, ask_where_to_save, user_path
-from lsk_tui.tui.widgets.drawing import sentences
+from lsk_tui.tui.widgets.drawing import line, plain, sentences
 from lsk_tui.tui.widgets.job_status import JobStatus
-from lsk_tui.tui.widgets.lists import Options, Scroll
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.translate import corrections
 from lsk_tui.workflows.translate.correction_files import export_translations, import_corrections
@@ -45,7 +44,7 @@ class CorrectionDialog(Dialog[Wording]):
         self._entry = entry
 
     def body(self) -> ComposeResult:
-        with Scroll(can_focus=False):
+        with VerticalScroll(can_focus=False):
             for label, original, text, _ in self._entry.parts():
                 yield Static(plain(f"{label}  {original}"), classes="muted")
                 yield TextArea(printable(text), compact=True, highlight_cursor_line=False)
@@ -66,15 +65,17 @@ class CorrectionDialog(Dialog[Wording]):
 
 
 class FlaggedScreen(InShell, ModalScreen[None]):
+    """Lists the flagged translations, a page at a time."""
+
     CSS_PATH = "flagged.tcss"
     HELP = """\
-A bad translation looks exactly like a model that knows less in that language. These are the ones that the \
-checks flagged.
+A bad translation looks exactly like a model that knows less in that language. These are the ones that \
+the checks flagged.
 
-✗ unusable: never asked, and counted as a missing cell
+✗ unusable: never asked, and not scored
 ! marked: asked all the same, since it may well be right
 
-A correction outranks every translator. Saving one unchanged accepts the translation as it is."""
+Your correction is used instead of any translator's. To accept a translation as it is, save it unchanged."""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "correct", "Correct", tooltip="Correct or accept this translation (enter does too)"),
         Binding("f", "filter", "Language", tooltip="Show one language, and see each one's rates"),
@@ -97,8 +98,8 @@ A correction outranks every translator. Saving one unchanged accepts the transla
     def compose(self) -> ComposeResult:
         yield Static(id="title")
         with Container(id="review"):
-            yield Options(classes="pane")
-            yield Scroll(Static(id="entry"))
+            yield OptionList(classes="pane")
+            yield VerticalScroll(Static(id="entry"))
         yield JobStatus()
         yield Footer(compact=True, show_command_palette=False)
 
@@ -107,7 +108,7 @@ A correction outranks every translator. Saving one unchanged accepts the transla
 
     @property
     def _entry(self) -> ReviewItem | None:
-        at = self.query_one(Options).highlighted
+        at = self.query_one(OptionList).highlighted
         return None if at is None or not self._entries else self._entries[at]
 
     def _load(self, row: int = 0) -> None:
@@ -119,22 +120,14 @@ A correction outranks every translator. Saving one unchanged accepts the transla
             offset = max(0, min(wanted, (total - 1) // PAGE * PAGE))
             return total, offset, corrections.page(ws, dataset, which, offset, PAGE)
 
-        def checking(event: Event) -> None:
-            if isinstance(event, Progress):
-                self.query_one("#title", Static).update(
-                    line(f"{event.task}: {event.done:,} of {event.total:,}")
-                )
-
-        self.lsk.jobs.start(
-            self, read(), on_event=checking, on_done=partial(self._list, row), replaces="page"
-        )
+        self.query_one(JobStatus).follow(read(), "Reading…", partial(self._list, row), replaces="page")
 
     def _list(self, row: int, page: tuple[int, int, list[ReviewItem]]) -> None:
         self._total, self._offset, self._entries = page
         kind = "unusable translation" if self._which.unusable else "flagged translation"
         title = [self._dataset.name, plural(self._total, kind), *map(name_of, self._which.languages)]
         self.query_one("#title", Static).update(line(" · ".join(title)))
-        options = self.query_one(Options)
+        options = self.query_one(OptionList)
         options.set_options(map(_row, self._entries))
         options.highlighted = min(row, len(self._entries) - 1) if self._entries else None
         shown = f"{self._offset + 1:,}–{self._offset + len(self._entries):,} of {self._total:,} · [ ] page"
@@ -142,13 +135,10 @@ A correction outranks every translator. Saving one unchanged accepts the transla
         self.on_option_list_option_highlighted()
 
     def on_option_list_option_highlighted(self) -> None:
-        entry, width = self._entry, self.query_one(Scroll).size.width - 4
+        entry, width = self._entry, self.query_one(VerticalScroll).size.width - 4
         self.query_one("#entry", Static).update(
             sentences(review(entry), width) if entry else line("Nothing to review.")
         )
-
-    def on_option_list_option_selected(self, _: OptionList.OptionSelected) -> None:
-        self.action_correct()
 
     def action_page(self, step: int) -> None:
         self._offset += step * PAGE
@@ -170,8 +160,9 @@ A correction outranks every translator. Saving one unchanged accepts the transla
         self._which, self._offset = replace(self._which, **conditions), 0
         self._load()
 
+    @on(OptionList.OptionSelected)
     def action_correct(self) -> None:
-        entry, row = self._entry, self.query_one(Options).highlighted or 0
+        entry, row = self._entry, self.query_one(OptionList).highlighted or 0
         if entry is None:
             return
 
@@ -189,30 +180,24 @@ A correction outranks every translator. Saving one unchanged accepts the transla
         def write(path: Path) -> None:
             job = as_job(export_translations, self.workspace, self._dataset, self._which, None, path)
             self.lsk.jobs.start(
-                self,
-                job,
-                on_done=lambda count: self.notify(f"Wrote {plural(count, 'translation')} to {path}."),
+                self, job, lambda n: self.notify(f"Wrote {plural(n, 'translation')} to {path}.")
             )
 
         message = "Edit `question` and the `choice_` columns in the file, then press i here to import it."
-        ask_where_to_save(self.app, "Export translations", message, "translations.csv", write)
+        ask_where_to_save("Export translations", message, "translations.csv", write)
 
     def action_import(self) -> None:
-        status = self.query_one(JobStatus)
-
         def imported(counts: tuple[int, int]) -> None:
             self.notify(f"Stored {plural(counts[0], 'correction')}. {REDO if counts[0] else ''}".strip())
             self._load()
 
         def read(typed: str) -> None:
             job = import_corrections(self.workspace, self._dataset, [user_path(typed)])
-            self.lsk.jobs.start(self, job, on_event=heard, on_done=imported, on_end=status.clear)
+            self.query_one(JobStatus).follow(job, "Importing…", imported, on_event=heard)
 
         def heard(event: Event) -> None:
             if isinstance(event, Note):
                 self.notify(event.text, severity="warning" if event.warning else "information")
-            else:
-                status.show(event)
 
         Prompt("Import corrections", "The edited file:", "translations.csv").ask(read)
 

@@ -1,5 +1,6 @@
 """The list of traces. It reads only the rows in view, so its length costs nothing."""
 
+import sys
 from dataclasses import replace
 from typing import ClassVar
 
@@ -16,9 +17,8 @@ from textual.visual import Visual
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.trace import MARKS, confidence, said, signs
 from lsk_tui.text import has_uncertain_width
-from lsk_tui.tui.safe import line
-from lsk_tui.tui.widgets.drawing import OUTCOMES
-from lsk_tui.tui.widgets.lists import in_order
+from lsk_tui.tui.shell import in_order
+from lsk_tui.tui.widgets.drawing import OUTCOMES, line
 from lsk_tui.workflows.traces import rows
 from lsk_tui.workflows.traces.finding import Found, Trace
 from lsk_tui.workflows.traces.rows import Row
@@ -28,14 +28,16 @@ BLOCK = 48
 
 
 class TraceList(ScrollView, can_focus=True):
+    """The rows that a filter found, with a cursor."""
+
     COMPONENT_CLASSES: ClassVar[set[str]] = {"trace-list--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = in_order(
-        Binding("down,j", "move(1)", show=False),
-        Binding("up,k", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+        Binding("up", "move(-1)", show=False),
         Binding("pagedown", "page(1)", show=False),
         Binding("pageup", "page(-1)", show=False),
-        Binding("home,g", "first", show=False),
-        Binding("end,G", "last", show=False),
+        Binding("home,g", "go_to(0)", show=False),
+        Binding("end,G", f"go_to({sys.maxsize})", show=False),
     )
 
     class Moved(Message):
@@ -69,7 +71,7 @@ class TraceList(ScrollView, can_focus=True):
         return f"{self.cursor + 1:,} of {len(self._ids):,}" if self._ids else ""
 
     def show(self, found: Found | None, row: int | None) -> None:
-        """With no `row`, the cursor stays on its trace, or on its row if that trace is gone."""
+        """List what was found. With no `row`, the cursor stays on its trace, or else on its row."""
         ids = found.rows if found else []
         if row is None:
             on = self._ids[self.cursor] if self._ids else None
@@ -80,20 +82,10 @@ class TraceList(ScrollView, can_focus=True):
         self._drawn.clear()
         self.border_title = line(" │ ".join(found.names.values()) if found else "")
         self.virtual_size = Size(0, len(ids))
-        self.go_to(row)
-
-    def extend(self, found: Found) -> None:
-        """Take all the matches in place of the first few, without drawing the trace in view again."""
-        if found.rows[: len(self._ids)] != self._ids:
-            self.show(found, None)
-            return
-        self.found, self._ids = found, found.rows
-        self._drawn.clear()
-        self.virtual_size = Size(0, len(found.rows))
-        self._show_place()
+        self.action_go_to(row)
 
     def replace(self, old: int, new: int) -> None:
-        """A cell that was stored again has a new id, and keeps its row."""
+        """Keep the row of an answer that was stored again under a new id."""
         if self.found:
             ids, listed = ([new if it == old else it for it in each] for each in (self.found.ids, self._ids))
             self.found, self._ids = replace(self.found, ids=ids, rows=listed), listed
@@ -102,34 +94,26 @@ class TraceList(ScrollView, can_focus=True):
         self.side = side
         self.refresh()
 
-    def go_to(self, row: int) -> None:
+    def action_go_to(self, row: int) -> None:
+        """Move the cursor to a row, or as near to it as the list allows."""
         self.cursor = max(0, min(row, len(self._ids) - 1))
         self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, force=True, immediate=True)
-        self._show_place()
-        self.post_message(self.Moved())
-
-    def _show_place(self) -> None:
         self.border_subtitle = self.place
         self.refresh()
+        self.post_message(self.Moved())
 
     def on_resize(self) -> None:
         self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, force=True)
 
     def action_move(self, step: int) -> None:
-        self.go_to(self.cursor + step)
+        self.action_go_to(self.cursor + step)
 
     def action_page(self, step: int) -> None:
-        self.go_to(self.cursor + step * self.size.height)
-
-    def action_first(self) -> None:
-        self.go_to(0)
-
-    def action_last(self) -> None:
-        self.go_to(len(self._ids))
+        self.action_go_to(self.cursor + step * self.size.height)
 
     async def on_click(self, event: events.Click) -> None:
         if offset := event.get_content_offset(self):
-            self.go_to(self.scroll_offset.y + offset.y)
+            self.action_go_to(self.scroll_offset.y + offset.y)
             if event.chain == 2:
                 await self.run_action("screen.read")
 
@@ -175,7 +159,7 @@ class TraceList(ScrollView, can_focus=True):
 
 
 def _cell(trace: Trace, highlighted: bool, paired: bool) -> Content:
-    """One of a pair leaves out its probability, to leave room for the question."""
+    """A trace's outcome, language and answer. In a pair, the probability gives way to the question."""
     style = OUTCOMES[trace.outcome] + " reverse" * (highlighted and paired)
     return Content.assemble(
         "›" if highlighted else " ",

@@ -1,22 +1,25 @@
 """The dialogs for writing a note on a trace, and for tagging it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Input, Label, Static
+from textual.widgets import Input, Label, OptionList, Static
 
 from lsk_tui.present.tags import by_language
 from lsk_tui.text import one_line
 from lsk_tui.tui.jobs import errors_shown
-from lsk_tui.tui.safe import line
+from lsk_tui.tui.shell import in_order
 from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
-from lsk_tui.tui.widgets.lists import Completer, Options, in_order
+from lsk_tui.tui.widgets.drawing import line
+from lsk_tui.tui.widgets.forms import Completer
 from lsk_tui.workflows.traces import annotating, finding
 from lsk_tui.workflows.traces.finding import Trace
+
+if TYPE_CHECKING:
+    from lsk_tui.tui.traces.browser import TraceBrowser
 
 DIGITS = "123456789"
 WIDEST_TAG = 24
@@ -72,15 +75,6 @@ class NoteDialog(Dialog[None]):
             self._saved(added[-1] if added else "")
 
 
-@dataclass(frozen=True)
-class TagChoice:
-    """What the dialog's owner does about each choice."""
-
-    toggle: Callable[[str], object]
-    renamed: Callable[[str, str], object]
-    list: Callable[[str], object]
-
-
 class TagsDialog(Dialog[None]):
     """Lists every run's tags, of which a digit puts one on the trace. It counts and renames in one run."""
 
@@ -88,15 +82,12 @@ class TagsDialog(Dialog[None]):
         *(Binding(digit, f"tag({row})") for row, digit in enumerate(DIGITS)),
         Binding("r", "rename"),
         Binding("f", "list"),
-        Binding("down,j", "move(1)"),
-        Binding("up,k", "move(-1)"),
     )
 
-    def __init__(self, trace: Trace, name: str, known: Callable[[], Sequence[str]], on: TagChoice) -> None:
-        super().__init__(f"Tags on {name}", "1-9, enter on/off · f list · r rename · esc close")
-        self._trace, self._known, self._on = trace, known, on
-        self._tags = known()
-        self._options = Options()
+    def __init__(self, trace: Trace, name: str, on: "TraceBrowser") -> None:
+        super().__init__(f"Tags on {name}", "1-9 or enter tags · f lists its traces · r renames · esc closes")
+        self._trace, self._on, self._tags = trace, on, on.known_tags()
+        self._options = OptionList()
 
     def body(self) -> ComposeResult:
         about = "This run's tagged traces, in all and by language:"
@@ -104,11 +95,12 @@ class TagsDialog(Dialog[None]):
         yield self._options
 
     def on_mount(self) -> None:
+        self.set_focus(self._options)  # at once, for keys that were typed ahead
         self.app.clear_notifications()  # those of earlier taggings would cover the list
         self._fill()
 
     def _fill(self) -> None:
-        self._tags, at = self._known(), self._options.highlighted or 0
+        self._tags, at = self._on.known_tags(), self._options.highlighted or 0
         counts = annotating.tag_counts(self.workspace, self._trace.answer.run_id)
         now = finding.read(self.workspace, [self._trace.answer.id])
         on = [tag for trace in now if trace.note for tag in trace.note.tags]
@@ -125,28 +117,24 @@ class TagsDialog(Dialog[None]):
         )
         self._options.highlighted = min(at, len(self._tags) - 1) if self._tags else None
 
-    def action_move(self, step: int) -> None:
-        if self._tags:
-            self._options.highlighted = ((self._options.highlighted or 0) + step) % len(self._tags)
-
     def action_tag(self, row: int) -> None:
         if row < len(self._tags):
             self.dismiss()
-            self._on.toggle(self._tags[row])
+            self._on.toggle_tag(self._trace, self._tags[row])
 
-    def on_option_list_option_selected(self, event: Options.OptionSelected) -> None:
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.action_tag(event.option_index)
 
     def action_list(self) -> None:
         if (row := self._options.highlighted) is not None:
             self.dismiss()
-            self._on.list(self._tags[row])
+            self._on.list_tag(self._tags[row])
 
     def action_rename(self) -> None:
         def rename(typed: str) -> None:
             with errors_shown(self):
                 annotating.rename_tag(self.workspace, self._trace.answer.run_id, old, typed)
-                self._on.renamed(old, annotating.parse_tags(typed)[0])
+                self._on.tag_renamed(old, annotating.parse_tags(typed)[0])
                 self._fill()
 
         if (row := self._options.highlighted) is not None:

@@ -2,13 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING
 
-from lsk_tui.events import Job
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import trace as words
 from lsk_tui.present.trace import Passage
-from lsk_tui.tui.jobs import RunningJob
 from lsk_tui.tui.widgets.job_status import JobStatus
 from lsk_tui.workflows.traces import probes
 from lsk_tui.workflows.traces.finding import Trace
@@ -18,27 +16,19 @@ if TYPE_CHECKING:
     from lsk_tui.translation.pipeline import Translated
     from lsk_tui.workflows.traces.reask import Reasked
 
-T = TypeVar("T")
-
 
 class Probing:
+    """The translations and second tries of the traces that were looked into."""
+
     def __init__(self, ws: Workspace, status: JobStatus) -> None:
         self._ws, self._status = ws, status
         self._attempts: Counter[int] = Counter()
         self._english: dict[int, dict[str, Translated]] = {}
         self._shuffled: dict[int, list[Passage]] = {}
-        self._work: RunningJob[Any] | None = None
 
     def passages(self, trace: Trace) -> list[Passage]:
         own = words.passages(trace, prompt=True, english=self._english.get(trace.answer.id))
         return [*self._shuffled.get(trace.answer.id, ()), *own]
-
-    def stop(self) -> bool:
-        """Stop a translation or a shuffle, and say whether there was one."""
-        if self._work is None or not self._work.running or self._work.stopped:
-            return False
-        self._work.stop()
-        return True
 
     def flip_english(self, traces: Sequence[Trace], then: Callable[[], object]) -> None:
         """Translate those that are not yet translated, or else go back to the originals."""
@@ -48,7 +38,7 @@ class Probing:
             then()
 
         if lacking := [trace for trace in traces if trace.answer.id not in self._english]:
-            self._start("Translating", probes.in_english(self._ws, lacking), translated)
+            self._status.follow(probes.in_english(self._ws, lacking), "Translating… (esc stops)", translated)
             return
         for trace in traces:
             del self._english[trace.answer.id]
@@ -63,7 +53,4 @@ class Probing:
             then()
 
         job = probes.shuffled(self._ws, trace, attempt)
-        self._start(f"Asking again in {name_of(trace.language)}", job, answered)
-
-    def _start(self, doing: str, job: Job[T], on_done: Callable[[T], object]) -> None:
-        self._work = self._status.follow(job, f"{doing}… (esc stops)", on_done, replaces="probe")
+        self._status.follow(job, f"Asking again in {name_of(trace.language)}… (esc stops)", answered)

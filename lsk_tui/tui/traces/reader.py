@@ -8,7 +8,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
+from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import Static
 
@@ -16,9 +16,7 @@ from lsk_tui.languages.registry import is_rtl, name_of
 from lsk_tui.present import trace as words
 from lsk_tui.present.trace import Passage
 from lsk_tui.text import has_uncertain_width
-from lsk_tui.tui.safe import line, plain, wrapped
-from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, lines
-from lsk_tui.tui.widgets.lists import Scroll
+from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, line, lines, plain, wrapped
 from lsk_tui.workflows.traces.finding import Found, Trace, search_patterns
 from lsk_tui.workflows.traces.loops import FOLD
 
@@ -95,7 +93,7 @@ def marked(text: Content, search: Sequence[str]) -> Content:
     return text
 
 
-class TracePane(Scroll):
+class TracePane(VerticalScroll):
     """One trace. It has no side borders, which text of uncertain width would push out of line."""
 
     def __init__(self) -> None:
@@ -132,7 +130,7 @@ class TracePane(Scroll):
         width = self._filled_width = self.scrollable_content_region.width
         remarks = words.remarks(self.trace)
         if not (self.trace.thinking or self.trace.reasoning or self.trace.answer.missing or self.trace.short):
-            remarks.append("There is no reasoning, only a letter.")
+            remarks.append("The model answered without reasoning.")
         blocks = _blocks(remarks, self._passages, self._search, width)
         for index, widget in enumerate(self.query(Static)):
             text, rtl = blocks[index] if index < len(blocks) else (Content(), False)
@@ -168,7 +166,9 @@ def _blocks(
     for passage in passages:
         rtl = passage.language is not None and is_rtl(passage.language)
         text = plain(wrapped(passage.text, width)).highlight_regex(FOLD, style="italic $text-warning")
-        pieces.append((line(passage.title, REASONING if passage.kind == "Reasoning" else HEADING), False))
+        pieces.append(
+            (line(passage.title, REASONING if passage.kind in ("Thinking", "Reasoning") else HEADING), False)
+        )
         pieces.append((marked(text, search) + "\n", rtl))
     return [
         (Content("\n").join(text for text, _ in stretch), rtl)
@@ -186,7 +186,7 @@ class TraceView(Vertical):
     def compose(self) -> ComposeResult:
         yield Static(id="headline")
         with Vertical(id="question", classes="pane"):
-            yield Scroll(Static(id="asked"), can_focus=False)
+            yield VerticalScroll(Static(id="asked"), can_focus=False)
             yield Fitted(id="languages")
         yield Container(*self.panes, id="pair")
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from textual import getters
 from textual.app import ComposeResult
@@ -12,25 +12,21 @@ from textual.containers import Container, HorizontalGroup
 from textual.timer import Timer
 from textual.widgets import Input, Static
 
-from lsk_tui.events import Event
 from lsk_tui.present.html.rendering import write_traces_page
-from lsk_tui.present.trace import lettered
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
-from lsk_tui.tui.jobs import RunningJob, errors_shown
-from lsk_tui.tui.safe import line, plain
-from lsk_tui.tui.shell import ShowTraces
+from lsk_tui.tui.jobs import RunningJob, as_job
+from lsk_tui.tui.shell import ShowTraces, in_order
 from lsk_tui.tui.traces.browser import TraceBrowser
 from lsk_tui.tui.traces.filters import FilterDialog
 from lsk_tui.tui.traces.listing import TraceList
 from lsk_tui.tui.widgets.dialogs import Pick, Prompt, ask_where_to_save
-from lsk_tui.tui.widgets.job_status import JobStatus
-from lsk_tui.tui.widgets.lists import in_order
+from lsk_tui.tui.widgets.drawing import line, plain
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.grading import keys
 from lsk_tui.workflows.traces import finding, rows
 from lsk_tui.workflows.traces.export import export
-from lsk_tui.workflows.traces.finding import FirstFound, Found, Trace, TraceFilter
+from lsk_tui.workflows.traces.finding import Found, Trace, TraceFilter
 
 TYPING_PAUSE = 0.15
 POLL_SECONDS = 3
@@ -41,13 +37,15 @@ class TracesScreen(MainScreen):
     CSS_PATH = "traces.tcss"
     AUTO_FOCUS = "TraceList"
     HELP = """\
-A trace is one question asked in one language. The list gives its outcome, language, letter and that \
-letter's probability.
+A trace is one question asked in one language. Each row shows whether the answer was right, its language, \
+the letter that the model chose and how sure it was. "forced" means that the model was cut off, and then \
+made to answer.
 
 ✓ right   ✗ wrong   ? unanswered   – missing (never asked, not scored)
 c cut off   r loops   l wrong language   t flagged translation   o overruled   * has a note
 
-Keys act on the trace marked ›. Where two languages or two runs are compared, a row holds both.
+The key is the answer that counts as right. Commands act on the trace marked ›. Where two languages or \
+two runs are compared, a row holds both.
 
 A search finds traces whose question, translation or reasoning holds every word, in any script. Put a \
 phrase in "double quotes"."""
@@ -56,19 +54,10 @@ phrase in "double quotes"."""
         Binding("f", "filter", "Filter", tooltip="Filter by language, cluster, outcome, tag and more"),
         Binding("enter", "read", "Read", tooltip="Read the two traces side by side"),
         Binding("b", "beside", "Beside", tooltip="Show another run's or model's traces beside these"),
-        Binding("escape", "list", "List", tooltip="Return from reading to the list"),
-        Binding("escape", "back", "Back", show=False, tooltip="Stop what is working, or go back a step"),
+        Binding("escape", "back", "Back", tooltip="Stop what is working, or go back a step"),
         Binding("c", "clear", "Clear filters", show=False, tooltip="Clear the search and all filters"),
-        Binding(
-            "v",
-            "reverse",
-            "Reverse",
-            show=False,
-            tooltip="List what is right on one side and wrong on the other; again for the reverse",
-        ),
-        Binding(
-            "K", "key", "Key", show=False, tooltip="Correct this question's key, or exclude the question"
-        ),
+        Binding("v", "reverse", "Differences", show=False, tooltip="List where only one side is right"),
+        Binding("K", "key", "Key", show=False, tooltip="Correct the right answer, or exclude the question"),
         Binding("x", "export", "Export", show=False, tooltip="Export the listed traces with their notes"),
         Binding("t", "flagged", "Flagged translations", show=False, tooltip="Review flagged translations"),
     )
@@ -83,7 +72,7 @@ phrase in "double quotes"."""
         self._origin: str | None = None
         self._place: Trace | None = None
         self._typing: Timer | None = None
-        self._finding: RunningJob[Found] | None = None
+        self._finding: RunningJob[Any] | None = None
 
     def body(self) -> ComposeResult:
         with HorizontalGroup(id="search-bar"):
@@ -94,7 +83,7 @@ phrase in "double quotes"."""
         with Container(id="content"):
             yield TraceBrowser()
             yield Static(id="nothing", classes="empty")
-        yield JobStatus()
+        yield self.status
 
     def on_mount(self) -> None:
         self.watch(self.app, "run_id", self._follow_run, init=False)
@@ -148,35 +137,27 @@ phrase in "double quotes"."""
             return
         row = self.browser.list.current
         self._place = row[0] if row else self._place  # it outlasts a list with no rows
-        near, placed = self._place if start == "question" else None, start == "stay"
+        ws, run, wanted, near = self.workspace, self.run, self._wanted, self._place
 
-        def take(found: Found) -> None:
-            nonlocal placed
-            if placed:
-                self._list(found, None, more=start != "stay")
-            else:
-                self._list(found, rows.nearest(self.workspace, found, near) if near else 0)
-            placed = True
+        def find() -> tuple[Found, int | None]:
+            found = finding.find(ws, run, wanted)
+            if start == "question" and near:
+                return found, rows.nearest(ws, found, near)
+            return found, None if start == "stay" else 0
 
-        def begun(event: Event) -> None:
-            if isinstance(event, FirstFound) and not placed:
-                take(event.found)
+        if start != "stay":
+            self.query_one("#summary", Static).update("Searching…", layout=False)
+        self._finding = self.lsk.jobs.start(self, as_job(find), lambda it: self._list(*it), replaces="find")
 
-        job = finding.browse(self.workspace, self.run, self._wanted, near)
-        self._finding = self.lsk.jobs.start(self, job, on_event=begun, on_done=take, replaces="find")
-
-    def _list(self, found: Found | None, row: int | None, *, more: bool = False) -> None:
+    def _list(self, found: Found | None, row: int | None) -> None:
         self.found = found
         self.query_one("#summary", Static).update(line(found.summary() if found else ""), layout=False)
         luck = self.query_one("#luck", Static)
         luck.set_class(bool(found and (found.wanted.contrast or found.wanted.run_contrast)), "-contrast")
         if found and luck.has_class("-contrast"):
-            luck.update(line(f"{found.luck()} (v swaps)" if found.complete else "…"))
+            luck.update(line(f"{found.luck()} (v swaps)"))
         self.set_class(not (found and found.ids), "-nothing")
-        if found and more:
-            self.browser.list.extend(found)
-        else:
-            self.browser.show(found, row)
+        self.browser.show(found, row)
         if not (found and found.ids):
             self.query_one("#nothing", Static).update(plain(_why_nothing(found)))
             if self.browser.mode != "list":
@@ -202,9 +183,9 @@ phrase in "double quotes"."""
         self._find("top")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """The footer offers Read in the list, and the way back to the list while reading."""
+        """Hide Read and Beside while a trace is being read."""
         reading, typing = self.has_class("-reading"), isinstance(self.focused, Input)
-        return {"read": not (reading or typing), "list": reading, "beside": not reading}.get(action, True)
+        return {"read": not (reading or typing), "beside": not reading}.get(action, True)
 
     def action_search(self) -> None:
         self.browser.set_mode("list")
@@ -214,11 +195,8 @@ phrase in "double quotes"."""
         if self.found and self.found.ids:
             self.browser.set_mode("reading")
 
-    def action_list(self) -> None:
-        self.action_back()
-
     def action_back(self) -> None:
-        if self.browser.probing.stop():
+        if self.status.stop():
             return
         if not isinstance(self.focused, TraceList):
             self.browser.set_mode("list")
@@ -258,22 +236,33 @@ phrase in "double quotes"."""
             self.notify("This dataset has no other run in any of these languages.")
 
     def action_key(self) -> None:
-        def correct(typed: str) -> None:
-            toggles = typed == "-"
-            with errors_shown(self):
-                changes = (None, not question.excluded) if toggles else (typed, None)
-                self.notify(keys.correct(self.workspace, question, *changes))
-                self._follow_run()
+        if self.browser.trace is None:
+            return
+        question = self.browser.trace.question
 
-        if trace := self.browser.trace:
-            question = trace.question
-            message = (
-                f"{lettered(trace.original)}\n\nType the right answer, and every run is graded again. "
-                f"Type - to {'include' if question.excluded else 'exclude'} the question."
-            )
-            Prompt(
-                f"The key of {question.key}", message, question.answer or " | ".join(question.accepted)
-            ).ask(correct)
+        def corrected(said: str) -> None:
+            self.notify(said, timeout=8)
+            self._find("stay")
+
+        def correct(key: str | None, excluded: bool | None = None) -> None:
+            job = as_job(keys.correct, self.workspace, question, key, excluded)
+            self.status.follow(job, "Grading again…", corrected, replaces=None)
+
+        def chosen(key: str) -> None:
+            if key == "exclude":
+                correct(None, not question.excluded)
+            elif key == "edit":
+                message = "Type every answer that counts as right, with | between them."
+                Prompt("Accepted answers", message, " | ".join(question.accepted)).ask(correct)
+            elif key != question.answer:
+                correct(key)
+
+        choices = zip(question.wording.letters, question.wording.choices, strict=True)
+        options = [(f"{a}. {text}" + " (the key now)" * (a == question.answer), a) for a, text in choices]
+        options += [("Change the accepted answers…", "edit")] * bool(question.accepted)
+        options.append(("Score it again" if question.excluded else "Exclude it from all scores", "exclude"))
+        about = f"{question.text}\n\nChoose the right answer, and every run is graded again."
+        Pick(f"Correct the key of {question.key}", options, question.answer, about=about).ask(chosen)
 
     def action_flagged(self) -> None:
         from lsk_tui.tui.traces.flagged import FlaggedScreen
@@ -283,17 +272,17 @@ phrase in "double quotes"."""
 
     def action_export(self) -> None:
         found = self.found
-        if not (found and found.ids and found.complete):
+        if not (found and found.ids):
             return
 
         def write(path: Path) -> None:
             job = export(self.workspace, found, None, path, write_traces_page)
-            self.query_one(JobStatus).follow(
+            self.status.follow(
                 job, "Exporting…", lambda count: self.notify(f"Wrote {plural(count, 'trace')} to {path}.")
             )
 
         message = f"{found.summary()}\nEnd the file's name in .html, .jsonl, .csv or .parquet."
-        ask_where_to_save(self.app, "Export traces", message, f"traces-{found.run.id}.html", write)
+        ask_where_to_save("Export traces", message, f"traces-{found.run.id}.html", write)
 
 
 def _why_nothing(found: Found | None) -> str:

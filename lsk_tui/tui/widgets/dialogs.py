@@ -5,15 +5,14 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from textual.app import App, ComposeResult
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, Vertical
+from textual.containers import HorizontalGroup, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widgets import Button, Input, OptionList, Static
 
-from lsk_tui.tui.safe import line, plain
 from lsk_tui.tui.shell import InShell
-from lsk_tui.tui.widgets.lists import Options
+from lsk_tui.tui.widgets.drawing import line, plain
 
 T = TypeVar("T")
 
@@ -43,25 +42,26 @@ class Dialog(InShell, ModalScreen[T | None]):
 
 
 class Confirm(Dialog[bool]):
-    """Gives True only for a deliberate yes: enter alone means no."""
+    """Gives True for a yes. Enter alone means no, unless the step is `harmless`."""
 
-    AUTO_FOCUS = "#no"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("y", "dismiss(True)", "Yes"),
-        Binding("n", "dismiss(False)", "No"),
+        Binding("n", "dismiss", "No"),
         Binding("left,right", "app.focus_next", show=False),
     ]
 
-    def __init__(self, title: str, message: str, yes: str = "Yes") -> None:
-        super().__init__(title, f"y {yes.lower()} · n cancel")
-        self._message = message
-        self._yes = yes
+    def __init__(self, title: str, message: str, yes: str, *, harmless: bool = False) -> None:
+        super().__init__(title, f"y {yes.lower()} · esc close")
+        self._message, self._yes, self._harmless = message, yes, harmless
+
+    def on_mount(self) -> None:
+        self.set_focus(self.query_one("#yes" if self._harmless else "#no"))
 
     def body(self) -> ComposeResult:
-        yield Static(plain(self._message))
+        yield VerticalScroll(Static(plain(self._message)), id="said")
         with HorizontalGroup(classes="buttons"):
-            yield Button(line(self._yes), "error", id="yes", compact=True)
-            yield Button("Cancel", id="no", compact=True)
+            yield Button(line(self._yes), "primary" if self._harmless else "error", id="yes", compact=True)
+            yield Button("Close" if self._harmless else "Cancel", id="no", compact=True)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         self.dismiss(event.button.id == "yes")
@@ -80,7 +80,7 @@ class Prompt(Dialog[str]):
         self._value = value
 
     def body(self) -> ComposeResult:
-        yield Static(plain(self._message))
+        yield VerticalScroll(Static(plain(self._message)), id="said", can_focus=False)
         yield Input(self._value)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
@@ -89,38 +89,47 @@ class Prompt(Dialog[str]):
 
 
 class Pick(Dialog[T]):
-    """Gives the value of the chosen (label, value) pair."""
+    """Gives the value of the chosen (label, value) pair, or text typed at the prompt `other`."""
 
-    def __init__(self, title: str, options: Sequence[tuple[str, T]], current: T | None = None) -> None:
+    def __init__(
+        self,
+        title: str,
+        options: Sequence[tuple[str, T]],
+        current: object = None,
+        other: str = "",
+        about: str = "",
+    ) -> None:
         super().__init__(title, "enter choose · esc cancel")
-        self._options = options
-        self._current = current
+        self._options, self._current, self._other, self._about = options, current, other, about
 
     def body(self) -> ComposeResult:
-        options = Options(*(line(label) for label, _ in self._options))
-        values = [value for _, value in self._options]
-        options.highlighted = next((i for i, value in enumerate(values) if value == self._current), 0)
+        if self._about:
+            yield VerticalScroll(Static(plain(self._about + "\n")), id="said", can_focus=False)
+        options = OptionList(*(line(label) for label, _ in self._options), *["Another…"] * bool(self._other))
+        options.highlighted = next((i for i, it in enumerate(self._options) if it[1] == self._current), 0)
         yield options
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self._options[event.option_index][1])
+        if event.option_index < len(self._options):
+            self.dismiss(self._options[event.option_index][1])
+        else:
+            Prompt(self._heading, self._other).ask(lambda typed: self.call_later(self._take, typed))
+
+    def _take(self, typed: Any) -> None:
+        self.dismiss(typed)
 
 
 def user_path(typed: str) -> Path:
     return Path(os.path.expanduser(typed))  # noqa: PTH111 - Path's own raises on "~nobody"
 
 
-def ask_where_to_save(
-    app: App[Any], title: str, message: str, name: str, save: Callable[[Path], None]
-) -> None:
+def ask_where_to_save(title: str, message: str, name: str, save: Callable[[Path], None]) -> None:
     """Ask for a file's name, and again before a file that exists is replaced."""
 
-    def named(typed: str | None) -> None:
-        if typed is None:
-            return
+    def named(typed: str) -> None:
         if os.path.lexists(path := user_path(typed)):
             Confirm("Replace the file?", f"{path} already exists.", "Replace").then(lambda: save(path))
         else:
             save(path)
 
-    app.push_screen(Prompt(title, message, name), named)
+    Prompt(title, message, name).ask(named)

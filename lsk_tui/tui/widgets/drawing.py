@@ -1,5 +1,11 @@
-"""Drawing bars, sentences, tables and sections as text of a given width."""
+"""Drawing text, bars, sentences, tables and sections at a given width.
 
+Textual reads a plain `str` as markup and passes escape sequences on to the terminal, so every string
+that we did not write goes through `plain` or `line`.
+"""
+
+import textwrap
+import unicodedata
 from collections.abc import Callable, Iterable
 from typing import Self
 
@@ -11,8 +17,7 @@ from textual.widget import Widget
 from lsk_tui.analysis.records import Difference, Estimate
 from lsk_tui.present.document import Cell, Section, Sentence, Table
 from lsk_tui.present.figures import cell_text, points
-from lsk_tui.text import one_line
-from lsk_tui.tui.safe import line, plain, wrapped
+from lsk_tui.text import one_line, printable
 
 STYLES = {"": "", "strong": "bold", "soft": "dim", "good": "$text-success", "caution": "$text-warning"}
 BARS = {"strong": "$accent", "soft": "$foreground"}
@@ -21,14 +26,33 @@ HEADER = "$text-secondary"
 NARROWEST_BAR = 7
 
 
+def plain(text: str, style: str = "") -> Content:
+    """Anyone's text, ready for a widget or a title. The style may name theme colours."""
+    return Content.styled(printable(text).expandtabs(4), style)
+
+
+def line(text: str, style: str = "") -> Content:
+    """Like `plain`, on one line."""
+    return Content.styled(one_line(text), style)
+
+
+def wrapped(text: str, width: int) -> str:
+    """The text with its Hindi or Bengali lines broken early enough for any terminal.
+
+    Textual gives their vowel signs no width and many terminals give them one column, which would push the
+    end of each line off the screen.
+    """
+    return "\n".join(
+        textwrap.fill(part, width) if width > 0 and "Mc" in map(unicodedata.category, set(part)) else part
+        for part in text.split("\n")
+    )
+
+
 class Fitted(Widget):
     """Text that is drawn again for each width."""
 
     DEFAULT_CSS = "Fitted { height: auto; }"
-
-    def __init__(self, id: str | None = None, classes: str | None = None) -> None:
-        super().__init__(id=id, classes=classes)
-        self._draw: Callable[[int], Content] = lambda width: Content()
+    _draw: Callable[[int], Content] = staticmethod(lambda width: Content())
 
     def show(self, draw: Callable[[int], Content]) -> Self:
         self._draw = draw
@@ -54,27 +78,16 @@ def bar(share: float, width: int) -> Content:
     return Content.assemble(("━" * filled, "$primary"), ("─" * (width - filled), "$foreground 25%"))
 
 
-def interval_bar(estimate: Estimate, width: int, style: str = "$primary") -> Content:
-    """A bar from 0 to 100%, with a dot at the estimate and a whisker at each end of its interval."""
-    low, value, high = (
-        round((width - 1) * min(1, max(0, share))) for share in (estimate.low, estimate.value, estimate.high)
-    )
-    marks = ["━" if at < value else "─" if at < high else " " for at in range(width)]
-    marks[low], marks[high], marks[value] = "┝", "┤", "●"
-    return Content.assemble(("".join(marks[:low]), f"{style} 55%"), ("".join(marks[low:]), style))
-
-
-def gap_bar(gap: Estimate, scale: tuple[float, float], width: int) -> Content:
-    """A bar from the line at zero to a dot at the gap, with a whisker at each end of its interval."""
+def interval_bar(estimate: Estimate, scale: tuple[float, float], width: int, style: str) -> Content:
+    """A bar from the line at zero to a dot at the estimate, with a whisker at each end of its interval."""
     lowest, highest = scale
     zero, low, value, high = (
-        round((width - 1) * (it - lowest) / (highest - lowest or 1))
-        for it in (0, gap.low, gap.value, gap.high)
+        round((width - 1) * min(1, max(0, (it - lowest) / (highest - lowest or 1))))
+        for it in (0, estimate.low, estimate.value, estimate.high)
     )
     filled = range(min(zero, value), max(zero, value))
-    marks = ["━" if at in filled else "─" if low < at < high else " " for at in range(width)]
+    marks = ["─" if low < at < high else "━" if at in filled else " " for at in range(width)]
     marks[low], marks[high], marks[zero], marks[value] = "┝", "┤", "│", "●"
-    style = "$text-error" if gap.high < 0 else "$text-success" if gap.low > 0 else "$primary"
     return Content.styled("".join(marks), style)
 
 
@@ -92,11 +105,11 @@ def sentences(found: Iterable[Sentence], width: int = 0) -> Content:
     return lines(drawn)
 
 
-def sections(found: Iterable[Section], width: int, *, titled: bool = False) -> Content:
-    """The sections, one below the other. Unless they are `titled`, the pane gives the title."""
+def sections(found: Iterable[Section], width: int) -> Content:
+    """The sections, one below the other."""
     parts: list[Content] = []
     for section in found:
-        if titled and section.title:
+        if section.title:
             parts += [Content()] * bool(parts) + [line(section.title, "bold")]
         blocks = section.without_charts
         for block, following in zip(blocks, [*blocks[1:], None], strict=True):
@@ -115,7 +128,8 @@ def _table(table: Table, width: int) -> Content:
     height = max(map(len, titles))
     heads = list(zip(*([""] * (height - len(title)) + title for title in titles), strict=True))
     signed = any(isinstance(it, Difference) for it in table.plotted)
-    scale = min([0, *(it.low for it in table.plotted)]), max([0, *(it.high for it in table.plotted)])
+    ends = [0, *(end for it in table.plotted for end in (it.low, it.high))] if signed else [0, 1]
+    scale = min(ends), max(ends)
     body = [[one_line(cell_text(cell, 0)) for cell in row.cells] for row in table.rows]
     widths = [max(map(cell_len, texts)) for texts in zip(*heads, *body, strict=True)]
     plots = sum(it.plot for it in table.columns)
@@ -132,7 +146,9 @@ def _table(table: Table, width: int) -> Content:
     def cell_bar(cell: Cell, style: str) -> Content:
         if not (barred and isinstance(cell, Estimate)):
             return Content(" " * size)
-        return gap_bar(cell, scale, size) if signed else interval_bar(cell, size, style)
+        if signed:
+            style = "$text-error" if cell.high < 0 else "$text-success" if cell.low > 0 else "$primary"
+        return interval_bar(cell, scale, size, style)
 
     left, right = (points(it, 0) for it in scale) if signed else ("0", "100")
     axes = [" " * size] * (height - 1) + [left + right.rjust(size - len(left))]

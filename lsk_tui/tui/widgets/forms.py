@@ -1,39 +1,43 @@
 """Dialogs with fields, which the arrow keys move between, and the fields that several forms share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup
+from textual.containers import HorizontalGroup, VerticalScroll
 from textual.content import Content
+from textual.suggester import Suggester
 from textual.widget import Widget
-from textual.widgets import Button, Input, Label, Static
+from textual.widgets import Button, Checkbox, Input, Label, OptionList, Static
 
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
 from lsk_tui.progress import byte_size
 from lsk_tui.records import ENGLISH, LOCAL
-from lsk_tui.tui.safe import line, plain
-from lsk_tui.tui.widgets.dialogs import Dialog, Pick, Prompt
+from lsk_tui.tui.widgets.dialogs import Dialog, Pick
+from lsk_tui.tui.widgets.drawing import line, plain
 from lsk_tui.tui.widgets.job_status import JobStatus
-from lsk_tui.tui.widgets.lists import Check, Options, Scroll
 
 if TYPE_CHECKING:
+    from lsk_tui.workflows.ask.query import Query
     from lsk_tui.workflows.inventory import Inventory
+    from lsk_tui.workflows.spec import RunSpec
 
 T = TypeVar("T")
-OTHER = "\0"
 # Absolute, since Textual looks for a relative path beside each subclass.
 STYLES = Path(__file__).with_name("forms.tcss")
 
-OTHER_MODEL = "A GGUF's path, OWNER/REPO/FILE.gguf on the hub, or the model's name on your server."
-OTHER_TRANSLATOR = "One for all, then exceptions, as in argos,th=openai:gpt-4o,bn=local:qwen3-8b."
+OTHER_MODEL = "Type a GGUF file's path, OWNER/REPO/FILE.gguf on the hub, or the model's name on your server."
+OTHER_TRANSLATOR = (
+    "Name one for all languages, then any exceptions, as in argos,th=openai:gpt-4o,bn=local:qwen3-8b."
+)
 
 
 class Form(Dialog[T]):
-    """`fields()`, a place for messages, and a button that calls `submit`, whose errors stay on the form."""
+    """A dialog of `fields()`. `submit` gets their values by id, and its errors stay on the form."""
 
     CSS_PATH = STYLES
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -42,51 +46,38 @@ class Form(Dialog[T]):
         Binding("ctrl+s", "submit", "Accept"),
     ]
 
-    def __init__(self, title: str, button: str, hint: str = "") -> None:
-        super().__init__(title, hint or f"↑ ↓ move · enter change · ctrl+s {button.lower()} · esc cancel")
+    def __init__(self, title: str, button: str) -> None:
+        super().__init__(title, f"↑ ↓ move · enter change · ctrl+s {button.lower()} · esc cancel")
         self._button = button
 
     def body(self) -> ComposeResult:
         yield from self.fields()
-        yield Scroll(Static(id="message"), id="messages", can_focus=False)
+        yield VerticalScroll(Static(id="message"), id="messages", can_focus=False)
         yield JobStatus()
         with HorizontalGroup(classes="buttons"):
             yield Button(self._button, "primary", compact=True)
 
     def fields(self) -> ComposeResult:
-        yield from ()
-
-    def submit(self) -> None:
         raise NotImplementedError
 
+    def submit(self, values: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    @on(Button.Pressed)
+    @on(Input.Submitted)
     def action_submit(self) -> None:
         self.query_one("#messages").display = False
         try:
-            self.submit()
+            typed = {it.id: it.read(it.value.strip()) for it in self.query(Typed)}
+            chosen = {it.id: it.value for kind in (Choice, Check) for it in self.query(kind)}
+            self.submit({str(name): value for name, value in (typed | chosen).items()})
         except LskError as error:
             self.complain(error)
-
-    def on_button_pressed(self) -> None:
-        self.action_submit()
-
-    def on_input_submitted(self) -> None:
-        self.action_submit()
 
     def complain(self, error: LskError) -> None:
         self.query_one("#message", Static).update(problem(error))
         messages = self.query_one("#messages")
         messages.display = messages.can_focus = True
-
-    def text(self, id: str) -> str:
-        widget = self.query_one(f"#{id}")
-        assert isinstance(widget, Input | Choice)
-        return widget.value.strip()
-
-    def ticked(self, id: str) -> bool:
-        return self.query_one(f"#{id}", Check).value
-
-    def number(self, id: str, label: str) -> int | None:
-        return whole_number(typed, label) if (typed := self.text(id)) else None
 
 
 def whole_number(typed: str, label: str) -> int:
@@ -101,46 +92,71 @@ def problem(error: LskError) -> Content:
     return Content.assemble(plain(f"✗ {error.cause}", "$text-error"), plain(f"\n{error.remedy}".rstrip()))
 
 
-def field(label: str, widget: Widget) -> HorizontalGroup:
-    return HorizontalGroup(Label(label), widget, classes="field")
+class Completer(Suggester):
+    """Offers, in a text field, whatever a function makes of the text so far."""
+
+    def __init__(self, complete: Callable[[str], str | None]) -> None:
+        super().__init__(use_cache=False, case_sensitive=True)
+        self._complete = complete
+
+    async def get_suggestion(self, value: str) -> str | None:
+        return self._complete(value)
 
 
-def typed_field(label: str, id: str, value: object, placeholder: str) -> HorizontalGroup:
-    return field(label, Input(str(value or ""), placeholder, compact=True, id=id))
+class Typed(Input):
+    """A text field whose value is what `read` makes of its text. By default, an empty one gives None."""
+
+    def __init__(
+        self, id: str, value: object, hint: str, read: Callable[[str], object] | None = None
+    ) -> None:
+        super().__init__(str(value or ""), hint, compact=True, id=id)
+        self.read = read or (lambda text: text or None)
+
+
+class Check(Checkbox):
+    """A box that is empty until ticked. Textual's own shows an X either way, in another colour."""
+
+    def render(self) -> Content:
+        self.BUTTON_INNER = "✓" if self.value else " "
+        return super().render()
 
 
 class Choice(Static, can_focus=True):
-    """A field that picks from (label, value) pairs. With `other` as a prompt, it takes typed text."""
+    """A field that picks from (label, value) pairs. With `other` as a prompt, it also takes typed text."""
 
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "choose", show=False)]
 
-    def __init__(
-        self, id: str, title: str, options: Sequence[tuple[str, str]], value: str, other: str = ""
-    ) -> None:
+    def __init__(self, id: str, options: Sequence[tuple[str, Any]], value: Any, other: str = "") -> None:
         super().__init__(id=id)
-        self.value = value
-        self._title, self._options, self._other = title, options, other
+        self.options, self.value, self._other = options, value, other
 
     def render(self) -> Content:
         return Content.assemble(("▾ ", "$accent"), line(self.describe()))
 
     def describe(self) -> str:
-        return next((label for label, value in self._options if value == self.value), self.value)
+        return next((label for label, value in self.options if value == self.value), str(self.value))
 
     def on_click(self) -> None:
         self.action_choose()
 
     def action_choose(self) -> None:
-        options = [*self._options, *([("Another…", OTHER)] if self._other else [])]
-        Pick(self._title, options, self.value).ask(self.take)
+        """Each value is offered in a tuple of its own, since it may be None, which would mean cancelled."""
+        options = [(label, (value,)) for label, value in self.options]
+        pick = Pick(str(self.siblings[0].render()), options, (self.value,), self._other)
+        pick.ask(lambda picked: self.take(picked if isinstance(picked, str) else picked[0]))
 
-    def take(self, value: str | None) -> None:
-        if value == OTHER:
-            Prompt(self._title, self._other).ask(self.take)
-        elif value is not None:
-            self.value = value
-            self.refresh()
+    def take(self, value: object) -> None:
+        self.value = value
+        self.refresh()
+
+
+def field(label: str, widget: Widget) -> HorizontalGroup:
+    return HorizontalGroup(Label(label), widget, classes="field")
+
+
+def number_field(label: str, id: str, value: int | None, hint: str) -> HorizontalGroup:
+    return field(label, Typed(id, value, hint, lambda text: whole_number(text, label) if text else None))
 
 
 class LanguagePicker(Dialog[tuple[str, ...]]):
@@ -163,7 +179,7 @@ class LanguagePicker(Dialog[tuple[str, ...]]):
 
     def body(self) -> ComposeResult:
         yield Static(plain(self._message), classes="muted")
-        yield Options(*map(self._row, self._codes), compact=True)
+        yield OptionList(*map(self._row, self._codes), compact=True)
 
     def _row(self, code: str) -> Content:
         name = f" {code:<17}" if code == LOCAL else f" {code}  {registry.name_of(code):<13}"
@@ -173,10 +189,10 @@ class LanguagePicker(Dialog[tuple[str, ...]]):
     def _choose(self, chosen: set[str]) -> None:
         self._chosen = chosen
         for index, code in enumerate(self._codes):
-            self.query_one(Options).replace_option_prompt_at_index(index, self._row(code))
+            self.query_one(OptionList).replace_option_prompt_at_index(index, self._row(code))
 
     def action_tick(self) -> None:
-        self._choose(self._chosen ^ {self._codes[self.query_one(Options).highlighted or 0]})
+        self._choose(self._chosen ^ {self._codes[self.query_one(OptionList).highlighted or 0]})
 
     def on_option_list_option_selected(self) -> None:
         self.action_tick()
@@ -203,17 +219,31 @@ def model_choice(inventory: "Inventory", value: str) -> Choice:
         (f"{it.name} ({'on disk' if it.path else f'to fetch, {byte_size(it.size or 0)}'})", it.name)
         for it in inventory.models
     ]
-    return Choice("model", "Model", options, value, OTHER_MODEL)
+    return Choice("model", options, value, OTHER_MODEL)
 
 
-def translator_choice(inventory: "Inventory", value: str) -> Choice:
+def translator_choice(inventory: "Inventory", value: str, auto: str) -> Choice:
     options = [
-        ("Stored translations, or else Argos", "auto"),
-        ("Argos, offline", "argos"),
+        (f"automatic: {auto}", "auto"),
+        ("Argos, an offline translator", "argos"),
         ("OpenAI (sends the questions there)", "openai"),
     ]
     options += [(f"{it.name}, a local model", f"local:{it.name}") for it in inventory.models if it.path]
-    return Choice("translator", "Translator", options, value, OTHER_TRANSLATOR)
+    return Choice("translator", options, value, OTHER_TRANSLATOR)
+
+
+def asking_fields(asked: "RunSpec | Query") -> ComposeResult:
+    """The fields that say how a model is asked, in a run and on the Ask screen."""
+    yield tick_field("Reasoning", "reasoning", "Ask the model to reason before it answers", asked.reasoning)
+    yield tick_field(
+        "Thinking", "thinking", "Turn on the thinking mode of a model that has one", asked.thinking
+    )
+    yield number_field("Max tokens", "max_tokens", asked.max_tokens, "the longest reply; automatic if empty")
+    hint = "OpenAI-compatible URLs, if the model runs on a server"
+    yield field(
+        "Servers",
+        Typed("servers", " ".join(asked.servers), hint, lambda text: tuple(text.replace(",", " ").split())),
+    )
 
 
 def language_remarks(inventory: "Inventory", translator: str, dataset: str = "") -> dict[str, str]:

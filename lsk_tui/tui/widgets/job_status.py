@@ -10,22 +10,25 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress
 from lsk_tui.progress import Meter
 from lsk_tui.tui.jobs import RunningJob
-from lsk_tui.tui.safe import line
 from lsk_tui.tui.shell import InShell
-from lsk_tui.tui.widgets.drawing import bar
+from lsk_tui.tui.widgets.drawing import bar, line
 
 T = TypeVar("T")
 BAR_WIDTH = 16
 
 
 class JobStatus(InShell, Static):
-    """A job's notes and progress, which `follow` or `show` feed it. It takes no room while it is empty."""
+    """A job's notes and progress, on one line that takes no room while there is no job."""
 
-    def __init__(self, id: str | None = None) -> None:
-        super().__init__(id=id)
+    def __init__(self) -> None:
+        super().__init__()
         self._meters: dict[str, Meter] = {}
-        self._followed: RunningJob[Any] | None = None
+        self.job: RunningJob[Any] | None = None
         self.display = False
+
+    @property
+    def working(self) -> bool:
+        return self.job is not None and self.job.running
 
     def follow(
         self,
@@ -33,20 +36,34 @@ class JobStatus(InShell, Static):
         doing: str,
         on_done: Callable[[T], object],
         on_error: Callable[[LskError], object] | None = None,
-        replaces: str | None = None,
-    ) -> RunningJob[T]:
-        """Start a job, and say `doing` and then its progress until it ends."""
+        *,
+        on_event: Callable[[Event], object] | None = None,
+        on_end: Callable[[], object] | None = None,
+        replaces: str | None = "status",
+    ) -> None:
+        """Start a job, and say `doing` and then its progress until it ends. See `Jobs.start`."""
+
+        def ended() -> None:
+            if self.job is started:
+                self._meters.clear()
+                self.display = False
+            if on_end:
+                on_end()
+            self.screen.refresh_bindings()
+
         self.say(doing)
-        started = self._followed = self.lsk.jobs.start(
-            self,
-            job,
-            on_event=self.show,
-            on_done=on_done,
-            on_error=on_error,
-            replaces=replaces,
-            on_end=lambda: self.clear() if self._followed is started else None,
+        started = self.job = self.lsk.jobs.start(
+            self, job, on_done, on_error, on_event or self.show, ended, replaces
         )
-        return started
+        self.screen.refresh_bindings()
+
+    def stop(self) -> bool:
+        """Stop the job, and say whether there was one to stop."""
+        if self.job is None or self.job.stopped or not self.working:
+            return False
+        self.job.stop()
+        self.say("Stopping…")
+        return True
 
     def say(self, text: str, style: str = "") -> None:
         self.update(line(text, style))
@@ -60,7 +77,3 @@ class JobStatus(InShell, Static):
             drawn = bar(event.done / event.total if event.total else 0, BAR_WIDTH)
             self.update(Content.assemble(drawn, " ", line(f"{event.task}: {meter.describe(event)}")))
             self.display = True
-
-    def clear(self) -> None:
-        self._meters.clear()
-        self.display = False

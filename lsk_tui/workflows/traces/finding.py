@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job
 from lsk_tui.languages import registry
 from lsk_tui.languages.codes import find_code
 from lsk_tui.store import notes, runs, traces
@@ -34,13 +33,11 @@ class Found:
     rows: list[int]
     names: dict[int, str] = field(default_factory=dict)
     both_ways: tuple[int, int] | None = None
-    complete: bool = True
 
     def summary(self) -> str:
         noun = "missing cell" if self.wanted.outcome == "missing" else "trace"
         noun = "question" if self.wanted.language_pair else "pair" if self.names else noun
-        count = plural(len(self.rows), noun) if self.complete else "counting…"
-        return " · ".join([count, *self.conditions()])
+        return " · ".join([plural(len(self.rows), noun), *self.conditions()])
 
     def conditions(self) -> list[str]:
         """Each condition in a few words."""
@@ -61,22 +58,6 @@ class Found:
         return of_runs or [registry.name_of(code) for code in self.wanted.contrast or ()]
 
 
-@dataclass(frozen=True)
-class FirstFound(Event):
-    """The first matches, to show while the rest are sought."""
-
-    found: Found
-
-
-@dataclass(frozen=True)
-class Facets:
-    """What a run's traces can be filtered by."""
-
-    countries: list[str]
-    topics: list[str]
-    tags: list[str]
-
-
 def named_runs(ws: Workspace) -> list[tuple[RunRow, str]]:
     """Every run with a short name for it, newest first."""
     return [
@@ -90,7 +71,7 @@ def _manner(run: RunRow) -> list[str]:
         return [f"{control.kind} control"]
     if language := run.conditions.reason_in:
         return [f"reasons in {language}"]
-    return [] if run.reasoning else ["direct"]
+    return [] if run.reasoning else ["no reasoning"]
 
 
 def run_name(ws: Workspace, run: RunRow) -> str:
@@ -106,12 +87,15 @@ def revision(ws: Workspace, run: RunRow) -> tuple[int, int]:
     return runs.size(ws.store, run.id)
 
 
-def facets(ws: Workspace, run: RunRow, against: int | None = None) -> Facets:
-    return Facets(
-        traces.labels(ws.store, run.dataset_id, "country"),
-        traces.labels(ws.store, run.dataset_id, "topic"),
-        sorted({tag for run_id in {run.id, against or run.id} for tag in notes.tags(ws.store, run_id)}),
-    )
+def facets(ws: Workspace, run: RunRow, against: int | None = None) -> dict[str, list[str]]:
+    """The countries, topics and tags that a run's traces have, by the filter's field."""
+    return {
+        "country": traces.labels(ws.store, run.dataset_id, "country"),
+        "topic": traces.labels(ws.store, run.dataset_id, "topic"),
+        "tag": sorted(
+            {tag for run_id in {run.id, against or run.id} for tag in notes.tags(ws.store, run_id)}
+        ),
+    }
 
 
 def as_stored(ws: Workspace, run: RunRow, typed: TraceFilter) -> TraceFilter:
@@ -136,9 +120,9 @@ def as_stored(ws: Workspace, run: RunRow, typed: TraceFilter) -> TraceFilter:
     return replace(
         typed,
         contrast=contrast,
-        country=typed.country and _one_of("country", typed.country, known.countries),
-        topic=typed.topic and _one_of("topic", typed.topic, known.topics),
-        tag=typed.tag and _one_of("tag", typed.tag.lstrip("#"), known.tags),
+        country=typed.country and _one_of("country", typed.country, known["country"]),
+        topic=typed.topic and _one_of("topic", typed.topic, known["topic"]),
+        tag=typed.tag and _one_of("tag", typed.tag.lstrip("#"), known["tag"]),
     )
 
 
@@ -158,26 +142,16 @@ def _language_in(run: RunRow, spelling: str) -> str:
 
 
 def find(ws: Workspace, run: RunRow, wanted: TraceFilter) -> Found:
+    """The run's traces that pass a filter."""
     if len(wanted.search) > MAX_SEARCH:
         raise LskError(f"A search can have at most {MAX_SEARCH} characters.", "Search for a few words.")
-    found = _found(ws, run, wanted, traces.find(ws.store, run, wanted))
+    ids = traces.find(ws.store, run, wanted)
+    rows = traces.one_for_each_question(ws.store, ids) if wanted.language_pair else ids
+    found = Found(run, wanted, ids, rows, run_names(ws, run, wanted.against))
     if not (wanted.contrast or wanted.run_contrast):
         return found
-    count = traces.count(ws.store, run, wanted) if wanted.contrast and wanted.against else len(found.rows)
+    count = traces.count(ws.store, run, wanted) if wanted.contrast and wanted.against else len(rows)
     return replace(found, both_ways=(count, traces.count(ws.store, run, reverse(wanted))))
-
-
-def _found(ws: Workspace, run: RunRow, wanted: TraceFilter, ids: list[int]) -> Found:
-    rows = traces.one_for_each_question(ws.store, ids) if wanted.language_pair else ids
-    return Found(run, wanted, ids, rows, run_names(ws, run, wanted.against))
-
-
-def browse(ws: Workspace, run: RunRow, wanted: TraceFilter, near: Trace | None = None) -> Job[Found]:
-    """`find`, with a `FirstFound` beforehand where the run is large, from `near`'s question on."""
-    start = near.question.id if near and near.question.dataset_id == run.dataset_id else 0
-    if first := traces.find_first(ws.store, run, wanted, start):
-        yield FirstFound(replace(_found(ws, run, wanted, first), complete=False))
-    return find(ws, run, wanted)
 
 
 def read(ws: Workspace, ids: Sequence[int]) -> Iterator[Trace]:
