@@ -31,7 +31,6 @@ async def photograph(ws: Workspace, run_id: int) -> str:
             await pilot.pause(0.1)
         if not isinstance(app.screen, ResultsScreen) or app.screen.report is None:
             raise SystemExit("The demo's run has no report to show.")
-        await pilot.press("tab")
         await pilot.pause()
         # Without its web fonts, the picture loads nothing from elsewhere.
         return re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)

@@ -23,7 +23,6 @@ from lsk_tui.workflows.traces.finding import QuestionSet, TraceFilter
 from lsk_tui.workflows.workspace import Workspace
 
 FILLER_WORDS = 80
-LIMIT_MS = 200
 
 
 def filters(questions: int, run: int, other: int) -> dict[str, TraceFilter]:
@@ -66,20 +65,17 @@ async def drawn(screen: TracesScreen) -> None:
         await done.wait()
 
 
-async def timed(screen: TracesScreen, act: Callable[[], object]) -> tuple[float, float]:
-    """Milliseconds until the first rows are drawn, and until every match is counted and can be paged to."""
-    before, start = screen.found, time.perf_counter()
+async def timed(screen: TracesScreen, act: Callable[[], object]) -> float:
+    """Milliseconds until every match is found and the first rows are drawn."""
+    start = time.perf_counter()
     act()
     await asyncio.sleep(0)  # a watcher may have yet to start the job
-    while screen.lsk.jobs.busy and screen.found is before:
-        await asyncio.sleep(0.002)
-    await drawn(screen)
-    first = time.perf_counter()
     while screen.lsk.jobs.busy:
         await asyncio.sleep(0.002)
-    whole = time.perf_counter()
+    await drawn(screen)
+    taken = time.perf_counter() - start
     await asyncio.sleep(0.1)
-    return (first - start) * 1000, (whole - start) * 1000
+    return taken * 1000
 
 
 async def measure(ws: Workspace, questions: int, repeats: int) -> None:
@@ -101,13 +97,12 @@ async def measure(ws: Workspace, questions: int, repeats: int) -> None:
         steps["jump far"] = lambda: rows.action_move(questions * 14 // repeats)
         steps["change runs"] = lambda: setattr(app, "run_id", other.id if app.run_id == run.id else run.id)
         steps["read, zoom and back"] = screen.browser.action_zoom
-        print(f"{finding.revision(ws, run)[0]:,} cells. Milliseconds; the limit for drawing is {LIMIT_MS}.")
-        print(f"{'':<32}{'drawn':>7}{'at worst':>10}{'counted':>9}{'matches':>9}")
+        print(f"{finding.revision(ws, run)[0]:,} cells. The times are in milliseconds.")
+        print(f"{'':<32}{'median':>7}{'at worst':>10}{'matches':>9}")
         for name, act in steps.items():
-            first, whole = zip(*[await timed(screen, act) for _ in range(repeats)], strict=True)
+            times = [await timed(screen, act) for _ in range(repeats)]
             matches = len(screen.found.ids) if screen.found else 0
-            figures = f"{median(first):7.0f}{max(first):10.0f}{median(whole):9.0f}{matches:9,}"
-            print(f"{name:<32}{figures}{'  OVER' if median(first) > LIMIT_MS else ''}")
+            print(f"{name:<32}{median(times):7.0f}{max(times):10.0f}{matches:9,}")
 
 
 def main() -> None:

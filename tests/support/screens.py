@@ -32,7 +32,7 @@ def prose(text):
     return " ".join(text.replace("│", " ").split())
 
 
-def save_turn(ws, conversation, question, letters):
+def save_turn(ws, conversation, question, letters, thinking=""):
     """A made-up turn in the history, with a letter for each language."""
     choices = ("rice", "bread", "soup")
     replies = tuple(
@@ -42,6 +42,7 @@ def save_turn(ws, conversation, question, letters):
             choices=choices,
             prompt="",
             opener="",
+            thinking=thinking,
             reasoning=study.PHRASES[code][1] + (f" {study.HOSTILE}" if code == "en" else ""),
             letter=letter,
             probabilities={letter: 0.75},

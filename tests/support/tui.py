@@ -8,10 +8,17 @@ from textual.events import Paste
 from lsk_tui.tui.app import LskApp
 
 
+def new_app(workspace, first, theme="dark"):
+    """The app without animations, which would only cost redraws."""
+    app = LskApp(workspace, first)
+    app.animation_level, app.theme = "none", f"lsk-{theme}"
+    return app
+
+
 @asynccontextmanager
 async def opened(workspace, first="runs", size=(80, 24)):
     """A pilot on the app, once its first screen has loaded."""
-    async with LskApp(workspace, first).run_test(size=size, notifications=True) as pilot:
+    async with new_app(workspace, first).run_test(size=size, notifications=True) as pilot:
         await settle(pilot)
         yield pilot
 
@@ -24,8 +31,10 @@ async def settle(pilot):
 
 async def until(pilot, condition, seconds=60):
     async with asyncio.timeout(seconds):
+        wait = 0.02
         while not condition():
-            await asyncio.sleep(0.02)
+            await asyncio.sleep(wait)
+            wait = min(0.2, 1.5 * wait)  # a condition may draw the whole screen
     await pilot.pause()
 
 

@@ -22,13 +22,16 @@ async def test_several_languages_a_follow_up_stopping_and_a_crash(ws, with_asset
     async with opened(ws, "ask", (100, 50)) as pilot:
         app, screen = pilot.app, pilot.app.screen
         await press(pilot, "ctrl+o")
-        fill_in(app, tokens=6)
+        assert "automatic: Argos if installed" in shown(app)
+        fill_in(app, max_tokens=6, system="Be brief.")
         await press(pilot, "ctrl+s", "ctrl+l", "space", "j", "j", "j", "space", "enter")
         await paste(pilot, "What is the colour of the sky?")
         await press(pilot, "tab")
         await paste(pilot, "blue | green |")
         await press(pilot, "enter")
         (first,) = turns.history(ws)
+        assert all("Be brief." in reply.prompt for reply in first.replies)
+        assert "system prompt on" in shown(app)
         assert first.choices == ("blue", "green")
         assert [reply.language for reply in first.replies] == ["en", "de"]
         assert "Was ist die Farbe von die Himmel?" in shown(app)
@@ -62,15 +65,18 @@ async def test_several_languages_a_follow_up_stopping_and_a_crash(ws, with_asset
 
 
 async def test_the_history_is_reopened_copied_and_forgotten(ws):
-    save_turn(ws, "older", "What do [b]people eat?", {"en": "A", "hi": "B", "ar": "B"})
+    save_turn(
+        ws, "older", "What do [b]people eat?", {"en": "A", "hi": "B", "ar": "B"}, thinking="Let me see."
+    )
     save_turn(ws, "newer", "What else?", {"en": "C"})
-    async with opened(ws, "ask", (80, 40)) as pilot:
+    async with opened(ws, "ask", (80, 48)) as pilot:
         app = pilot.app
         await press(pilot, "ctrl+f")
         assert "What do [b]people eat?" in shown(app)
         await press(pilot, "j", "enter")
         assert "≠ The languages disagree. Hindi, Arabic: B. bread English: A. rice" in prose(shown(app))
         assert "[/INST] [bold red]loud[/] ␛[2J" in prose(shown(app))
+        assert "Thinking Let me see. Reply " in prose(shown(app))
         assert app.screen.last.conversation == "older"
         await press(pilot, "escape", "y")
         assert app.clipboard.endswith("B. bread")

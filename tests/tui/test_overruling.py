@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.support.tui import opened, press, shown
+from tests.support.tui import opened, paste, press, shown
 
 
 async def test_a_grade_is_overruled_and_restored_in_place(workspace, lsk):
@@ -15,3 +15,7 @@ async def test_a_grade_is_overruled_and_restored_in_place(workspace, lsk):
         assert "right: by your ruling" in shown(pilot.app)
         await press(pilot, "o")
         assert "✗ wrong" in shown(pilot.app) and "The eternal city" in shown(pilot.app)
+        await press(pilot, "K", "enter")
+        await paste(pilot, "Rome | The eternal city")
+        await press(pilot, "enter")
+        assert "✓ right" in shown(pilot.app)

@@ -8,7 +8,7 @@ from lsk_tui.store import runs
 from tests.support import study
 from tests.support.pages import headline
 from tests.support.screens import prose, small_workspace, studied
-from tests.support.tui import opened, press, shown, until
+from tests.support.tui import messages, opened, paste, press, shown, until
 
 
 @pytest.fixture
@@ -24,6 +24,8 @@ async def test_verdict_heat_map_and_the_traces_of_a_cell(ws):
         app, screen = pilot.app, pilot.app.screen
         report = screen.report
         assert f"{report.languages['en'].accuracy.value:.1%} right in English" in shown(app)
+        gaps = [row for row in shown(app).splitlines() if "●" in row and "│" in row[1:-1]]
+        assert len(gaps) == len(report.findings.gaps)
         await press(pilot, "b", "enter")
         assert "By topic" in shown(app)
         await press(pilot, "tab")
@@ -46,8 +48,8 @@ async def test_verdict_heat_map_and_the_traces_of_a_cell(ws):
         assert "% right on held-out questions" in shown(app)
         await press(pilot, "minus")
         assert (screen.report.clustering, len(screen.report.clusters)) == ("k-means 3", 3)
-        await press(pilot, "c", "end", "enter")
-        assert "HDBSCAN · * expert" in shown(app)
+        await press(pilot, "c", "end", "k", "enter")
+        assert "HDBSCAN · * best language" in shown(app)
         await press(pilot, "tab")
         assert "Bengali" in shown(app)
     assert runs.size(ws.store, made.run.id) == answers
@@ -57,16 +59,22 @@ async def test_two_runs_are_compared_and_a_report_is_exported(ws):
     made = studied(ws, 28)
     study.add_run(ws.store, made.dataset, made.question_ids, model="[b]other")
     async with opened(ws, "results", (120, 40)) as pilot:
-        second = pilot.app.screen.report.methods["english"].accuracy
-        await press(pilot, "ctrl+r", "j", "enter")
-        first = pilot.app.screen.report.methods["english"].accuracy
+        app = pilot.app
+        after = app.screen.found.accuracy["en"].value
         await press(pilot, "v", "enter")
-        assert "B: #2 customs · [b]other" in shown(pilot.app)
-        assert "B less A, by language" in shown(pilot.app)
-        await press(pilot, "end")
-        english = next(row for row in shown(pilot.app).splitlines() if "english " in row)
-        assert f"{100 * (second - first):+.1f}" in english
-        await press(pilot, "escape", "x", "enter")
+        assert "[b]other against toy-model" in shown(app)
+        english = next(row for row in shown(app).splitlines() if "│ English " in row and "●" in row)
+        assert f"{100 * after:.1f}" in english
+        await press(pilot, "l")
+        await paste(pilot, "a few")
+        await press(pilot, "enter")
+        assert "must be a number" in messages(app)[0]
+        await press(pilot, "l", "enter")
+        assert "is undecided" in shown(app) and "3 points" in shown(app)
+        await press(pilot, "w")
+        assert "Right in toy-model, wrong in [b]other" in shown(app)
+        await press(pilot, "escape", "ctrl+r", "j", "enter")
+        await press(pilot, "x", "enter")
     assert "toy-model" in Path("report-1.html").read_text()
 
 

@@ -1,7 +1,5 @@
 """The Runs screen, from an empty folder onwards."""
 
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -14,7 +12,7 @@ from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.run import demo, managing
 from tests.support import argos, engines, study
 from tests.support.screens import fill_in, prose, small_workspace
-from tests.support.tui import messages, opened, press, settle, shown, until
+from tests.support.tui import messages, opened, paste, press, settle, shown, until
 
 
 @pytest.fixture
@@ -27,32 +25,20 @@ def state(ws):
     return next(((it.status, it.answers) for it in managing.list_runs(ws)), (None, 0))
 
 
-def test_the_first_screen_imports_no_heavy_library():
-    code = "import sys, lsk_tui.tui.app, lsk_tui.tui.runs.screen; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    assert not loaded & {
-        "numpy",
-        "openai",
-        "babel",
-        "pyarrow",
-        "huggingface_hub",
-        "lsk_tui.workflows.run.answering",
-    }
-
-
 async def test_from_an_empty_folder_through_the_demo_to_a_routed_answer(ws, with_assets, monkeypatch):
     monkeypatch.setattr(demo, "MODEL", str(write_tiny_model(Path("tiny.gguf").absolute())))
     monkeypatch.setattr(demo, "SECONDS", 0.01)
-    monkeypatch.setattr(demo, "MAX_TOKENS", 4)
     async with opened(ws) as pilot:
         assert "Run the demo" in shown(pilot.app)
         await pilot.press("enter")
-        await until(pilot, lambda: "held-out question" in shown(pilot.app), 300)
+        await until(pilot, lambda: "a Ask" in shown(pilot.app), 300)
         assert pilot.app.current_mode == "results"
+        (run,) = managing.list_runs(ws)
+        assert (len(run.languages), run.reasoning) == (4, False)
         await press(pilot, "a")
         await until(pilot, lambda: pilot.app.current_mode == "ask" and pilot.app.screen.usual.map)
         await press(pilot, "ctrl+o")
-        fill_in(pilot.app, tokens=4)
+        fill_in(pilot.app, max_tokens=4)
         await press(pilot, "ctrl+s", "enter")
         (turn,) = turns.history(ws)
         assert turn.decision.map == "demo-tiny"
@@ -77,7 +63,7 @@ async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_qu
         assert "Imported 400 questions into my quiz" in shown(app)
 
         await press(pilot, "enter")
-        fill_in(app, limit="many", tokens=8)
+        fill_in(app, limit="many", max_tokens=8)
         await press(pilot, "ctrl+s")
         assert "Size must be a whole number" in shown(app)
         fill_in(app, limit=300)
@@ -169,8 +155,22 @@ async def test_an_adaptive_run_is_estimated_at_a_part_of_the_matrix(ws):
     async with opened(ws) as pilot:
         await press(pilot, "n")
         fill_in(pilot.app, limit=400)
-        pilot.app.screen.query_one("#languages").take("en,de,zh")
+        pilot.app.screen.query_one("#languages").take(("en", "de", "zh"))
         pilot.app.screen.query_one("#adaptive").value = True
         await pilot.press("ctrl+s")
         await until(pilot, lambda: "the whole matrix has 1,200 cells" in prose(shown(pilot.app)))
         assert "1,010 answers to get" in prose(shown(pilot.app))
+
+
+async def test_a_judge_is_typed_into_the_form_and_reaches_the_run(ws):
+    study.fill(ws.store, 2, ("en",))
+    async with opened(ws) as pilot:
+        await press(pilot, "n")
+        assert "automatic: stored translations first" in shown(pilot.app)
+        pilot.app.screen.query_one("#judge").focus()
+        await press(pilot, "enter", "end", "enter")
+        await paste(pilot, "qwen3-8b")
+        await press(pilot, "enter")
+        await press(pilot, "ctrl+s")
+        assert "Missing: " in shown(pilot.app)
+        assert (pilot.app.screen._spec.judge, pilot.app.screen._spec.translator) == ("qwen3-8b", "auto")

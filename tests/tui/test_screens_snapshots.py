@@ -3,14 +3,13 @@
 import pytest
 
 from lsk_tui.store import runs
-from lsk_tui.tui.app import LskApp
 from lsk_tui.tui.jobs import as_job
 from lsk_tui.workflows import assets
 from tests.support import study
 from tests.support.screens import save_turn, small_workspace, studied
-from tests.support.tui import press, settle
+from tests.support.tui import new_app, press, settle
 
-SMALL, LARGE = (80, 24), (200, 50)
+SMALL, LARGE = (80, 24), (160, 44)
 VIEWS = {
     "runs-empty": (SMALL, "dark", []),
     "runs-import": (SMALL, "light", ["i"]),
@@ -35,7 +34,7 @@ def prepare(ws, view):
     if view.startswith("ask"):
         save_turn(ws, "first", "What do people in Iran eat?", {"en": "A", "hi": "B", "ar": "B"})
     elif view not in ("runs-empty", "runs-import", "models-list"):
-        made = studied(ws)
+        made = studied(ws, 84 if view.startswith("results") else 14)
         other = study.add_run(ws.store, made.dataset, made.question_ids, model="qwen3-8b").run
         runs.change(ws.store, other.id, status="paused", planned=200, seconds=600, generated=54_000)
 
@@ -48,7 +47,6 @@ def test_view(snap_compare, monkeypatch, view):
     monkeypatch.setenv("OLLAMA_MODELS", "none")
 
     async def arrive(pilot):
-        pilot.app.theme = f"lsk-{theme}"
         await settle(pilot)
         for key in keys:
             await press(pilot, key)
@@ -58,4 +56,4 @@ def test_view(snap_compare, monkeypatch, view):
 
     with small_workspace() as ws:
         prepare(ws, view)
-        assert snap_compare(LskApp(ws, view.partition("-")[0]), terminal_size=size, run_before=arrive)
+        assert snap_compare(new_app(ws, view.partition("-")[0], theme), terminal_size=size, run_before=arrive)

@@ -13,11 +13,21 @@ from tests.support import study
 from tests.support.tui import messages, opened, press, settle, shown, until
 
 
-def test_starting_imports_no_screen_and_no_heavy_library():
-    code = "import sys, lsk_tui.tui.app; print(*sys.modules)"
+def test_starting_imports_no_other_screen_and_no_heavy_library():
+    code = "import sys, lsk_tui.tui.app, lsk_tui.tui.runs.screen; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "lsk_tui.tui.app" in loaded
-    assert not loaded & {"numpy", "torch", "llama_cpp", "alembic", "lsk_tui.tui.results.screen"}
+    assert not loaded & {
+        "numpy",
+        "torch",
+        "llama_cpp",
+        "alembic",
+        "openai",
+        "babel",
+        "pyarrow",
+        "huggingface_hub",
+    }
+    assert not loaded & {"lsk_tui.tui.results.screen", "lsk_tui.workflows.run.answering"}
 
 
 async def test_digits_help_and_the_palette(workspace):
@@ -33,6 +43,8 @@ async def test_digits_help_and_the_palette(workspace):
         await until(pilot, lambda: pilot.app.theme == "lsk-light")
         await press(pilot, "1")
         assert pilot.app.current_mode == "runs"
+        await pilot.click(offset=(shown(pilot.app).index("Traces"), 0))
+        await until(pilot, lambda: pilot.app.current_mode == "traces")
 
 
 async def test_the_current_run_is_the_newest_until_another_is_chosen(workspace):

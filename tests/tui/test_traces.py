@@ -1,16 +1,18 @@
 """The journeys of the Traces screen, by keyboard alone."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
+from sqlalchemy import update
 
 from lsk_tui.events import finish
 from lsk_tui.records import Question
 from lsk_tui.store import runs
-from lsk_tui.store import traces as stored
-from lsk_tui.tui import safe
+from lsk_tui.store.tables import AnswerRow, ReplyRow
 from lsk_tui.tui.traces import screen as traces_screen
+from lsk_tui.tui.widgets.drawing import wrapped
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.spec import RunSpec
@@ -18,6 +20,7 @@ from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.traces.finding import QuestionSet, TraceFilter
 from lsk_tui.workflows.translate import corrections
 from tests.support import argos, study
+from tests.support.screens import prose
 from tests.support.tui import messages, opened, paste, press, settle, shown, until
 
 
@@ -30,8 +33,7 @@ def panes(app):
     return tuple(pane.trace.language for pane in app.screen.browser.view.panes)
 
 
-async def test_search_read_compare_and_copy(workspace, made, monkeypatch):
-    monkeypatch.setattr(stored, "FIRST_CELLS", 30)  # as in a large run, the first rows come early
+async def test_search_read_compare_and_copy(workspace, made):
     async with opened(workspace, "traces") as pilot:
         app = pilot.app
         await press(pilot, "G")
@@ -68,7 +70,7 @@ async def test_filter_by_contrast_and_cluster(workspace, made):
         await press(pilot, "v")
         assert f"Right in English, wrong in German: {reverse} questions. The reverse: {count}." in shown(app)
 
-        await press(pilot, "c", "f", *"kkkkkk", "enter")
+        await press(pilot, "c", "f", *"kkkkkkk", "enter")
         await press(pilot, "down", "enter", "f")
         within = app.screen.found.wanted.within
         assert within.label.startswith("cluster 1: ")
@@ -91,16 +93,19 @@ async def test_notes_are_kept_filtered_and_exported(workspace, made):
     assert "[/odd] #t" in Path("traces-1.html").read_text(encoding="utf-8")
 
 
-async def test_two_runs_side_by_side_and_changing_runs_keeps_filter_and_place(workspace, made, monkeypatch):
-    monkeypatch.setattr(stored, "FIRST_CELLS", 12)
+async def test_two_runs_side_by_side_and_changing_runs_keeps_filter_and_place(workspace, made):
     other = study.add_run(
         workspace.store, made.dataset, made.question_ids, ["en", "de"], model="other", seed=2
     )
     async with opened(workspace, "traces", (120, 40)) as pilot:
         app, browser = pilot.app, pilot.app.screen.browser
-        app.open_traces(made.run.id, TraceFilter(search="capital"))
+        app.run_id = made.run.id
         await settle(pilot)
-        browser.list.go_to(next(i for i in range(20, 40) if browser.list._traces(i)[0].language == "de"))
+        app.open_traces(TraceFilter(search="capital"))
+        await settle(pilot)
+        browser.list.action_go_to(
+            next(i for i in range(20, 40) if browser.list._traces(i)[0].language == "de")
+        )
         place = browser.trace.place
         app.run_id = other.run.id
         await settle(pilot)
@@ -169,7 +174,8 @@ async def test_another_screen_opens_traces_and_new_runs_show_up(workspace, monke
 
         other = study.add_run(workspace.store, made.dataset, made.question_ids, model="other")
         await press(pilot, "1")
-        app.open_traces(other.run.id, TraceFilter(("de",), QuestionSet("cluster 3: [b]", frozenset({1, 2}))))
+        app.run_id = other.run.id
+        app.open_traces(TraceFilter(("de",), QuestionSet("cluster 3: [b]", frozenset({1, 2}))))
         await settle(pilot)
         assert "2 traces · German · cluster 3: [b]" in shown(app) and "#2 customs · other" in shown(app)
         await press(pilot, "escape")
@@ -200,7 +206,46 @@ async def test_flagged_translations_are_corrected_exported_and_imported(workspac
     assert [(wording.language, wording.question) for wording in corrected] == [("th", "ใหม่"), ("bn", "নতুন")]
 
 
+async def test_a_suspect_key_is_found_corrected_and_excluded(workspace, lsk):
+    rows = "".join(f"{n},Which is {n}?,this,that,A\n" for n in (1, 2))
+    Path("q.csv").write_text("id,question,A,B,answer\n" + rows)
+    lsk("import", "q.csv", "--name", "quiz")
+    rows = "".join(f"1,{code},A\n2,{code},B\n" for code in ("en", "de", "es"))
+    Path("a.csv").write_text("id,language,answer\n" + rows)
+    lsk("import-answers", "a.csv", "--dataset", "quiz", "--model", "m")
+    with workspace.store.write() as session:
+        session.execute(update(AnswerRow).values(probability=0.99))
+    async with opened(workspace, "traces") as pilot:
+        app = pilot.app
+        await press(pilot, "f", "k", "k", "k", "space", "f")
+        assert "3 traces · suspect key" in shown(app) and "Press K" in shown(app)
+        await press(pilot, "K")
+        assert "A. this (the key now)" in shown(app)
+        await press(pilot, "j", "enter")
+        assert "It is now B." in messages(app)[0] and "No trace matches" in shown(app)
+        await press(pilot, "2")
+        assert "100.0% right in English" in shown(app)
+        await press(pilot, "3", "c", "K", "end", "enter")
+        assert "3 traces" in shown(app)
+        await press(pilot, "2")
+        assert app.screen.found.questions == 1
+
+
+async def test_thinking_and_a_forced_answer_are_marked(workspace):
+    study.fill(workspace.store, 1, ("en",))
+    with workspace.store.write() as session:
+        session.execute(update(ReplyRow).values(text="<think>Let me see.</think>It could be", opener=""))
+        session.execute(update(AnswerRow).values(truncated=True, written=None, probability=0.99))
+    async with opened(workspace, "traces") as pilot:
+        assert "forced" in shown(pilot.app) and "99%" not in shown(pilot.app)
+        await press(pilot, "enter")
+        assert re.search(
+            r"Thinking Let me see\. Reasoning \(\d+ tokens\) It could be", prose(shown(pilot.app))
+        )
+        assert "think>" not in shown(pilot.app).partition("Exact prompt")[0]
+
+
 def test_lines_with_vowel_signs_fit_a_terminal_that_gives_each_a_column():
     bengali, english = " ".join(["রাজধানীর"] * 9), "word " * 20
-    *lines, last = safe.wrapped(f"{bengali}\n{english}", 30).split("\n")
+    *lines, last = wrapped(f"{bengali}\n{english}", 30).split("\n")
     assert (lines, last) == ([" ".join(["রাজধানীর"] * 3)] * 3, english)

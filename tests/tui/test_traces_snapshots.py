@@ -2,11 +2,10 @@
 
 import pytest
 
-from lsk_tui.tui.app import LskApp
 from tests.support import study
-from tests.support.tui import press, settle
+from tests.support.tui import new_app, press, settle
 
-SMALL, LARGE = (80, 24), (200, 50)
+SMALL, LARGE = (80, 24), (160, 44)
 VIEWS = {
     "list": (SMALL, "dark", ["j"]),
     "reading-hindi": (SMALL, "light", ["j", "j", "j", "j", "enter"]),
@@ -25,8 +24,7 @@ def test_view(workspace, snap_compare, view):
     study.fill(workspace.store, 12)
 
     async def arrive(pilot):
-        pilot.app.theme = f"lsk-{theme}"
         await settle(pilot)
         await press(pilot, *keys)
 
-    assert snap_compare(LskApp(workspace, "traces"), terminal_size=size, run_before=arrive)
+    assert snap_compare(new_app(workspace, "traces", theme), terminal_size=size, run_before=arrive)

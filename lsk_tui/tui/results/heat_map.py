@@ -121,7 +121,7 @@ class HeatMap(InShell, Vertical):
         cluster, code = found
         code = code or cluster.expert
         scores = Content.assemble(
-            (name_of(code) + (", the best in training" if code == cluster.expert else ""), "bold"),
+            (name_of(code), "bold"),
             f": {_score(cluster.cells.get(code))} in training, {_score(cluster.held_out.get(code))} held out",
         )
         example = next((text for text in cluster.theme.examples if not has_uncertain_width(text)), "")

@@ -59,8 +59,8 @@ Routing means asking each question in the language that suits it best. It is tes
 questions, which played no part in choosing the languages.
 
 The heat map has a row for each cluster of similar questions. * marks the language that did best on the \
-cluster's training questions. With few questions that is often luck, so press o to check it on the held- \
-out ones.
+cluster's training questions. With few questions that is often luck, so press o to check it on the \
+held-out ones.
 
 Only Explain asks the model again. Everything else is worked out from the stored answers."""
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -30,6 +30,7 @@ from lsk_tui.workflows.traces.finding import Found, Trace, TraceFilter
 
 TYPING_PAUSE = 0.15
 POLL_SECONDS = 3
+SUSPECT = "These keys may be wrong. Press K to correct one, or to exclude its question."
 Start = Literal["top", "stay", "question"]
 
 
@@ -53,7 +54,7 @@ phrase in "double quotes"."""
         Binding("slash", "search", "Search", tooltip="Search questions and reasoning"),
         Binding("f", "filter", "Filter", tooltip="Filter by language, cluster, outcome, tag and more"),
         Binding("enter", "read", "Read", tooltip="Read the two traces side by side"),
-        Binding("b", "beside", "Beside", tooltip="Show another run's or model's traces beside these"),
+        Binding("b", "beside", "Beside", show=False, tooltip="Show another run's traces beside these"),
         Binding("escape", "back", "Back", tooltip="Stop what is working, or go back a step"),
         Binding("c", "clear", "Clear filters", show=False, tooltip="Clear the search and all filters"),
         Binding("v", "reverse", "Differences", show=False, tooltip="List where only one side is right"),
@@ -79,7 +80,7 @@ phrase in "double quotes"."""
             yield Static("/", id="slash")
             yield Input(placeholder="search", compact=True, max_length=finding.MAX_SEARCH, id="search")
             yield Static(id="summary")
-        yield Static(id="luck")
+        yield Static(id="advice")
         with Container(id="content"):
             yield TraceBrowser()
             yield Static(id="nothing", classes="empty")
@@ -152,10 +153,10 @@ phrase in "double quotes"."""
     def _list(self, found: Found | None, row: int | None) -> None:
         self.found = found
         self.query_one("#summary", Static).update(line(found.summary() if found else ""), layout=False)
-        luck = self.query_one("#luck", Static)
-        luck.set_class(bool(found and (found.wanted.contrast or found.wanted.run_contrast)), "-contrast")
-        if found and luck.has_class("-contrast"):
-            luck.update(line(f"{found.luck()} (v swaps)"))
+        advice = SUSPECT if found and found.wanted.suspect else ""
+        if found and found.both_ways:
+            advice = f"{found.luck()} (v swaps)"
+        self.query_one("#advice", Static).set_class(bool(advice), "-given").update(line(advice))
         self.set_class(not (found and found.ids), "-nothing")
         self.browser.show(found, row)
         if not (found and found.ids):
@@ -183,9 +184,7 @@ phrase in "double quotes"."""
         self._find("top")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """Hide Read and Beside while a trace is being read."""
-        reading, typing = self.has_class("-reading"), isinstance(self.focused, Input)
-        return {"read": not (reading or typing), "beside": not reading}.get(action, True)
+        return action != "read" or not (self.has_class("-reading") or isinstance(self.focused, Input))
 
     def action_search(self) -> None:
         self.browser.set_mode("list")

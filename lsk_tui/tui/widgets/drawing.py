@@ -15,7 +15,7 @@ from textual.geometry import Size
 from textual.widget import Widget
 
 from lsk_tui.analysis.records import Difference, Estimate
-from lsk_tui.present.document import Cell, Section, Sentence, Table
+from lsk_tui.present.document import Cell, Row, Section, Sentence, Table
 from lsk_tui.present.figures import cell_text, points
 from lsk_tui.text import one_line, printable
 
@@ -115,9 +115,11 @@ def sections(found: Iterable[Section], width: int) -> Content:
         for block, following in zip(blocks, [*blocks[1:], None], strict=True):
             if isinstance(block, Table):
                 captioned = isinstance(following, Sentence) and following.tone == "soft"
-                parts.append(_table(block, width) + "\n" * (not captioned))
+                parts += [Content()] * (block is not blocks[0])
+                parts.append(_table(block, width) + "\n" * bool(following and not captioned))
             else:
                 parts.append(sentences([block], width))
+        parts += [Content()] * bool(section.legend)
         parts += [plain(f"{term:<16}") + plain(meaning, "dim") for term, meaning in section.legend.items()]
     return lines(parts)
 
@@ -135,6 +137,8 @@ def _table(table: Table, width: int) -> Content:
     plots = sum(it.plot for it in table.columns)
     size = (width + 1 - sum(widths) - len(widths)) // max(1, plots) - 1
     barred = size >= NARROWEST_BAR
+    if signed and not barred and (halves := _split(table)):
+        return Content("\n\n").join(_table(half, width) for half in halves)
 
     def joined(texts: Iterable[str], bars: Iterable[Content]) -> Content:
         parts = []
@@ -160,3 +164,16 @@ def _table(table: Table, width: int) -> Content:
         bars = (cell_bar(cell, BARS.get(row.tone, "$primary")) for cell in row.cells)
         drawn.append(joined(texts, bars).stylize_before("bold" if row.tone == "strong" else ""))
     return lines(it.truncate(width, ellipsis=True) for it in drawn)
+
+
+def _split(table: Table) -> list[Table]:
+    """Make room for bars by moving the figures that follow them, if any, to a second table."""
+    last = max(at for at, it in enumerate(table.columns) if it.plot)
+    moved = [at for at, it in enumerate(table.columns) if at > last and not it.words]
+    kept = [at for at in range(len(table.columns)) if at not in moved]
+
+    def part(places: list[int]) -> Table:
+        rows = [Row([row.cells[at] for at in places], row.tone) for row in table.rows]
+        return Table([table.columns[at] for at in places], rows)
+
+    return [part(kept), part([0, *moved])] if moved else []
