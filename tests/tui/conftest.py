@@ -3,6 +3,9 @@
 import gc
 
 import pytest
+from textual.css.stylesheet import Stylesheet
+
+PARSED = {}
 
 
 @pytest.fixture(autouse=True)
@@ -12,3 +15,17 @@ def few_collections():
     gc.set_threshold(100_000)
     yield
     gc.set_threshold(*usual)
+
+
+@pytest.fixture(autouse=True)
+def styles_parsed_once(monkeypatch):
+    """Share parsed styles among apps. Textual parses them all again for each app and each new screen."""
+    parse = Stylesheet._parse_rules
+
+    def remembered(stylesheet, *source, **options):
+        key = source, tuple(options.items()), tuple(stylesheet._variables.items())
+        if key not in PARSED:
+            PARSED[key] = parse(stylesheet, *source, **options)
+        return PARSED[key]
+
+    monkeypatch.setattr(Stylesheet, "_parse_rules", remembered)

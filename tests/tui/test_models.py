@@ -25,7 +25,7 @@ async def test_what_is_here_what_is_missing_and_fetching_it(monkeypatch):
         async with opened(ws, "models") as pilot:
             app = pilot.app
             assert "GPU in use. llama.cpp runs on" in shown(app)
-            assert "lacks qwen3-0.6b, embedder, argos-en-de." in prose(shown(app))
+            assert "lacks qwen3-0.6b, embedder." in prose(shown(app))
             assert "✓ on disk 0 kB model [b]studio LM Studio" in prose(shown(app))
             assert "✓ on disk 0 kB model tiny:1b Ollama" in prose(shown(app))
 

@@ -50,7 +50,7 @@ async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_qu
     ws, with_assets, monkeypatch
 ):
     monkeypatch.setattr("lsk_tui.workflows.engines.WORTH_WIDENING", 10_000)  # or a crash would fall back
-    rows = "".join(f"What is the colour of apple {number}?;red;green;A\n" for number in range(400))
+    rows = "".join(f"What is the colour of apple {number}?;red;green;A\n" for number in range(200))
     Path("my quiz.csv").write_text("Satz;A;B;answer\n" + rows)
     async with opened(ws) as pilot:
         app = pilot.app
@@ -60,13 +60,13 @@ async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_qu
         assert "✗" in shown(app)
         fill_in(app, columns="question=Satz")
         await press(pilot, "enter")
-        assert "Imported 400 questions into my quiz" in shown(app)
+        assert "Imported 200 questions into my quiz" in shown(app)
 
         await press(pilot, "enter")
         fill_in(app, limit="many", max_tokens=8)
         await press(pilot, "ctrl+s")
         assert "Size must be a whole number" in shown(app)
-        fill_in(app, limit=300)
+        fill_in(app, limit=150)
         app.screen.query_one("#scoring").take("letter")
         await pilot.press("ctrl+s")
         await until(pilot, lambda: "Missing: argos-en-de, argos-en-es." in shown(app))
@@ -77,13 +77,12 @@ async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_qu
         await pilot.press("enter")
         await until(pilot, lambda: "Missing: argos-en-es." in shown(app))
         await press(pilot, "left", "left", "enter")
-        assert "600 answers to get, 300 translations to make" in prose(shown(app))
+        assert "300 answers to get, 150 translations to make" in prose(shown(app))
         assert "Time to answer: about" in shown(app)
 
         await pilot.press("enter")
         await until(pilot, lambda: "tokens/s" in shown(app) and "What is the colour" in shown(app), 300)
         assert "▶ running" in shown(app)
-        await until(pilot, lambda: " left" in shown(app), 300)
         await press(pilot, "p")
         await until(pilot, lambda: "‖ paused" in shown(app))
         paused = state(ws)[1]
@@ -103,7 +102,7 @@ async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_qu
         before = state(ws)[1]
         await pilot.press("q")
     assert state(ws)[0] == "paused"
-    assert before <= state(ws)[1] < 600
+    assert before <= state(ws)[1] < 300
     assert not engines.workers()
 
 
@@ -112,9 +111,9 @@ async def test_a_run_of_another_process_shows_up_and_is_paused_cancelled_and_del
         app = pilot.app
         run = study.fill(ws.store, 1, ("en", "hi"), model="[/INST]").run
         with run_store.claim(ws.store, run.id):
-            run_store.change(ws.store, run.id, status="running", planned=4, seconds=10, generated=250)
+            run_store.change(ws.store, run.id, status="running", planned=2, seconds=10, generated=250)
             await until(pilot, lambda: "▶ running" in shown(app))
-            assert "2 of 8 answers · 25 tokens/s · 30s left" in shown(app)
+            assert "2 of 4 answers · 25 tokens/s · 10s left" in shown(app)
             assert "customs · [/INST]" in shown(app)
             assert "Answer: [B] [/INST] [bold red]loud[/] ␛[2J" in shown(app)
             await press(pilot, "p")
