@@ -148,7 +148,8 @@ def dataset_of(store: Store, run: RunRow) -> DatasetRow:
 
 def find(store: Store, run: RunRow, wanted: TraceFilter) -> list[int]:
     """The answer ids of all matches, by question and then language, the source first."""
-    language, query = col(AnswerRow.language), _matching(col(AnswerRow.id), run, wanted)
+    language, passing = col(AnswerRow.language), select(col(AnswerRow.id)).where(*conditions_of(run, wanted))
+    query = search.narrowed(passing, run.dataset_id, wanted.search)
     return _ids(store, query.order_by(col(AnswerRow.question_id), language != run.source_language, language))
 
 
@@ -158,13 +159,6 @@ def _ids(store: Store, query: Select[Any]) -> list[int]:
         return list(
             json.loads(session.execute(select(func.json_group_array(query.subquery().c.id))).scalar_one())
         )
-
-
-def count(store: Store, run: RunRow, wanted: TraceFilter) -> int:
-    """The number of questions on which two languages are contrasted, or else of traces."""
-    counted = col(AnswerRow.question_id).distinct() if wanted.contrast else col(AnswerRow.id)
-    with store.read() as session:
-        return int(session.execute(_matching(func.count(counted), run, wanted)).scalar_one())
 
 
 def one_for_each_question(store: Store, ids: Sequence[int]) -> list[int]:
@@ -190,12 +184,6 @@ def of_questions(
 ) -> list[Trace]:
     wanted = col(AnswerRow.question_id).in_(among(question_ids)), col(AnswerRow.language).in_(languages)
     return _traces(store, col(AnswerRow.run_id) == run_id, *wanted)
-
-
-def has_question(store: Store, dataset_id: int, key: str) -> bool:
-    query = select(col(QuestionRow.id)).filter_by(dataset_id=dataset_id, key=key)
-    with store.read() as session:
-        return session.scalar(query) is not None
 
 
 def labels(store: Store, dataset_id: int, field: Literal["country", "topic"]) -> list[str]:
@@ -228,7 +216,3 @@ def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
     )
     with store.read() as session:
         return [Trace(*row) for row in session.execute(query)]
-
-
-def _matching(column: Any, run: RunRow, wanted: TraceFilter) -> Select[Any]:
-    return search.narrowed(select(column).where(*conditions_of(run, wanted)), run.dataset_id, wanted.search)

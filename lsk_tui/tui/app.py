@@ -7,6 +7,7 @@ import asyncio
 import gc
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from typing import Any, ClassVar
@@ -18,7 +19,7 @@ from textual.dom import DOMNode
 from textual.events import Event, Key
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
-from textual.theme import Theme
+from textual.theme import BUILTIN_THEMES
 from textual.widgets import Input, Static, TextArea
 
 from lsk_tui.text import printable
@@ -37,35 +38,8 @@ SHADES = {
     "block-cursor-foreground": "auto",
     "scrollbar": "#7f8ab8 40%",
 }
-DARK = Theme(
-    name="lsk-dark",
-    primary="#7aa2f7",
-    secondary="#73c7c0",
-    accent="#e8b06a",
-    success="#8fce84",
-    warning="#e8b06a",
-    error="#f2808f",
-    foreground="#d5daea",
-    background="#14161f",
-    surface="#1b1e2b",
-    panel="#262b3d",
-    variables=SHADES,
-)
-LIGHT = Theme(
-    name="lsk-light",
-    dark=False,
-    primary="#2b59c3",
-    secondary="#0f766e",
-    accent="#a85400",
-    success="#22763a",
-    warning="#a85400",
-    error="#c0263c",
-    foreground="#22263a",
-    background="#fbfbfd",
-    surface="#eff1f6",
-    panel="#e0e4ee",
-    variables=SHADES,
-)
+DARK = replace(BUILTIN_THEMES["tokyo-night"], name="lsk-dark", variables=SHADES)
+LIGHT = replace(BUILTIN_THEMES["atom-one-light"], name="lsk-light", variables=SHADES)
 
 ARROWS = {"j": "down", "k": "up"}
 MOVING = (
@@ -152,8 +126,8 @@ class LskApp(Shell):
     def __init__(self, workspace: Workspace, first: str = SCREENS[0]) -> None:
         super().__init__(workspace)
         self._first = first
-        for theme in (DARK, LIGHT):
-            self.register_theme(theme)
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
         self.theme = f"lsk-{workspace.settings.theme}"
 
     async def on_mount(self) -> None:

@@ -3,7 +3,7 @@
 import pytest
 
 from lsk_tui.store import runs
-from lsk_tui.tui.jobs import as_job
+from lsk_tui.tui.shell import as_job
 from lsk_tui.workflows import assets
 from tests.support import study
 from tests.support.screens import save_turn, small_workspace, studied

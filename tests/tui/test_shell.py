@@ -7,7 +7,7 @@ import threading
 from lsk_tui.errors import LskError
 from lsk_tui.events import Note, Tick
 from lsk_tui.store import runs
-from lsk_tui.tui.jobs import as_job
+from lsk_tui.tui.shell import RunningJob, as_job
 from lsk_tui.tui.widgets.dialogs import Confirm
 from tests.support import study
 from tests.support.tui import messages, opened, press, settle, shown, until
@@ -78,22 +78,22 @@ async def test_jobs_report_fail_stop_and_are_closed_on_quit(workspace):
             closed.append(name)
 
     async with opened(workspace, "traces") as pilot:
-        jobs, screen = pilot.app.jobs, pilot.app.screen
-        jobs.start(
+        screen = pilot.app.screen
+        RunningJob(
             screen, working(), on_event=heard.append, on_done=heard.append, on_end=lambda: heard.append("end")
         )
-        jobs.start(screen, failing())
+        RunningJob(screen, failing())
         await settle(pilot)
         assert heard == [Note("halfway"), 7, "end"]
         assert messages(pilot.app) == ["The [/engine] died.\nResume it."]
 
-        jobs.start(screen, endless("replaced"), on_event=heard.append, replaces="query")
+        RunningJob(screen, endless("replaced"), on_event=heard.append, replaces="query")
         await until(pilot, lambda: Note("replaced") in heard)
-        jobs.start(screen, as_job(lambda: 8), on_done=heard.append, replaces="query")
+        RunningJob(screen, as_job(lambda: 8), on_done=heard.append, replaces="query")
         await settle(pilot)
         assert (heard[-1], closed) == (8, ["replaced"])
 
-        jobs.start(screen, endless("quit"), on_event=heard.append)
+        RunningJob(screen, endless("quit"), on_event=heard.append)
         await until(pilot, lambda: Note("quit") in heard)
         await pilot.press("q")
     assert closed == ["replaced", "quit"]

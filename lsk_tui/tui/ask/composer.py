@@ -1,7 +1,8 @@
-"""Where a question is typed, and the list of earlier ones."""
+"""Where a question is typed, the settings that it is asked with, and the list of earlier ones."""
 
 from collections.abc import Sequence
-from typing import ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -10,14 +11,22 @@ from textual.content import Content
 from textual.widgets import Input, OptionList, TextArea
 from textual.widgets.option_list import Option
 
+from lsk_tui.languages import registry
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import Wording
 from lsk_tui.text import has_uncertain_width, plural, printable
+from lsk_tui.tui.widgets import forms
 from lsk_tui.tui.widgets.drawing import line
-from lsk_tui.tui.widgets.forms import field
+from lsk_tui.tui.widgets.forms import Choice, Form, Typed, field
+from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.ask.turns import Turn
+from lsk_tui.workflows.inventory import Inventory
 
 SEPARATOR = "|"
+METHODS = [
+    ("auto: ask in the one language that the map chooses", "auto"),
+    ("cascade: add languages until one answer leads", "cascade"),
+]
 
 
 class Composer(VerticalGroup):
@@ -104,3 +113,45 @@ def _entry(turns: Sequence[Turn]) -> Content:
     more = f" · {plural(len(turns) - 1, 'follow-up')}" if len(turns) > 1 else ""
     codes = " ".join(reply.language for reply in first.replies)
     return Content.assemble(line(title[:200]), "\n  ", line(f"{first.model} · {codes}{more}", "dim"))
+
+
+class AskForm(Form[Query]):
+    """Gives the settings of the questions that follow."""
+
+    def __init__(self, inventory: Inventory, query: Query) -> None:
+        super().__init__("How to ask", "Apply")
+        self._inventory, self._usual = inventory, query
+
+    def fields(self) -> ComposeResult:
+        query, inventory = self._usual, self._inventory
+        maps: list[tuple[str, str | None]] = [("automatic: this model's closest map, if it has one", None)]
+        maps += [(f"{it.name} ({plural(it.questions, 'question')})", it.name) for it in inventory.maps]
+        sources = [
+            ("whichever language is detected", None),
+            *((registry.name_of(it), it) for it in registry.codes()),
+        ]
+        auto = "Argos if installed, or else the model itself"
+        yield field("Model", forms.model_choice(inventory, query.model or ""))
+        yield field("System", Typed("system", query.system, "a system prompt: instructions for every answer"))
+        yield field("Map", Choice("map", maps, query.map, "Type the path of a map file."))
+        yield field("Method", Choice("method", METHODS, query.method))
+        yield field("I write in", Choice("asked_in", sources, query.asked_in))
+        yield field("Translator", forms.translator_choice(inventory, query.translator or "auto", auto))
+        yield from forms.asking_fields(query)
+
+    def submit(self, values: dict[str, Any]) -> None:
+        self.dismiss(replace(self._usual, **values))
+
+
+def settings_line(query: Query) -> Content:
+    parts = [("model", query.model or "none on disk")]
+    if query.languages:
+        parts.append(("in", forms.language_names(query.languages)))
+    else:
+        parts += [("map", query.map or "automatic")] + [("method", query.method)] * (query.method != "auto")
+    if not query.reasoning:
+        parts.append(("reasoning", "off"))
+    parts += [("thinking", "on")] * query.thinking + [("system prompt", "on")] * bool(query.system)
+    if query.translator not in ("auto", "argos"):
+        parts.append(("translator", query.translator or ""))
+    return Content("   ").join(Content.assemble((f"{name} ", "dim"), line(value)) for name, value in parts)

@@ -17,11 +17,9 @@ from lsk_tui.events import Event
 from lsk_tui.present.turn import answer_of, speaks_for_itself
 from lsk_tui.records import Wording
 from lsk_tui.translation.translator import NotInstalledError
-from lsk_tui.tui.ask.composer import Composer, History
-from lsk_tui.tui.ask.form import AskForm, settings_line
+from lsk_tui.tui.ask.composer import AskForm, Composer, History, settings_line
 from lsk_tui.tui.ask.turn_view import TurnView
-from lsk_tui.tui.jobs import as_job
-from lsk_tui.tui.shell import UseMap
+from lsk_tui.tui.shell import RunningJob, UseMap, as_job
 from lsk_tui.tui.widgets.dialogs import Confirm
 from lsk_tui.tui.widgets.drawing import plain
 from lsk_tui.tui.widgets.forms import LanguagePicker, language_remarks
@@ -250,7 +248,7 @@ use them as keys."""
 
         job = as_job(forget_conversation, self.workspace, name)
         question = Confirm("Forget it?", "The conversation is deleted for good.", "Forget")
-        question.then(lambda: self.lsk.jobs.start(self, job, on_done=forgotten))
+        question.then(lambda: RunningJob(self, job, on_done=forgotten))
 
     def action_copy(self) -> None:
         if self.last:

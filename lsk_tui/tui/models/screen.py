@@ -16,7 +16,7 @@ from lsk_tui.events import Job
 from lsk_tui.languages.registry import name_of
 from lsk_tui.progress import byte_size
 from lsk_tui.store.tables import RunRow
-from lsk_tui.tui.jobs import show_error
+from lsk_tui.tui.shell import RunningJob, show_error
 from lsk_tui.tui.widgets.dialogs import Confirm, Prompt
 from lsk_tui.tui.widgets.drawing import line, lines, plain
 from lsk_tui.tui.widgets.main_screen import MainScreen
@@ -74,17 +74,13 @@ another."""
         self.watch(self.app, "run_id", self.action_reload, init=False)
         status = self.query_one("#hardware", Static)
         job = hardware(self.workspace)
-        self.lsk.jobs.start(
-            self, job, self._show_hardware, lambda it: status.update(plain(f"✗ {it}", "$text-error"))
-        )
+        RunningJob(self, job, self._show_hardware, lambda it: status.update(plain(f"✗ {it}", "$text-error")))
 
     @on(ScreenResume)
     def action_reload(self) -> None:
         if self.is_current:
             run = self.lsk.current_run()
-            self.lsk.jobs.start(
-                self, _survey(self.workspace, run), partial(self._show, run), replaces="survey"
-            )
+            RunningJob(self, _survey(self.workspace, run), partial(self._show, run), replaces="survey")
 
     def _show_hardware(self, hardware: Hardware) -> None:
         mark = (

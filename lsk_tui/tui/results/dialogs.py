@@ -17,10 +17,10 @@ from lsk_tui.present.document import Document, Section
 from lsk_tui.present.figures import cell_text
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
-from lsk_tui.tui.jobs import as_job
+from lsk_tui.tui.shell import RunningJob, as_job
 from lsk_tui.tui.widgets.dialogs import Confirm, Dialog, Pick, Prompt
 from lsk_tui.tui.widgets.drawing import Fitted, sections
-from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.results.changes import check_runs
 from lsk_tui.workflows.traces.finding import TraceFilter
 
@@ -69,7 +69,7 @@ class ChangesDialog(DocumentDialog[TraceFilter]):
             self.query_one(VerticalScroll).scroll_home(animate=False)
 
         prompt = Prompt("Set a limit", "How many points of accuracy may a language lose and still pass?", "3")
-        prompt.ask(lambda text: self.lsk.jobs.start(self, as_job(check, text), show, replaces="limit"))
+        prompt.ask(lambda text: RunningJob(self, as_job(check, text), show, replaces="limit"))
 
 
 class Explaining(JobStatus):

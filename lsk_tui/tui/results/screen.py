@@ -25,10 +25,9 @@ from lsk_tui.present.html.report_page import write_report_page
 from lsk_tui.present.report import languages, methods, routing, tested_on
 from lsk_tui.present.verdict import verdict
 from lsk_tui.store.tables import MapRow, RunRow
-from lsk_tui.tui.jobs import as_job, errors_shown, show_error
 from lsk_tui.tui.results.dialogs import ChangesDialog, Explaining
 from lsk_tui.tui.results.heat_map import HeatMap
-from lsk_tui.tui.shell import UseMap
+from lsk_tui.tui.shell import RunningJob, UseMap, as_job, errors_shown, show_error
 from lsk_tui.tui.widgets.dialogs import Pick, ask_where_to_save
 from lsk_tui.tui.widgets.drawing import Fitted, line, plain, sections
 from lsk_tui.tui.widgets.forms import whole_number
@@ -120,7 +119,7 @@ Only Explain asks the model again. Everything else is worked out from the stored
                 self._say("Working out the results…")
                 self.options = replace(self.options, by=())  # its questions may have other columns
             job = as_job(build_findings, self.workspace, run, self.options.by)
-            self.lsk.jobs.start(self, job, self._take_findings, self._failed, replaces="findings")
+            RunningJob(self, job, self._take_findings, self._failed, replaces="findings")
 
     def _say(self, text: str) -> None:
         self.report = self.found = None

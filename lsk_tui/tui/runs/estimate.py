@@ -17,7 +17,7 @@ from lsk_tui.records import LOCAL
 from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
 from lsk_tui.tui.widgets.drawing import line, lines, plain
 from lsk_tui.tui.widgets.forms import STYLES, language_names, problem
-from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.assets import pull_all
 from lsk_tui.workflows.inventory import Inventory
 from lsk_tui.workflows.readiness import Readiness, Work, check_run

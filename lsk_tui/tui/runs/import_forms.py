@@ -13,7 +13,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.tui.widgets.dialogs import user_path
 from lsk_tui.tui.widgets.forms import Choice, Completer, Form, Typed, field, tick_field
-from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.data.importing import FORMATS, KEY_STYLES, ImportOptions, ImportSummary, import_files
 from lsk_tui.workflows.data.recorded.importing import AnswerOptions, AnswerSummary, import_answers
 

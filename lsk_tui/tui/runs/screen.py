@@ -22,10 +22,10 @@ from textual.widgets.option_list import Option
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress
 from lsk_tui.text import plural
-from lsk_tui.tui.jobs import RunningJob, as_job, show_error
 from lsk_tui.tui.runs import jobs as run_jobs
 from lsk_tui.tui.runs.jobs import Overview
 from lsk_tui.tui.runs.view import RunList, RunView
+from lsk_tui.tui.shell import RunningJob, as_job, show_error
 from lsk_tui.tui.widgets.dialogs import Confirm
 from lsk_tui.tui.widgets.drawing import line
 from lsk_tui.tui.widgets.main_screen import MainScreen
@@ -68,7 +68,9 @@ class Welcome(Container):
         options.border_title = "Start here"
         options.set_options(
             Option(
-                Content.assemble((f"{key}  ", "bold $accent"), (title, "bold"), "\n   ", line(about, "dim")),
+                Content.assemble(
+                    (f"{key}  ", "bold $text-accent"), (title, "bold"), "\n   ", line(about, "dim")
+                ),
                 action,
             )
             for key, title, about, action in ((run, *STEPS) if datasets else STEPS)
@@ -129,7 +131,7 @@ works on in another terminal appear here too."""
     @on(ScreenResume)
     def poll(self) -> None:
         job = as_job(run_jobs.overview, self.workspace, self.lsk.run_id, self._overview)
-        self._polling = self.lsk.jobs.start(self, job, on_done=self._show, replaces="poll")
+        self._polling = RunningJob(self, job, on_done=self._show, replaces="poll")
 
     def _show(self, overview: Overview) -> None:
         before, self._overview = self._overview, overview
@@ -177,7 +179,7 @@ works on in another terminal appear here too."""
             if self.is_active:
                 getattr(setup, step)(self)
 
-        self.lsk.jobs.start(self, as_job(import_module, "lsk_tui.tui.runs.setup"), ready, replaces="setup")
+        RunningJob(self, as_job(import_module, "lsk_tui.tui.runs.setup"), ready, replaces="setup")
 
     def action_demo(self) -> None:
         start = partial(self.start, run_jobs.demo(self.workspace), self._demo_done)
@@ -237,7 +239,7 @@ works on in another terminal appear here too."""
     def action_pause(self) -> None:
         chosen = self.chosen
         if chosen and chosen.status == "running" and chosen.id != self._working_on:
-            self.lsk.jobs.start(self, as_job(managing.pause, self.workspace, chosen.id), on_end=self.poll)
+            RunningJob(self, as_job(managing.pause, self.workspace, chosen.id), on_end=self.poll)
         else:
             self.status.stop()
 
@@ -262,7 +264,7 @@ works on in another terminal appear here too."""
     def _halt(self, run_id: int, then: run_jobs.RunAction) -> None:
         if run_id == self._working_on:
             self.status.stop()
-        self.lsk.jobs.start(self, run_jobs.halt(self.workspace, run_id, then), on_end=self.poll)
+        RunningJob(self, run_jobs.halt(self.workspace, run_id, then), on_end=self.poll)
 
     def action_traces(self) -> None:
         self.lsk.open_traces(TraceFilter())

@@ -7,7 +7,6 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical, VerticalScroll
 from textual.content import Content
 from textual.widgets import OptionList, Static
-from textual.widgets.option_list import Option
 
 from lsk_tui.languages.registry import is_rtl, name_of
 from lsk_tui.present import trace as words
@@ -41,17 +40,10 @@ class RunList(OptionList):
         return self.runs[self.highlighted] if self.runs and self.highlighted is not None else None
 
     def show(self, runs: Sequence[RunRecord], run_id: int | None) -> None:
-        ids = [run.id for run in runs]
-        same = ids == [run.id for run in self.runs]
-        self.runs = runs
-        rows = [_row(run, 24 if self.screen.has_class("-wide") else 8) for run in runs]
+        self.runs, width = runs, 24 if self.screen.has_class("-wide") else 8
         with self.prevent(OptionList.OptionHighlighted):
-            if same:
-                for index, row in enumerate(rows):
-                    self.replace_option_prompt_at_index(index, row)
-            else:
-                self.set_options(map(Option, rows))
-            self.highlighted = ids.index(run_id) if run_id in ids else 0 if ids else None
+            self.set_options(_row(run, width) for run in runs)
+            self.highlighted = next((at for at, run in enumerate(runs) if run.id == run_id), 0)
 
 
 def _row(run: RunRecord, width: int) -> Content:

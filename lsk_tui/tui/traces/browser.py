@@ -1,24 +1,21 @@
 """The list of traces with the reader beside it, and what can be done to the trace in view."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from typing import ClassVar, Literal
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
-from textual.message import Message
 
 from lsk_tui.present import trace as words
 from lsk_tui.text import printable
-from lsk_tui.tui.jobs import errors_shown
-from lsk_tui.tui.shell import InShell, in_order
+from lsk_tui.tui.shell import InShell, errors_shown, in_order
+from lsk_tui.tui.traces.dialogs import NoteDialog, TagsDialog
 from lsk_tui.tui.traces.listing import TraceList
-from lsk_tui.tui.traces.notes import NoteDialog, TagsDialog
 from lsk_tui.tui.traces.probing import Probing
 from lsk_tui.tui.traces.reader import Pair, TraceView, partner
-from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.traces import annotating, finding, probes
 from lsk_tui.workflows.traces.finding import Found, Trace
 from lsk_tui.workflows.traces.rows import Row
@@ -47,19 +44,13 @@ class TraceBrowser(InShell, Container):
         Binding("left_square_bracket", "step(-1)", "Previous row", show=False, tooltip="Go back a row"),
     )
 
-    class Noted(Message):
-        """A note changed, so the filter may now give other traces."""
-
-    @dataclass
-    class TagChosen(Message):
-        """The traces with this tag are wanted."""
-
-        tag: str
-
-    def __init__(self) -> None:
+    def __init__(self, status: JobStatus, noted: Callable[[], None], list_tag: Callable[[str], None]) -> None:
+        """`noted` is called when a note has changed, and `list_tag` when a tag's traces are wanted."""
         super().__init__()
+        self._after_note, self.list_tag = noted, list_tag
         self.list = TraceList(self.workspace)
         self.view = TraceView()
+        self.probing = Probing(status)
         self.mode: Mode = "list"
         self._pair: Pair | None = None
         self._row: Row | None = None
@@ -70,10 +61,6 @@ class TraceBrowser(InShell, Container):
     def compose(self) -> ComposeResult:
         yield self.list
         yield self.view
-
-    @cached_property
-    def probing(self) -> Probing:
-        return Probing(self.workspace, self.screen.query_one(JobStatus))
 
     @property
     def pair(self) -> Pair | None:
@@ -114,9 +101,6 @@ class TraceBrowser(InShell, Container):
             self._draw()
             self.screen.refresh_bindings()
 
-    def on_trace_list_moved(self) -> None:
-        self._draw()
-
     def on_click(self, event: events.Click) -> None:
         """Start reading the pane that was clicked."""
         panes = event.widget.ancestors_with_self if event.widget else []
@@ -125,6 +109,7 @@ class TraceBrowser(InShell, Container):
                 self.action_other_side()
             self.set_mode("reading" if self.mode == "list" else self.mode)
 
+    @on(TraceList.Moved)
     def _draw(self) -> None:
         if (pair := self.pair) and (found := self.list.found):
             self.view.show(pair, found, self.probing.passages, self.list.place, reading=self.mode != "list")
@@ -216,9 +201,6 @@ class TraceBrowser(InShell, Container):
         elif self.trace:
             self.toggle_tag(self.trace, self._last_tag)
 
-    def list_tag(self, tag: str) -> None:
-        self.post_message(self.TagChosen(tag))
-
     def known_tags(self) -> list[str]:
         """The tags in use. New ones go last, so that a tag keeps its digit while the screen lives."""
         self._tags = list(dict.fromkeys([*self._tags, *annotating.known_tags(self.workspace)]))
@@ -241,7 +223,7 @@ class TraceBrowser(InShell, Container):
         """Read the notes again at once: the next key may write to the same one."""
         self._last_tag = tag or self._last_tag
         self.list.show(self.list.found, None)
-        self.post_message(self.Noted())
+        self._after_note()
 
     def _called(self, trace: Trace) -> str:
         return f"{trace.question.key} · {words.side(trace, self.list.found.names if self.list.found else {})}"

@@ -19,11 +19,10 @@ from lsk_tui.present.translation import review
 from lsk_tui.records import Wording
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural, printable
-from lsk_tui.tui.jobs import as_job
-from lsk_tui.tui.shell import InShell
+from lsk_tui.tui.shell import InShell, RunningJob, as_job
 from lsk_tui.tui.widgets.dialogs import Dialog, Pick, Prompt, ask_where_to_save, user_path
 from lsk_tui.tui.widgets.drawing import line, plain, sentences
-from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.translate import corrections
 from lsk_tui.workflows.translate.correction_files import export_translations, import_corrections
@@ -154,7 +153,7 @@ Your correction is used instead of any translator's. To accept a translation as 
             Pick("Language", options, self._which.languages).ask(lambda codes: self._narrow(languages=codes))
 
         job = as_job(corrections.rates, self.workspace, self._dataset, replace(self._which, languages=()))
-        self.lsk.jobs.start(self, job, on_done=offer, replaces="rates")
+        RunningJob(self, job, on_done=offer, replaces="rates")
 
     def _narrow(self, **conditions: Any) -> None:
         self._which, self._offset = replace(self._which, **conditions), 0
@@ -172,16 +171,14 @@ Your correction is used instead of any translator's. To accept a translation as 
 
         def save(wording: Wording) -> None:
             job = as_job(corrections.correct, self.workspace, entry.question, entry.wording.language, wording)
-            self.lsk.jobs.start(self, job, on_done=saved)
+            RunningJob(self, job, on_done=saved)
 
         CorrectionDialog(entry).ask(save)
 
     def action_export(self) -> None:
         def write(path: Path) -> None:
             job = as_job(export_translations, self.workspace, self._dataset, self._which, None, path)
-            self.lsk.jobs.start(
-                self, job, lambda n: self.notify(f"Wrote {plural(n, 'translation')} to {path}.")
-            )
+            RunningJob(self, job, lambda n: self.notify(f"Wrote {plural(n, 'translation')} to {path}."))
 
         message = "Edit `question` and the `choice_` columns in the file, then press i here to import it."
         ask_where_to_save("Export translations", message, "translations.csv", write)

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import trace as words
 from lsk_tui.present.trace import Passage
-from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.traces import probes
 from lsk_tui.workflows.traces.finding import Trace
-from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from lsk_tui.translation.pipeline import Translated
@@ -20,8 +19,8 @@ if TYPE_CHECKING:
 class Probing:
     """The translations and second tries of the traces that were looked into."""
 
-    def __init__(self, ws: Workspace, status: JobStatus) -> None:
-        self._ws, self._status = ws, status
+    def __init__(self, status: JobStatus) -> None:
+        self._ws, self._status = status.workspace, status
         self._attempts: Counter[int] = Counter()
         self._english: dict[int, dict[str, Translated]] = {}
         self._shuffled: dict[int, list[Passage]] = {}

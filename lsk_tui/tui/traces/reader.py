@@ -21,7 +21,7 @@ from lsk_tui.workflows.traces.finding import Found, Trace, search_patterns
 from lsk_tui.workflows.traces.loops import FOLD
 
 MOST_BLOCKS = 9  # four passages may be right to left, each between others that are not
-HEADING, REASONING = "bold $secondary", "bold underline $secondary"
+HEADING, REASONING = "bold $text-secondary", "bold underline $text-secondary"
 
 
 @dataclass(frozen=True)

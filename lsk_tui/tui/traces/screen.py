@@ -5,20 +5,20 @@ from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-from textual import getters
+from textual import getters, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, HorizontalGroup
+from textual.events import ScreenResume
 from textual.timer import Timer
 from textual.widgets import Input, Static
 
 from lsk_tui.present.html.rendering import write_traces_page
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
-from lsk_tui.tui.jobs import RunningJob, as_job
-from lsk_tui.tui.shell import ShowTraces, in_order
+from lsk_tui.tui.shell import RunningJob, ShowTraces, as_job, in_order
 from lsk_tui.tui.traces.browser import TraceBrowser
-from lsk_tui.tui.traces.filters import FilterDialog
+from lsk_tui.tui.traces.dialogs import FilterDialog
 from lsk_tui.tui.traces.listing import TraceList
 from lsk_tui.tui.widgets.dialogs import Pick, Prompt, ask_where_to_save
 from lsk_tui.tui.widgets.drawing import line, plain
@@ -82,16 +82,13 @@ phrase in "double quotes"."""
             yield Static(id="summary")
         yield Static(id="advice")
         with Container(id="content"):
-            yield TraceBrowser()
+            yield TraceBrowser(self.status, self._noted, self._list_tag)
             yield Static(id="nothing", classes="empty")
         yield self.status
 
     def on_mount(self) -> None:
         self.watch(self.app, "run_id", self._follow_run, init=False)
         self.set_interval(POLL_SECONDS, self._poll)
-        self._follow_run()
-
-    def on_screen_resume(self) -> None:
         self._follow_run()
 
     def show(self, wanted: TraceFilter) -> None:
@@ -112,6 +109,7 @@ phrase in "double quotes"."""
         if self._finding is None or not self._finding.running:
             self._follow_run()
 
+    @on(ScreenResume)
     def _follow_run(self) -> None:
         """Keep up with another run being chosen, and with new answers in this one."""
         if self.run is not None and not self.is_active:
@@ -148,7 +146,7 @@ phrase in "double quotes"."""
 
         if start != "stay":
             self.query_one("#summary", Static).update("Searching…", layout=False)
-        self._finding = self.lsk.jobs.start(self, as_job(find), lambda it: self._list(*it), replaces="find")
+        self._finding = RunningJob(self, as_job(find), lambda it: self._list(*it), replaces="find")
 
     def _list(self, found: Found | None, row: int | None) -> None:
         self.found = found
@@ -164,12 +162,12 @@ phrase in "double quotes"."""
             if self.browser.mode != "list":
                 self.browser.set_mode("list")
 
-    def on_trace_browser_noted(self) -> None:
+    def _noted(self) -> None:
         if self._wanted.noted or self._wanted.tag:
             self._find("stay")
 
-    def on_trace_browser_tag_chosen(self, event: TraceBrowser.TagChosen) -> None:
-        self.show(TraceFilter(tag=event.tag, against=self._wanted.against))
+    def _list_tag(self, tag: str) -> None:
+        self.show(TraceFilter(tag=tag, against=self._wanted.against))
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._wanted = replace(self._wanted, search=event.value)

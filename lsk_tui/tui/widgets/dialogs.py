@@ -7,9 +7,9 @@ from typing import Any, ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import HorizontalGroup, Vertical, VerticalScroll
+from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
-from textual.widgets import Button, Input, OptionList, Static
+from textual.widgets import Input, OptionList, Static
 
 from lsk_tui.tui.shell import InShell
 from lsk_tui.tui.widgets.drawing import line, plain
@@ -41,36 +41,6 @@ class Dialog(InShell, ModalScreen[T | None]):
         self.app.push_screen(self, lambda answer: None if answer is None else then(answer))
 
 
-class Confirm(Dialog[bool]):
-    """Gives True for a yes. Enter alone means no, unless the step is `harmless`."""
-
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y", "dismiss(True)", "Yes"),
-        Binding("n", "dismiss", "No"),
-        Binding("left,right", "app.focus_next", show=False),
-    ]
-
-    def __init__(self, title: str, message: str, yes: str, *, harmless: bool = False) -> None:
-        super().__init__(title, f"y {yes.lower()} · esc close")
-        self._message, self._yes, self._harmless = message, yes, harmless
-
-    def on_mount(self) -> None:
-        self.set_focus(self.query_one("#yes" if self._harmless else "#no"))
-
-    def body(self) -> ComposeResult:
-        yield VerticalScroll(Static(plain(self._message)), id="said")
-        with HorizontalGroup(classes="buttons"):
-            yield Button(line(self._yes), "primary" if self._harmless else "error", id="yes", compact=True)
-            yield Button("Close" if self._harmless else "Cancel", id="no", compact=True)
-
-    def on_button_pressed(self, event: Button.Pressed) -> None:
-        self.dismiss(event.button.id == "yes")
-
-    def then(self, action: Callable[[], Any]) -> None:
-        """Show the dialog, and act only on a yes."""
-        self.ask(lambda yes: action() if yes else None)
-
-
 class Prompt(Dialog[str]):
     """Asks for one line, such as a file name."""
 
@@ -91,6 +61,8 @@ class Prompt(Dialog[str]):
 class Pick(Dialog[T]):
     """Gives the value of the chosen (label, value) pair, or text typed at the prompt `other`."""
 
+    AUTO_FOCUS = "OptionList"
+
     def __init__(
         self,
         title: str,
@@ -104,7 +76,7 @@ class Pick(Dialog[T]):
 
     def body(self) -> ComposeResult:
         if self._about:
-            yield VerticalScroll(Static(plain(self._about + "\n")), id="said", can_focus=False)
+            yield VerticalScroll(Static(plain(self._about + "\n")), id="said")
         options = OptionList(*(line(label) for label, _ in self._options), *["Another…"] * bool(self._other))
         options.highlighted = next((i for i, it in enumerate(self._options) if it[1] == self._current), 0)
         yield options
@@ -117,6 +89,20 @@ class Pick(Dialog[T]):
 
     def _take(self, typed: Any) -> None:
         self.dismiss(typed)
+
+
+class Confirm(Pick[bool]):
+    """Gives True for a yes. Enter alone means no, unless the step is `harmless`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "dismiss(True)"), Binding("n", "dismiss")]
+
+    def __init__(self, title: str, message: str, yes: str, *, harmless: bool = False) -> None:
+        options = [(f"y  {yes}", True), ("n  Close" if harmless else "n  Cancel", False)]
+        super().__init__(title, options, harmless, about=message)
+
+    def then(self, action: Callable[[], Any]) -> None:
+        """Show the dialog, and act only on a yes."""
+        self.ask(lambda yes: action() if yes else None)
 
 
 def user_path(typed: str) -> Path:

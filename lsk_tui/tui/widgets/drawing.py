@@ -20,7 +20,7 @@ from lsk_tui.present.figures import cell_text, points
 from lsk_tui.text import one_line, printable
 
 STYLES = {"": "", "strong": "bold", "soft": "dim", "good": "$text-success", "caution": "$text-warning"}
-BARS = {"strong": "$accent", "soft": "$foreground"}
+BARS = {"strong": "$text-accent", "soft": "$foreground"}
 OUTCOMES = {"right": "$text-success", "wrong": "$text-error", "unanswered": "$text-warning", "missing": "dim"}
 HEADER = "$text-secondary"
 NARROWEST_BAR = 7

@@ -19,7 +19,7 @@ from lsk_tui.progress import byte_size
 from lsk_tui.records import ENGLISH, LOCAL
 from lsk_tui.tui.widgets.dialogs import Dialog, Pick
 from lsk_tui.tui.widgets.drawing import line, plain
-from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.widgets.main_screen import JobStatus
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.ask.query import Query
@@ -132,7 +132,7 @@ class Choice(Static, can_focus=True):
         self.options, self.value, self._other = options, value, other
 
     def render(self) -> Content:
-        return Content.assemble(("▾ ", "$accent"), line(self.describe()))
+        return Content.assemble(("▾ ", "$text-accent"), line(self.describe()))
 
     def describe(self) -> str:
         return next((label for label, value in self.options if value == self.value), str(self.value))
@@ -191,11 +191,9 @@ class LanguagePicker(Dialog[tuple[str, ...]]):
         for index, code in enumerate(self._codes):
             self.query_one(OptionList).replace_option_prompt_at_index(index, self._row(code))
 
+    @on(OptionList.OptionSelected)
     def action_tick(self) -> None:
         self._choose(self._chosen ^ {self._codes[self.query_one(OptionList).highlighted or 0]})
-
-    def on_option_list_option_selected(self) -> None:
-        self.action_tick()
 
     def action_all(self) -> None:
         every = set(registry.codes())

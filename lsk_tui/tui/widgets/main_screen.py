@@ -1,7 +1,7 @@
-"""What the five main screens have in common: the top line of tabs with the current run, and the footer."""
+"""What the screens share: the line of tabs, the line that says what a job is doing, and the footer."""
 
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Callable, Iterable
+from typing import Any, ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -11,12 +11,76 @@ from textual.screen import Screen
 from textual.style import Style
 from textual.widgets import Footer, Input, Static, TextArea
 
+from lsk_tui.errors import LskError
+from lsk_tui.events import Event, Job, Note, Progress
+from lsk_tui.progress import Meter
 from lsk_tui.text import one_line
-from lsk_tui.tui.shell import InShell
-from lsk_tui.tui.widgets.drawing import line
-from lsk_tui.tui.widgets.job_status import JobStatus
+from lsk_tui.tui.shell import InShell, RunningJob
+from lsk_tui.tui.widgets.drawing import bar, line
 
 SCREENS = ("runs", "results", "traces", "ask", "models")
+T = TypeVar("T")
+BAR_WIDTH = 16
+
+
+class JobStatus(InShell, Static):
+    """A job's notes and progress, on one line that takes no room while there is no job."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._meters: dict[str, Meter] = {}
+        self.job: RunningJob[Any] | None = None
+        self.display = False
+
+    @property
+    def working(self) -> bool:
+        return self.job is not None and self.job.running
+
+    def follow(
+        self,
+        job: Job[T],
+        doing: str,
+        on_done: Callable[[T], object],
+        on_error: Callable[[LskError], object] | None = None,
+        *,
+        on_event: Callable[[Event], object] | None = None,
+        on_end: Callable[[], object] | None = None,
+        replaces: str | None = "status",
+    ) -> None:
+        """Start a job, and say `doing` and then its progress until it ends. See `RunningJob`."""
+
+        def ended() -> None:
+            if self.job is started:
+                self._meters.clear()
+                self.display = False
+            if on_end:
+                on_end()
+            self.screen.refresh_bindings()
+
+        self.say(doing)
+        started = self.job = RunningJob(self, job, on_done, on_error, on_event or self.show, ended, replaces)
+        self.screen.refresh_bindings()
+
+    def stop(self) -> bool:
+        """Stop the job, and say whether there was one to stop."""
+        if self.job is None or self.job.stopped or not self.working:
+            return False
+        self.job.stop()
+        self.say("Stopping…")
+        return True
+
+    def say(self, text: str, style: str = "") -> None:
+        self.update(line(text, style))
+        self.display = True
+
+    def show(self, event: Event) -> None:
+        if isinstance(event, Note):
+            self.say(event.text, "$text-warning" if event.warning else "")
+        elif isinstance(event, Progress):
+            meter = self._meters.setdefault(event.task, Meter(event))
+            drawn = bar(event.done / event.total if event.total else 0, BAR_WIDTH)
+            self.update(Content.assemble(drawn, " ", line(f"{event.task}: {meter.describe(event)}")))
+            self.display = True
 
 
 def tab(label: str, action: str, *, active: bool = False) -> Content:
@@ -68,7 +132,7 @@ class MainScreen(InShell, Screen[None]):
             for digit, name in enumerate(SCREENS, 1)
         )
         self.query_one(TabBar).show(
-            [line("lsk", "bold $accent") + " ", *tabs], tab(one_line(run), "app.choose_run")
+            [line("lsk", "bold $text-accent") + " ", *tabs], tab(one_line(run), "app.choose_run")
         )
 
     def action_leave_field(self) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
 from lsk_tui.languages.codes import find_code
-from lsk_tui.store import notes, runs, traces
+from lsk_tui.store import notes, questions, runs, traces
 from lsk_tui.store.search import patterns as search_patterns
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.store.trace_filter import Outcome, QuestionSet, TraceFilter
@@ -101,7 +101,7 @@ def facets(ws: Workspace, run: RunRow, against: int | None = None) -> dict[str, 
 def as_stored(ws: Workspace, run: RunRow, typed: TraceFilter) -> TraceFilter:
     """The filter with names as the run spells them. An unknown name is an error, not an empty list."""
     known = facets(ws, run, typed.against)
-    if typed.question is not None and not traces.has_question(ws.store, run.dataset_id, typed.question):
+    if typed.question is not None and typed.question not in questions.ids_by_key(ws.store, run.dataset_id):
         raise LskError(f"There is no question {typed.question!r}.", "Each id starts a line of `lsk traces`.")
     if typed.against is not None:
         require_comparable(run, other := runs.get(ws.store, typed.against))
@@ -150,8 +150,10 @@ def find(ws: Workspace, run: RunRow, wanted: TraceFilter) -> Found:
     found = Found(run, wanted, ids, rows, run_names(ws, run, wanted.against))
     if not (wanted.contrast or wanted.run_contrast):
         return found
-    count = traces.count(ws.store, run, wanted) if wanted.contrast and wanted.against else len(rows)
-    return replace(found, both_ways=(count, traces.count(ws.store, run, reverse(wanted))))
+    both = [ids, traces.find(ws.store, run, reverse(wanted))]
+    if wanted.contrast:
+        both = [traces.one_for_each_question(ws.store, each) for each in both]
+    return replace(found, both_ways=(len(both[0]), len(both[1])))
 
 
 def read(ws: Workspace, ids: Sequence[int]) -> Iterator[Trace]:
