@@ -5,7 +5,16 @@ import gc
 import pytest
 from textual.css.stylesheet import Stylesheet
 
+from tests.support.screens import small_workspace
+
 PARSED = {}
+
+
+@pytest.fixture
+def ws(isolated):
+    """A workspace that is offline, and has few clusters."""
+    with small_workspace() as workspace:
+        yield workspace
 
 
 @pytest.fixture(autouse=True)

@@ -2,19 +2,11 @@
 
 from dataclasses import replace
 
-import pytest
-
 from lsk_tui.records import Wording
 from lsk_tui.workflows.ask import turns
 from tests.support import argos, engines
-from tests.support.screens import fill_in, prose, save_turn, small_workspace
+from tests.support.screens import fill_in, prose, save_turn
 from tests.support.tui import messages, opened, paste, press, settle, shown, until
-
-
-@pytest.fixture
-def ws():
-    with small_workspace() as workspace:
-        yield workspace
 
 
 async def test_several_languages_a_follow_up_stopping_and_a_crash(ws, with_assets):

@@ -2,19 +2,11 @@
 
 from pathlib import Path
 
-import pytest
-
 from lsk_tui.store import runs
 from tests.support import study
 from tests.support.pages import headline
-from tests.support.screens import prose, small_workspace, studied
+from tests.support.screens import prose, studied
 from tests.support.tui import messages, opened, paste, press, shown, until
-
-
-@pytest.fixture
-def ws():
-    with small_workspace() as workspace:
-        yield workspace
 
 
 async def test_verdict_heat_map_and_the_traces_of_a_cell(ws):

@@ -11,14 +11,8 @@ from lsk_tui.tui.widgets.forms import whole_number
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.run import demo, managing
 from tests.support import argos, engines, study
-from tests.support.screens import fill_in, prose, small_workspace
+from tests.support.screens import fill_in, prose
 from tests.support.tui import messages, opened, paste, press, settle, shown, until
-
-
-@pytest.fixture
-def ws():
-    with small_workspace() as workspace:
-        yield workspace
 
 
 def state(ws):
@@ -41,7 +35,7 @@ async def test_from_an_empty_folder_through_the_demo_to_a_routed_answer(ws, with
         fill_in(pilot.app, max_tokens=4)
         await press(pilot, "ctrl+s", "enter")
         (turn,) = turns.history(ws)
-        assert turn.decision.map == "demo-tiny"
+        assert turn.decision.map == "demo-tiny-direct"
         assert f"Answer: {turn.reply.letter}." in shown(pilot.app)
     assert not engines.workers()
 

@@ -206,16 +206,16 @@ async def test_flagged_translations_are_corrected_exported_and_imported(workspac
     assert [(wording.language, wording.question) for wording in corrected] == [("th", "ใหม่"), ("bn", "নতুন")]
 
 
-async def test_a_suspect_key_is_found_corrected_and_excluded(workspace, lsk):
+async def test_a_suspect_key_is_found_corrected_and_excluded(ws, lsk):
     rows = "".join(f"{n},Which is {n}?,this,that,A\n" for n in (1, 2))
     Path("q.csv").write_text("id,question,A,B,answer\n" + rows)
     lsk("import", "q.csv", "--name", "quiz")
     rows = "".join(f"1,{code},A\n2,{code},B\n" for code in ("en", "de", "es"))
     Path("a.csv").write_text("id,language,answer\n" + rows)
     lsk("import-answers", "a.csv", "--dataset", "quiz", "--model", "m")
-    with workspace.store.write() as session:
+    with ws.store.write() as session:
         session.execute(update(AnswerRow).values(probability=0.99))
-    async with opened(workspace, "traces") as pilot:
+    async with opened(ws, "traces") as pilot:
         app = pilot.app
         await press(pilot, "f", "k", "k", "k", "space", "f")
         assert "3 traces · suspect key" in shown(app) and "Press K" in shown(app)
