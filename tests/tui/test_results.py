@@ -44,6 +44,11 @@ async def test_verdict_heat_map_and_the_traces_of_a_cell(ws):
         assert "HDBSCAN · * best language" in shown(app)
         await press(pilot, "tab")
         assert "Bengali" in shown(app)
+        usual = screen.report.folds
+        await press(pilot, "f")
+        assert bool(screen.report.folds) != bool(usual)
+        await press(pilot, "f")
+        assert bool(screen.report.folds) == bool(usual)
     assert runs.size(ws.store, made.run.id) == answers
 
 

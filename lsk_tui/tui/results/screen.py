@@ -225,7 +225,7 @@ Only Explain asks the model again. Everything else is worked out from the stored
         self.action_page("map")
 
     def action_folds(self) -> None:
-        self._change(folds=None if self.options.folds else FOLDS)
+        self._change(folds=1 if self.report and self.report.folds else FOLDS)
 
     def action_step(self, step: int) -> None:
         k = self.options.clusters or self.workspace.settings.clusters

@@ -91,7 +91,8 @@ class FilterDialog(Form[TraceFilter]):
         values["languages"] = tuple(dict.fromkeys(code for code in (first, second) if code))
         values["contrast"] = (right, wrong) if isinstance(right, str) else None
         values["run_contrast"] = (right, wrong) if isinstance(right, int) else None
-        self.dismiss(replace(self._wanted, **dict.fromkeys(("country", "topic", "tag")) | values))
+        unoffered: dict[str, Any] = dict.fromkeys(("country", "topic", "tag"))
+        self.dismiss(replace(self._wanted, **(unoffered | values)))
 
 
 class NoteDialog(Dialog[None]):

@@ -69,7 +69,7 @@ class Form(Dialog[T]):
         self.query_one("#messages").display = False
         try:
             typed = {it.id: it.read(it.value.strip()) for it in self.query(Typed)}
-            chosen = {it.id: it.value for kind in (Choice, Check) for it in self.query(kind)}
+            chosen = {it.id: it.value for it in self.query("*") if isinstance(it, Choice | Check)}
             self.submit({str(name): value for name, value in (typed | chosen).items()})
         except LskError as error:
             self.complain(error)
