@@ -22,7 +22,7 @@ from lsk_tui.workflows.results.findings import build_findings
 from lsk_tui.workflows.results.matrix import embedded, load_matrix
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.run import managing
-from lsk_tui.workflows.traces import annotating, export, finding, rows
+from lsk_tui.workflows.traces import annotating, export, finding
 from lsk_tui.workflows.workspace import Workspace
 
 T = TypeVar("T")
@@ -135,7 +135,7 @@ class Run:
             suspect=suspect,
         )
         found = finding.find(self._ws, run, finding.as_stored(self._ws, run, typed))
-        return list(export.records(found, rows.matches(self._ws, found, found.ids[:limit])))
+        return list(export.records(found, finding.matches(self._ws, found, found.ids[:limit])))
 
     def tags(self) -> dict[str, dict[str, int]]:
         """How many traces have each tag, by language."""

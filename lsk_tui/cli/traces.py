@@ -85,7 +85,7 @@ def traces(
     """Filter, search and show a run's traces."""
     from lsk_tui.cli import traces_text
     from lsk_tui.workflows.traces import export as traces_export
-    from lsk_tui.workflows.traces import rows
+    from lsk_tui.workflows.traces import finding
 
     if as_json and (english or shuffle):
         raise LskError("--json writes traces as they are stored.", "Leave out --english and --shuffle.")
@@ -93,10 +93,12 @@ def traces(
         found = _find(ws, given)
         if as_json:
             contrast = found.both_ways and dict(zip(("questions", "reverse"), found.both_ways, strict=True))
-            listed = traces_export.records(found, rows.matches(ws, found, found.ids[offset : offset + limit]))
+            listed = traces_export.records(
+                found, finding.matches(ws, found, found.ids[offset : offset + limit])
+            )
             write_json({"matching": len(found.ids), "contrast": contrast, "traces": list(listed)}, 2)
             return
-        page = [row for _, row in rows.read(ws, found, found.rows[offset : offset + limit])]
+        page = [row for _, row in finding.read_rows(ws, found, found.rows[offset : offset + limit])]
         if full or prompt or english or shuffle or given.question:
             traces_text.show_whole(ws, found, page, prompt=prompt, english=english, shuffle=shuffle)
         else:

@@ -12,8 +12,7 @@ from lsk_tui.cli.output import drive, next_page, out, say, show
 from lsk_tui.present import trace as words
 from lsk_tui.text import has_uncertain_width, one_line, printable
 from lsk_tui.workflows.traces import finding, probes
-from lsk_tui.workflows.traces.finding import Found, Trace
-from lsk_tui.workflows.traces.rows import Row
+from lsk_tui.workflows.traces.finding import Found, Row, Trace
 from lsk_tui.workflows.workspace import Workspace
 
 COLOURS = {"right": "green", "wrong": "red", "unanswered": "yellow", "missing": "dim"}

@@ -176,9 +176,12 @@ works on in another terminal appear here too."""
         """Take a step of `setup`, which is slow to import."""
 
         def ready(setup: ModuleType) -> None:
+            self.status.display = self.status.working
             if self.is_active:
                 getattr(setup, step)(self)
 
+        if not self.status.working:
+            self.status.say("One moment…")
         RunningJob(self, as_job(import_module, "lsk_tui.tui.runs.setup"), ready, replaces="setup")
 
     def action_demo(self) -> None:

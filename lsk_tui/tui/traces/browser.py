@@ -1,7 +1,8 @@
 """The list of traces with the reader beside it, and what can be done to the trace in view."""
 
+from collections import Counter
 from collections.abc import Callable
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -9,16 +10,19 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 
 from lsk_tui.present import trace as words
+from lsk_tui.present.trace import Passage
 from lsk_tui.text import printable
 from lsk_tui.tui.shell import InShell, errors_shown, in_order
 from lsk_tui.tui.traces.dialogs import NoteDialog, TagsDialog
 from lsk_tui.tui.traces.listing import TraceList
-from lsk_tui.tui.traces.probing import Probing
 from lsk_tui.tui.traces.reader import Pair, TraceView, partner
 from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.traces import annotating, finding, probes
-from lsk_tui.workflows.traces.finding import Found, Trace
-from lsk_tui.workflows.traces.rows import Row
+from lsk_tui.workflows.traces.finding import Found, Row, Trace
+
+if TYPE_CHECKING:
+    from lsk_tui.translation.pipeline import Translated
+    from lsk_tui.workflows.traces.reask import Reasked
 
 Mode = Literal["list", "reading", "zoomed"]
 
@@ -50,7 +54,10 @@ class TraceBrowser(InShell, Container):
         self._after_note, self.list_tag = noted, list_tag
         self.list = TraceList(self.workspace)
         self.view = TraceView()
-        self.probing = Probing(status)
+        self._status = status
+        self._attempts: Counter[int] = Counter()
+        self._english: dict[int, dict[str, Translated]] = {}
+        self._shuffled: dict[int, list[Passage]] = {}
         self.mode: Mode = "list"
         self._pair: Pair | None = None
         self._row: Row | None = None
@@ -112,9 +119,13 @@ class TraceBrowser(InShell, Container):
     @on(TraceList.Moved)
     def _draw(self) -> None:
         if (pair := self.pair) and (found := self.list.found):
-            self.view.show(pair, found, self.probing.passages, self.list.place, reading=self.mode != "list")
+            self.view.show(pair, found, self._passages, self.list.place, reading=self.mode != "list")
             if self.mode != "list" and not self.screen.query("Input:focus"):
                 self.screen.set_focus(self.view.pane_of(pair), scroll_visible=False)
+
+    def _passages(self, trace: Trace) -> list[Passage]:
+        own = words.passages(trace, prompt=True, english=self._english.get(trace.answer.id))
+        return [*self._shuffled.get(trace.answer.id, ()), *own]
 
     def _open(self, pair: Pair) -> None:
         self._pair = pair
@@ -154,23 +165,42 @@ class TraceBrowser(InShell, Container):
         self._open(pair)
 
     def action_english(self) -> None:
-        if self.pair is None:
-            return
-        if foreign := [trace for trace in self.pair.shown if probes.foreign_parts(trace)]:
-            self._reveal()
-            self.probing.flip_english(foreign, self._draw)
-        else:
+        """Translate the open traces into English, or go back to the originals if they are translated."""
+
+        def translated(found: "dict[int, dict[str, Translated]]") -> None:
+            self._english |= found
+            self._draw()
+
+        foreign = [trace for trace in (self.pair.shown if self.pair else ()) if probes.foreign_parts(trace)]
+        if not foreign:
             self.notify("There is nothing here to translate into English.")
+            return
+        self._reveal()
+        if lacking := [trace for trace in foreign if trace.answer.id not in self._english]:
+            self._status.follow(
+                probes.in_english(self.workspace, lacking), "Translating… (esc stops)", translated
+            )
+        else:
+            for trace in foreign:
+                del self._english[trace.answer.id]
+            self._draw()
 
     def action_shuffle(self) -> None:
-        def answered() -> None:
+        if (trace := self.trace) is None:
+            return
+        attempt = self._attempts[trace.answer.id]
+
+        def answered(again: "Reasked") -> None:
+            self._shuffled[trace.answer.id] = words.second_try(trace, again, attempt)
+            self._attempts[trace.answer.id] += 1
             self._draw()
-            if self.pair and self.trace and trace and self.trace.answer.id == trace.answer.id:
+            if self.pair and self.pair.active.answer.id == trace.answer.id:
                 self.view.pane_of(self.pair).scroll_home(animate=False)
 
-        if trace := self.trace:
-            self._reveal()
-            self.probing.shuffle(trace, answered)
+        self._reveal()
+        self._status.follow(
+            probes.shuffled(self.workspace, trace, attempt), "Asking again… (esc stops)", answered
+        )
 
     def action_overrule(self) -> None:
         if self.trace is None:

@@ -19,9 +19,8 @@ from lsk_tui.present.trace import MARKS, confidence, said, signs
 from lsk_tui.text import has_uncertain_width
 from lsk_tui.tui.shell import in_order
 from lsk_tui.tui.widgets.drawing import OUTCOMES, line
-from lsk_tui.workflows.traces import rows
-from lsk_tui.workflows.traces.finding import Found, Trace
-from lsk_tui.workflows.traces.rows import Row
+from lsk_tui.workflows.traces import finding
+from lsk_tui.workflows.traces.finding import Found, Row, Trace
 from lsk_tui.workflows.workspace import Workspace
 
 BLOCK = 48
@@ -154,7 +153,7 @@ class TraceList(ScrollView, can_focus=True):
                 self._loaded = {}
             start = row - row % BLOCK
             block = self._ids[start : start + BLOCK]
-            self._loaded |= dict.fromkeys(block) | dict(rows.read(self._ws, self.found, block))
+            self._loaded |= dict.fromkeys(block) | dict(finding.read_rows(self._ws, self.found, block))
         return self._loaded[self._ids[row]]
 
 

@@ -24,7 +24,7 @@ from lsk_tui.tui.widgets.dialogs import Pick, Prompt, ask_where_to_save
 from lsk_tui.tui.widgets.drawing import line, plain
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.grading import keys
-from lsk_tui.workflows.traces import finding, rows
+from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.traces.export import export
 from lsk_tui.workflows.traces.finding import Found, Trace, TraceFilter
 
@@ -141,7 +141,7 @@ phrase in "double quotes"."""
         def find() -> tuple[Found, int | None]:
             found = finding.find(ws, run, wanted)
             if start == "question" and near:
-                return found, rows.nearest(ws, found, near)
+                return found, finding.nearest(ws, found, near)
             return found, None if start == "stay" else 0
 
         if start != "stay":

@@ -8,7 +8,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Progress, relay
 from lsk_tui.store import runs
 from lsk_tui.store.traces import Trace
-from lsk_tui.workflows.traces import finding, rows
+from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.traces.finding import Found
 from lsk_tui.workflows.workspace import Workspace
 
@@ -85,7 +85,7 @@ def export(
 
         def counted() -> Iterator[Trace]:
             nonlocal count
-            for count, trace in enumerate(rows.matches(ws, found, found.ids), 1):
+            for count, trace in enumerate(finding.matches(ws, found, found.ids), 1):
                 if count % REPORT_EVERY == 0:
                     report(Progress("Exporting", count, total, "traces"))
                 yield trace
