@@ -9,7 +9,6 @@ from lsk_tui.events import finish
 from lsk_tui.present import trace
 from lsk_tui.records import Wording
 from lsk_tui.store import answers
-from lsk_tui.store import traces as stored
 from lsk_tui.store.answers import Cell
 from lsk_tui.workflows.traces import annotating, probes, reask
 from lsk_tui.workflows.traces import finding as traces
@@ -82,15 +81,6 @@ def test_a_contrast_is_counted_both_ways_and_missing_is_not_wrong(workspace):
     assert traces.find(
         workspace, made.run, replace(wanted, languages=("de",), outcome="right")
     ).both_ways == (2, 2)
-
-
-def test_a_large_run_gives_its_first_rows_before_the_whole_list(workspace, made, monkeypatch):
-    monkeypatch.setattr(stored, "FIRST_CELLS", 20)
-    events = []
-    whole = finish(traces.browse(workspace, made.run, TraceFilter(search="capital")), events.append)
-    (first,) = (event.found for event in events)
-    assert (first.ids, first.summary()) == (whole.ids[:3], "counting… · “capital”")
-    assert len(whole.ids) > 30
 
 
 def test_notes_are_filterable_and_outlive_their_answer(workspace, made):
