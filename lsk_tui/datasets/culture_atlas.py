@@ -92,7 +92,7 @@ def build_questions(
 
 
 def _groups(claims: Sequence[Claim]) -> dict[Claim, str]:
-    """Claims from one sentence are a group, and so are sentences that gave the same claim."""
+    """Each claim's group, which joins the claims from one sentence and the sentences behind one claim."""
     links = Links()
     for claim in claims:
         links.join(plain(claim.sentence), plain(claim.text))

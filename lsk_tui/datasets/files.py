@@ -104,11 +104,13 @@ def _read(source: SourceFile, contents: FileContents, findings: Findings) -> Job
             continue
         entries += found
         contents.unanswerable += not found
-        states_language |= bool(row.cells.get(source.layout(row).fields.get("language", "")))
         for version, entry in zip(versions, found, strict=True):
+            layout = source.layout(version)
             if "dataset_format" not in row.cells:
-                unused.see(version, source.layout(version))
-            if len(unstated) < SAMPLED and not source.layout(version).text(version, "language"):
+                unused.see(version, layout)
+            if version.cells.get(layout.fields.get("language", "")):
+                states_language |= version is row
+            elif len(unstated) < SAMPLED:
                 cause, effect = COPA[ENGLISH]  # our own wording, which says nothing of the file's language
                 unstated.append(entry.question.removesuffix(cause).removesuffix(effect))
     if source.format in PLAIN_FORMATS and "context" not in source.mapping:

@@ -101,7 +101,7 @@ class Log:
 
     @cached_property
     def _named_language(self) -> Tag | None:
-        """A task that names no language is English, if its first questions read so."""
+        """The language in the task's name. With none there, it is English if its first questions read so."""
         if self._name.languages:
             return next(iter(self._name.languages)) if len(self._name.languages) == 1 else None
         with closing(read_rows(self.path, keep_bad=True)) as rows:

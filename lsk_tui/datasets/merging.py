@@ -30,12 +30,12 @@ class Additions:
     translations: dict[tuple[str, str], Wording] = field(default_factory=dict)
     known: int = 0
     repeated: int = 0
-    left_out: int = 0
 
 
 def merge(
     entries: Sequence[RawQuestion], stored: Mapping[str, Question], source: str, findings: Findings
 ) -> Additions:
+    """Sort entries into what is new, what the dataset has already, and bad rows that contradict it."""
     additions = Additions()
     by_language: dict[str, dict[str, RawQuestion]] = defaultdict(dict)
     for entry in entries:
@@ -59,7 +59,6 @@ def merge(
     originals = {**stored, **additions.questions}
     for language, translated in sorted(by_language.items()):
         kept = _matching(list(translated.values()), originals, source, findings)
-        additions.left_out += len(translated) - len(kept)
         new = {}
         for entry in kept:
             wording = entry.wording
@@ -120,9 +119,8 @@ def _matching(
                 left_out[f"the key differs from the {name} one"].append(entry.id)
             elif unrelated:
                 share = "most" if len(differing) * 2 > len(members) else "many"
-                left_out[f"{share} keys differ in {quoted(subject) if subject else 'the file'}"].append(
-                    entry.id
-                )
+                place = quoted(subject) if subject else "the file"
+                left_out[f"{share} keys differ in {place}"].append(entry.id)
             elif len(entry.choices) != len(originals[entry.id].choices):
                 left_out[f"the number of choices differs from the {name} one"].append(entry.id)
             else:
@@ -168,7 +166,7 @@ def _report_duplicate_choices(
 def give_ids(
     entries: Sequence[RawQuestion], source: str, findings: Findings, stored: Callable[[], Sequence[str]]
 ) -> None:
-    """A question without an id gets one from its text; a translation without one is matched by its place.
+    """Give ids to the entries that have none: to a question by its text, and to a translation by its place.
 
     That may be its place among the `stored` ids, if it comes alone and has a key to check the match by.
     """
@@ -192,7 +190,8 @@ def give_ids(
             )
         for entry, key in zip(translations, ids, strict=True):
             entry.id = key
-        findings.note(f"The {language} rows have no ids, so they were paired with the {name} ones in order.")
+    if codes := ", ".join(unnamed):
+        findings.note(f"The rows in {codes} have no ids, so they were paired with the {name} ones in order.")
 
 
 def give_social_iqa_ids(entries: Sequence[RawQuestion], findings: Findings) -> None:

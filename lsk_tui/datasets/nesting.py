@@ -132,6 +132,8 @@ def by_language(
         repeated = next((code for code, cells in whole.items() if question(cells) == asked), None)
         home = repeated or str(shared.get(language) or given or "")
         home = find_code(home) or home
+        if repeated:
+            del shared[own.fields["question"]]
         whole = {home: {}} | whole
         # An answer in an object may name itself in each language, so translations keep it.
         labels = {key: it for key, it in shared.items() if key not in own.wording or isinstance(it, dict)}

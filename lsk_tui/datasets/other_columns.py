@@ -129,7 +129,7 @@ def passage_in(sample: Sequence[tuple[Row, Layout]]) -> str | None:
 
 
 def _text(value: object) -> str:
-    """A passage may come as a list of its sentences."""
+    """The start of a cell's text. A passage may come as a list of its sentences."""
     parts = value if isinstance(value, list) else [value]
     return " ".join(part[:2000] for part in parts[:20] if isinstance(part, str)).strip()
 

@@ -246,7 +246,7 @@ def explained(row: Row, stem: str) -> Row:
 
 
 def belebele_id(row: Row) -> str:
-    """Belebele's languages differ in the order of their rows."""
+    """An id that a Belebele question has in every language, whose rows come in different orders."""
     link, number = row.text("link"), row.text("question_number")
     return f"{link}#{number}" if link and number else ""
 
@@ -259,7 +259,7 @@ def worded(question: str, language: str) -> str:
 
 
 def glosses(row: Row, count: int) -> tuple[str, ...]:
-    """Global PIQA orders the choices anew in each language, and gives each one's English beside it."""
+    """The English that Global PIQA gives beside each choice, since each language has its own order."""
     if "eng_solution0" not in row.cells:
         return ()
     return tuple(row.text(f"eng_solution{place}") for place in range(count))

@@ -25,7 +25,6 @@ from lsk_tui.datasets.source_file import SourceFile
 from lsk_tui.datasets.tables.reading import SUFFIXES, unzipped
 from lsk_tui.datasets.tables.rows import BadRowError, Row, is_filled, keyed, parsed
 from lsk_tui.errors import LskError
-from lsk_tui.languages import registry
 from lsk_tui.languages.codes import require_code
 from lsk_tui.records import ENGLISH
 from lsk_tui.text import plural
@@ -95,9 +94,11 @@ def recognised(
                 raise LskError(f"{source.path} is not in the {options.format} format.", "Leave out --format.")
             format = options.format or format
         if format in PLAIN_FORMATS:
-            _name_language(source, rows, findings)
+            _name_language(source, rows)
         found.append(source.learned(format=format))
-        unheaded += [str(source.path)] if rows[0].place is not None else []
+        unheaded += [source.path.name] if rows[0].place is not None else []
+    if named := [f"{it.path.name} ({it.language})" for it in found if it.language != language]:
+        findings.note(f"These files' names gave their languages, and their text agrees: {some(named, 20)}.")
     if unheaded:
         findings.note(f"With no header, read as the question, any choices and the answer: {some(unheaded)}.")
     topics = (topics_file(source.path) for source in found if source.format == "blend-short")
@@ -185,21 +186,23 @@ def _studied(source: SourceFile, first: Sequence[Row]) -> tuple[SourceFile, list
 
 
 def _accepts(row: Row) -> bool:
-    """Whether `answers` holds accepted answers, not choices: there is one, or they quote a passage."""
-    count = len(accepted_in(row, Layout({"accepted": "answers"}, ()), row.text("language")))
-    return count == 1 or "answer_start" in str(row.cells["answers"])
+    """Whether `answers` holds accepted answers: there is just one, or they have fields that choices lack."""
+    if any(
+        path.endswith((".answer_start", ".aliases", ".type")) for path in _paths("", row.cells["answers"])
+    ):
+        return True
+    return len(accepted_in(row, Layout({"accepted": "answers"}, ()), row.text("language"))) == 1
 
 
-def _name_language(source: SourceFile, rows: Sequence[Row], findings: Findings) -> None:
+def _name_language(source: SourceFile, rows: Sequence[Row]) -> None:
     """Give a file that states no language the one in its name, as in `val.it.jsonl`."""
 
     def cell(row: Row, name: str) -> str:
         return str(row.cells.get(source.layout(row).fields.get(name, "")) or "")
 
     texts = [f"{cell(row, 'question')} {cell(row, 'context')}" for row in rows if not cell(row, "language")]
-    if texts and not source.language and (code := language_in_name(source.path, texts, source.assumed)):
-        source.language = code
-        findings.note(f"Took {source.path} to be in {registry.name_of(code)}, by its name and its text.")
+    if texts and not source.language:
+        source.language = language_in_name(source.path, texts, source.assumed)
 
 
 def _misfit(

@@ -53,7 +53,7 @@ def askable(choices: Sequence[str], key: int) -> list[int]:
 
 
 def _wrong(row: Row, column: str, alone: bool) -> list[str]:
-    """Only a column named in the plural, with no others like it, holds several answers in one text."""
+    """The wrong answers in a cell. One text holds several only if its column is alone and a plural."""
     value = row.cells.get(column)
     if alone and isinstance(listed := parsed(value), list):
         return [row.as_text(item, column) for item in listed]

@@ -32,6 +32,7 @@ def only(workspace):
         },
         {"answers": {"text": ["autumn", "fall"], "answer_start": [3, 9]}},
         {"answers": [{"text": "autumn", "answer_start": 3}, {"text": "fall", "answer_start": 9}]},
+        {"answers": [{"type": "entity", "text": "autumn", "aliases": ["fall"]}]},
         {"obj": "autumn", "subj": "summer", "possible_answers": '["autumn", "fall"]'},
         {"target": "It must be autumn.", "targets": ["autumn", "fall"]},
     ],
@@ -127,7 +128,7 @@ def test_questions_inside_passages_get_them_and_unanswerable_ones_are_left_out(w
 def test_files_without_a_header_are_paired_and_keep_their_numbers_values(workspace):
     Path("sums_en.tsv").write_text("Ann has 2,000, and Bo, 125. How many is that?\t2,125\n")
     Path("sums_de.tsv").write_text(
-        "Ann hat 2000, und Bo hat 125. Wie viele Murmeln haben die beiden Kinder am Ende des Tages zusammen?\t2,125\n"
+        "Ann hat 2000 Murmeln, und Bo hat 125. Wie viele haben die beiden Kinder am Ende zusammen?\t2,125\n"
     )
     load(workspace, "sums_en.tsv", "sums_de.tsv")
     assert (only(workspace).accepted, only(workspace).translations["de"].accepted) == (("2,125",), ("2125",))
@@ -210,3 +211,10 @@ def test_with_no_header_a_first_question_without_an_answer_is_not_taken_for_a_ti
     Path("a.tsv").write_text("How many is 1 and 1?\t\nHow many is 2 and 2?\t4\n")
     with pytest.raises(LskError, match="line 1: the answer is empty"):
         load(workspace, "a.tsv")
+
+
+def test_skipping_is_not_suggested_where_rows_are_paired_by_their_order(workspace):
+    rows = [record(n, id=None, language=code) for code in ("en", "de") for n in range(2)]
+    rows[0]["question"] = ""
+    with pytest.raises(LskError, match=r"(?s)the question is empty.*Correct the file\.$"):
+        load(workspace, write("a.jsonl", rows))

@@ -162,7 +162,7 @@ def test_global_piqas_choices_are_put_in_one_order(workspace):
 def test_unrelated_questions_with_two_choices_are_not_paired(workspace):
     english = [record(n, choices=["x", "y"]) for n in range(20)]
     other = [it | {"language": "de", "answer": "AB"[n % 2]} for n, it in enumerate(english)]
-    assert load(workspace, write("a.jsonl", english + other)).left_out == 20
+    assert load(workspace, write("a.jsonl", english + other)).translations == {}
 
 
 def told(column, *, first=False):

@@ -79,7 +79,7 @@ def test_a_bad_row_is_named_and_stops_everything_unless_skipped(workspace, chang
         load(workspace, "quiz.jsonl")
     assert questions.datasets(workspace.store) == []
     summary = load(workspace, "quiz.jsonl", skip_bad=True)
-    assert (list(stored(workspace)), summary.skipped) == (["q1", "q3"], 1)
+    assert list(stored(workspace)) == ["q1", "q3"]
     assert cause in "".join(summary.lines())
 
 
@@ -101,7 +101,7 @@ def test_translations_of_other_questions_are_left_out_and_reported(workspace):
         workspace, write("a.jsonl", [*translated, german(6, choices=["a", "b"]), german(9), *english])
     )
     assert [key for key, question in stored(workspace).items() if question.translations] == ["q4", "q5"]
-    assert (summary.translations, summary.left_out) == ({"de": 2}, 6)
+    assert summary.translations == {"de": 2}
     assert "Left out 1 de translation because most keys differ in `maps`: q2." in summary.lines()
 
 

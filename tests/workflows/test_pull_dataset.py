@@ -56,7 +56,8 @@ def test_blend_is_fetched_once(workspace):
     path = f"{BLEND}/data/mc_questions_hf/mc_questions_file_v1.1.json"
     write(path, [blend_row(1), blend_row(2), blend_row(3) | {"answer_idx": "Z"}])
     summary = pull(workspace, "blend")
-    assert (summary.added, summary.skipped) == (2, 1)
+    assert summary.added == 2
+    assert "Skipped 1 bad row" in "".join(summary.lines())
     with offline(workspace) as cut_off:
         assert pull(cut_off, "blend").known == 2
 
@@ -111,7 +112,7 @@ def test_blends_short_answers_come_with_their_topics_and_local_wordings(workspac
 def test_mgsm_is_paired_in_eleven_languages(workspace, shared_data):
     shutil.copytree(shared_data / "mgsm", MGSM, copy_function=shutil.copyfile)
     summary = pull(workspace, "mgsm")
-    assert (summary.added, summary.skipped) == (250, 0)
+    assert summary.added == 250
     assert summary.translations == dict.fromkeys(pulling.MGSM_LANGUAGES[1:], 250)
     for question in stored(workspace, "mgsm").values():
         assert question.translations["de"].accepted == (question.accepted[0].replace(",", ""),)

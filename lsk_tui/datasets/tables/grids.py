@@ -22,7 +22,7 @@ _KEY = re.compile(r"\(?[A-Ja-j][.)]?|\d")
 
 
 def header_score(cells: Sequence[object], known: Collection[str]) -> tuple[int, int]:
-    """A header has more known names than a title does or, failing that, more cells."""
+    """How much a row looks like a header: by its known names or, failing that, by its number of cells."""
     keys = set(_keys(cells)) - {""}
     named = sum(key in known for key in keys)
     return (named, 0) if named > 1 else (0, len(keys))

@@ -174,7 +174,7 @@ def _json_lines_rows(path: Path, text: TextIO) -> Iterator[Row]:
 
 
 def _json_rows(path: Path, text: TextIO, *, streamed: bool) -> Iterator[Row]:
-    """A large array is streamed, since BLEnD's takes a gigabyte once parsed."""
+    """The records of a JSON file. A large array is `streamed`, since BLEnD's takes a gigabyte parsed."""
     number = 0
     try:
         if streamed:

@@ -45,7 +45,7 @@ def workbook_rows(path: Path, known: Collection[str]) -> Iterator[Row]:
 
 
 def _open(path: Path, stack: ExitStack, *, results: bool) -> Any:
-    """openpyxl shows either formulas or their saved results, never both."""
+    """Open the workbook to show either its formulas or their saved `results`; openpyxl cannot do both."""
     file = stack.enter_context(path.open("rb"))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about parts that we do not read
         return stack.enter_context(closing(openpyxl.load_workbook(file, read_only=True, data_only=results)))
@@ -56,7 +56,7 @@ def _named_columns(lines: Iterator[Line], known: Collection[str]) -> int:
 
 
 def _lines(sheet: Any, results: Callable[[], Any]) -> Iterator[Line]:
-    """A formula gives its saved result. With none saved, it is text that a program wrote with a `=`."""
+    """A sheet's rows. A formula gives its saved result, or else is text that merely starts with `=`."""
     computed = None
     for number, cells in _numbered(sheet):
         if any(cell.data_type == "f" for cell in cells):
@@ -75,7 +75,7 @@ def _numbered(sheet: Any) -> Iterator[tuple[int, Sequence[Any]]]:
 
 
 def shown(value: object, number_format: str) -> object:
-    """Excel stores a typed `50%` or `5,000` as a number and a format: this puts them together again.
+    """A cell as the sheet shows it. Excel stores a typed `50%` or `5,000` as a number and a format.
 
     Other dates than ISO ones stay dates, since how they were typed (`1/2`?) cannot be told.
     """

@@ -126,7 +126,7 @@ def _csv_cell(value: object) -> str:
 
 
 def _write_parquet(records: Iterator[Record], file: BinaryIO) -> int:
-    """A column's type is known only at the end, so the parts wait in memory, in Arrow's compact form."""
+    """Write Parquet. A column's type is known only at the end, so the parts wait in memory."""
     import pyarrow
     import pyarrow.parquet
 

@@ -51,7 +51,7 @@ def export_questions(
 
 
 def _records(ws: Workspace, dataset: DatasetRow, translations: bool, *, spread: bool) -> Iterator[Record]:
-    """With `spread`, each choice has a column of its own, as people want it in a spreadsheet."""
+    """The records to export. With `spread`, each choice has its own column, as in a spreadsheet."""
     stored = list(questions.everything(ws.store, dataset.id))
     if not stored:
         raise deleted_meanwhile()

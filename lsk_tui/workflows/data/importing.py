@@ -38,8 +38,6 @@ class ImportSummary:
     added: int
     translations: Mapping[str, int]
     known: int
-    skipped: int
-    left_out: int
     total: int
     test: int
     notes: tuple[Note, ...]
@@ -163,17 +161,7 @@ def _store(
             "Every question is on one side of the split. A report needs more distinct questions or groups."
         )
     languages = Counter(sorted(language for _, language in additions.translations))
-    return ImportSummary(
-        dataset,
-        len(new),
-        languages,
-        additions.known,
-        findings.bad,
-        additions.left_out,
-        total,
-        test,
-        (*findings.notes,),
-    )
+    return ImportSummary(dataset, len(new), languages, additions.known, total, test, tuple(findings.notes))
 
 
 def _placed(

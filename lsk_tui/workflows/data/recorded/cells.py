@@ -137,7 +137,7 @@ def _filled(cell: Cell, key: str, reading: Reading, reply: Reply | None, record:
 
 
 def _letter(record: RawAnswer, choices: Sequence[str], key: str, code: str) -> str | None:
-    """A number counts as the row's own key does, if that is a number too."""
+    """The letter that the answer names. A number counts as the row's own key does, if that is one too."""
     answer = record.answer or ""
     if not answer or (len(answer) == 1 and answer in LETTERS[: len(choices)]):
         return answer or None
@@ -162,15 +162,10 @@ def _refuse_error_value(record: RawAnswer, meant: Sequence[str]) -> None:
 def _reply(record: RawAnswer, label: str) -> Reply | None:
     if not (record.reasoning or record.prompt or record.probabilities):
         return None
-    finish = "length" if record.truncated else "end"
-    text, prompt, tokens, shares = (
-        record.reasoning,
-        record.prompt,
-        record.tokens or 0,
-        record.probabilities or {},
-    )
-    key = digest("recorded", label, finish, tokens, shares, text, prompt)
-    return Reply(key, finish, text, prompt, tokens, probabilities=shares)
+    finish, tokens = "length" if record.truncated else "end", record.tokens or 0
+    shares = record.probabilities or {}
+    key = digest("recorded", label, finish, tokens, shares, record.reasoning, record.prompt)
+    return Reply(key, finish, record.reasoning, record.prompt, tokens, probabilities=shares)
 
 
 def holds_keys(
@@ -218,7 +213,7 @@ def _doubtful(records: Iterable[RawAnswer], matching: Matching) -> Iterator[RawA
 
 
 def _signs(record: RawAnswer, matching: Matching) -> Iterator[str]:
-    """Under our own names for it, a reply that names no answer may well have had one read by other means."""
+    """What the record suggests about whether its `answer` is the key or the model's own."""
     if record.doubtful != "alone":
         yield from ("replies", record.doubtful)
         grade = _graded_as(None, record, matching)

@@ -31,7 +31,7 @@ from lsk_tui.workflows.workspace import Workspace
 
 @dataclass(frozen=True)
 class AnswerOptions:
-    """`language` is for files that do not state theirs. `reasoning` None means: if there is reply text.
+    """The options of an import of answers. If `reasoning` is None, reply text decides it.
 
     With `regrade`, short answers get our grade even if they come with a `correct` field.
     """
@@ -109,7 +109,7 @@ class NewCells:
                 self._stored_bare[code][number] = _hash(said._replace(reply_key=None))
 
     def add(self, places: range, findings: Findings, *, by_reply: bool) -> Job[None]:
-        """`by_reply` says that these records' `answer` is the key."""
+        """Check and grade one file's records. `by_reply` says that their `answer` is the key."""
         for place, record in zip(places, self._records.part(places), strict=True):
             if place % REPORT_EVERY == 0 or place == places.start:
                 yield Progress("Checking", place, len(self._records), "answers")
@@ -263,7 +263,7 @@ def _run(others: Sequence[RunRow], label: str, stated: bool | None, has_text: bo
 
 
 def _store(ws: Workspace, run: RunRow, cells: Spool[RecordedCell], seen: int) -> Job[RunRow]:
-    """In a thread, so that the one long transaction can report its progress and be rolled back."""
+    """Store the cells. A thread lets the one long transaction report its progress and be rolled back."""
 
     def work(report: Callable[[Event], None]) -> RunRow:
         return recorded.add(

@@ -117,7 +117,7 @@ class Matching:
     _translated: Mapping[tuple[str, str], Wording] = field(default_factory=dict)
 
     def add_logged(self, logged: Sequence[tuple[RawQuestion, Tag]], findings: Findings) -> None:
-        """A logged translation is held to the rule for ready-made ones: its key must be the original's."""
+        """Add the questions that logs hold. As with any translation, a key must be the original's."""
         if not logged:
             return
         stored = self.questions
@@ -137,7 +137,7 @@ class Matching:
         self.questions = stored | self.grown
 
     def id_of(self, record: RawAnswer) -> str | None:
-        """None for the answer to a logged translation that was left out."""
+        """The id of the question that the record answers; None if its logged translation was left out."""
         code = self.codes[record.language]
         if record.asked:
             key = self._ids.get(record.id, record.id)
@@ -154,7 +154,7 @@ class Matching:
         return ids.pop()
 
     def _as_stored(self, entry: RawQuestion) -> RawQuestion:
-        """A translation whose choices the dataset has in another order is aligned by those."""
+        """The logged translation, with its choices in the order in which the dataset has them."""
         question = self.questions.get(entry.id)
         known = question.translations.get(entry.language) if question else None
         if question and known and (order := order_of(entry.choices, known.choices)):
