@@ -79,6 +79,7 @@ en | the 1980s | 1980s | 1980
 zh | 一九八四年 | 1984 | 4
 en | USD18 | 18 | 8
 en | x = - 3 | -3 | 3
+en | 8 times 5 is 40 | 40 | 5
 en | 50 percent | 50% | 5%
 en | 8 coaches | 8 | 8 players
 en | 8.30 pm | 20:30 | 8:30

@@ -20,7 +20,7 @@ from lsk_tui.languages.grading.tokens import (
     is_character,
 )
 from lsk_tui.languages.grading.values import DATE, LAST_DAY, QUANTITY, TIME, Value
-from lsk_tui.languages.spelling import pieces
+from lsk_tui.languages.spelling import pieces, plain
 from lsk_tui.records import ENGLISH
 
 YEARS = range(1000, 2101)
@@ -123,18 +123,24 @@ def _listed_with(said: Statement, found: list[Value], result: Value) -> list[Val
     """The values in the same list, range or sum, such as `5 or 6`, `from 5 to 7` and `3 + 4`."""
     runs = [found[:1]]
     for one, other in pairwise(found):
-        gap = said.tokens[one.end : other.start]
-        marks, words = {it.text for it in gap}, said.words(one.end, other.start)
-        is_alike = (said.tokens[one.start].role, one.kind) == (said.tokens[other.start].role, other.kind)
-        is_near = is_alike and words <= 1 and marks.isdisjoint("=(.。:") and one.unit in ("", other.unit)
-        is_near = is_near and not (
-            words and any(map(said.is_asked, (said.tokens[one.start], said.tokens[other.start])))
-        )
-        is_offered = words <= LONGEST_NOUN and "=" not in marks and any(it.role == OR for it in gap)
-        if not (is_near or is_offered or (is_alike and not gap)):
+        if not _are_listed(said, one, other):
             runs.append([])
         runs[-1].append(other)
     return next(run for run in runs if result in run)
+
+
+def _are_listed(said: Statement, one: Value, other: Value) -> bool:
+    """Whether only an "or", a mark or one word such as "to" stands between two values."""
+    first, second, gap = said.tokens[one.start], said.tokens[other.start], said.tokens[one.end : other.start]
+    between, words = {it.text for it in gap}, said.words(one.end, other.start)
+    verbs = (plain(it) for code in (ENGLISH, said.language) for it in registry.get(code).words["link"])
+    if words <= LONGEST_NOUN and "=" not in between and any(it.role == OR for it in gap):
+        return True
+    if words > 1 or not between.isdisjoint((*"=(.。:", *verbs)):
+        return False
+    if words and (said.is_asked(first) or said.is_asked(second)):  # "12 in 3 boxes"
+        return False
+    return (first.role, one.kind) == (second.role, other.kind) and (one.unit in ("", other.unit) or not gap)
 
 
 def _is_inexact(said: Statement, value: Value) -> bool:
