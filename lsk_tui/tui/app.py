@@ -38,8 +38,8 @@ SHADES = {
     "block-cursor-foreground": "auto",
     "scrollbar": "#7f8ab8 40%",
 }
-DARK = replace(BUILTIN_THEMES["tokyo-night"], name="lsk-dark", variables=SHADES)
-LIGHT = replace(BUILTIN_THEMES["atom-one-light"], name="lsk-light", variables=SHADES)
+DARK = replace(BUILTIN_THEMES["tokyo-night"], name="lsk-dark", panel="#2c3249", variables=SHADES)
+LIGHT = replace(BUILTIN_THEMES["atom-one-light"], name="lsk-light", surface="#eff1f6", variables=SHADES)
 
 ARROWS = {"j": "down", "k": "up"}
 MOVING = (

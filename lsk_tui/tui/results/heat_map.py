@@ -146,7 +146,5 @@ def _alignable(cluster: ClusterResult) -> str:
     return one_line(", ".join(term for term in terms if not has_uncertain_width(term)))
 
 
-def _score(score: Cell | None) -> str:
-    return (
-        f"{score.right:,} of {score.count:,} ({percent(score.accuracy)})" if score and score.count else "none"
-    )
+def _score(cell: Cell | None) -> str:
+    return f"{cell.right:,} of {cell.count:,} ({percent(cell.accuracy)})" if cell and cell.count else "none"

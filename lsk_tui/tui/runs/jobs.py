@@ -58,8 +58,7 @@ def answer(ws: Workspace, wanted: "RunSpec | RunRecord") -> Job[tuple[int, bool]
 def demo(ws: Workspace) -> Job[int]:
     from lsk_tui.workflows.run import demo as workflow
 
-    seconds = workflow.SECONDS
-    return (yield from _announced(workflow.demo(ws, seconds=seconds), seconds)).run.id
+    return (yield from _announced(workflow.demo(ws, seconds=workflow.SECONDS), workflow.SECONDS)).run.id
 
 
 def halt(ws: Workspace, run_id: int, then: RunAction) -> Job[None]:

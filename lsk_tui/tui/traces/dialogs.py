@@ -70,7 +70,7 @@ class FilterDialog(Form[TraceFilter]):
         right, wrong = wanted.contrast or wanted.run_contrast or (None, None)
         first, second, *_ = *wanted.languages, None, None
         yield field("Language", Choice("first", [ANY, *languages], first))
-        yield field("Beside", Choice("second", [ANY, *languages], second))
+        yield field("And language", Choice("second", [ANY, *languages], second))
         yield field("Right in", Choice("right", sides, right))
         yield field("Wrong in", Choice("wrong", sides, wrong))
         labels: dict[str, Iterable[str]] = {"outcome": get_args(Outcome), "split": ("train", "test"), **known}
