@@ -12,7 +12,7 @@ from lsk_tui.languages.registry import is_rtl, name_of
 from lsk_tui.present import trace as words
 from lsk_tui.progress import duration
 from lsk_tui.text import plural
-from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, bar, line, lines, percent, plain
+from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, bar, line, lines, percent, plain, wrapped
 from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.run.managing import RunDetail
 
@@ -84,10 +84,8 @@ class RunView(Vertical):
     def _show_latest(self, detail: RunDetail) -> None:
         pane = self.query_one("#latest")
         asked, reasoning = self.query_one("#asked", Static), self.query_one("#reasoning", Fitted)
+        pane.display = detail.latest is not None
         if detail.latest is None:
-            pane.border_title = plain(" Latest trace ")
-            asked.update(line("No reply text is stored for this run.", "dim"))
-            reasoning.say("")
             return
         trace = detail.latest
         outcome = line(words.verdict(trace), OUTCOMES[trace.outcome])
@@ -95,7 +93,8 @@ class RunView(Vertical):
         pane.border_title = Content.assemble(" ", title, " ", outcome, " ")
         asked.update(line(trace.question.text[:LONGEST_TRACE], "bold"))
         text = (words.reasoning(trace) or trace.thinking or trace.answer.stated or "")[:LONGEST_TRACE]
-        reasoning.say(text or "The model answered without reasoning.", "" if text else "dim")
+        said = text or "The model answered without reasoning."
+        reasoning.show(lambda width: plain(wrapped(said, width), "" if text else "dim"))
         reasoning.styles.text_align = "right" if text and is_rtl(trace.language) else "left"
 
 

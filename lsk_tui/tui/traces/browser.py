@@ -13,7 +13,7 @@ from lsk_tui.present import trace as words
 from lsk_tui.present.trace import Passage
 from lsk_tui.text import printable
 from lsk_tui.tui.shell import InShell, errors_shown, in_order
-from lsk_tui.tui.traces.dialogs import NoteDialog, TagsDialog
+from lsk_tui.tui.traces.dialogs import NoteDialog, TagActions, TagsDialog
 from lsk_tui.tui.traces.listing import TraceList
 from lsk_tui.tui.traces.reader import Pair, TraceView, partner
 from lsk_tui.tui.widgets.main_screen import JobStatus
@@ -51,7 +51,7 @@ class TraceBrowser(InShell, Container):
     def __init__(self, status: JobStatus, noted: Callable[[], None], list_tag: Callable[[str], None]) -> None:
         """`noted` is called when a note has changed, and `list_tag` when a tag's traces are wanted."""
         super().__init__()
-        self._after_note, self.list_tag = noted, list_tag
+        self._after_note, self._list_tag = noted, list_tag
         self.list = TraceList(self.workspace)
         self.view = TraceView()
         self._status = status
@@ -218,36 +218,37 @@ class TraceBrowser(InShell, Container):
 
     async def action_note(self) -> None:
         if trace := self.trace:
-            dialog = NoteDialog(trace, self._called(trace), self.known_tags(), self._noted)
+            dialog = NoteDialog(trace, self._called(trace), self._known_tags(), self._noted)
             await self.app.push_screen(dialog)
 
     async def action_tags(self) -> None:
         if trace := self.trace:
-            await self.app.push_screen(TagsDialog(trace, self._called(trace), self))
+            on = TagActions(lambda tag: self._toggle(trace, tag), self._renamed, self._list_tag)
+            await self.app.push_screen(TagsDialog(trace, self._called(trace), self._known_tags, on))
 
     async def action_tag_again(self) -> None:
         if not self._last_tag:
             await self.action_tags()
         elif self.trace:
-            self.toggle_tag(self.trace, self._last_tag)
+            self._toggle(self.trace, self._last_tag)
 
-    def known_tags(self) -> list[str]:
+    def _known_tags(self) -> list[str]:
         """The tags in use. New ones go last, so that a tag keeps its digit while the screen lives."""
         self._tags = list(dict.fromkeys([*self._tags, *annotating.known_tags(self.workspace)]))
         return self._tags
 
-    def toggle_tag(self, trace: Trace, tag: str) -> None:
+    def _toggle(self, trace: Trace, tag: str) -> None:
         with errors_shown(self):
             added = annotating.toggle_tag(self.workspace, trace, tag)
             self._noted(tag)
             said = f"Put #{tag} on" if added else f"Took #{tag} off"
             self.notify(f"{said} {self._called(trace)}.", timeout=2)
 
-    def tag_renamed(self, old: str, new: str) -> None:
+    def _renamed(self, old: str, new: str) -> None:
         self._tags = list(dict.fromkeys(new if tag == old else tag for tag in self._tags))
         self._noted(new if self._last_tag == old else "")
         if self.list.found and self.list.found.wanted.tag == old:
-            self.list_tag(new)
+            self._list_tag(new)
 
     def _noted(self, tag: str) -> None:
         """Read the notes again at once: the next key may write to the same one."""

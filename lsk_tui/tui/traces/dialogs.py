@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar, get_args
+from typing import Any, ClassVar, NamedTuple, get_args
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -21,9 +21,6 @@ from lsk_tui.tui.widgets.forms import Choice, Completer, Form, field, tick_field
 from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.traces import annotating, finding, probes
 from lsk_tui.workflows.traces.finding import Outcome, QuestionSet, Trace, TraceFilter
-
-if TYPE_CHECKING:
-    from lsk_tui.tui.traces.browser import TraceBrowser
 
 DIGITS = "123456789"
 WIDEST_TAG = 24
@@ -145,6 +142,14 @@ class NoteDialog(Dialog[None]):
             self._saved(added[-1] if added else "")
 
 
+class TagActions(NamedTuple):
+    """What the dialog's owner does about each choice."""
+
+    toggle: Callable[[str], object]
+    renamed: Callable[[str, str], object]
+    list: Callable[[str], object]
+
+
 class TagsDialog(Dialog[None]):
     """Lists every run's tags, of which a digit puts one on the trace. It counts and renames in one run."""
 
@@ -154,9 +159,9 @@ class TagsDialog(Dialog[None]):
         Binding("f", "list"),
     )
 
-    def __init__(self, trace: Trace, name: str, on: "TraceBrowser") -> None:
+    def __init__(self, trace: Trace, name: str, known: Callable[[], Sequence[str]], on: TagActions) -> None:
         super().__init__(f"Tags on {name}", "1-9 or enter tags · f lists its traces · r renames · esc closes")
-        self._trace, self._on, self._tags = trace, on, on.known_tags()
+        self._trace, self._known, self._on, self._tags = trace, known, on, known()
         self._options = OptionList()
 
     def body(self) -> ComposeResult:
@@ -170,7 +175,7 @@ class TagsDialog(Dialog[None]):
         self._fill()
 
     def _fill(self) -> None:
-        self._tags, at = self._on.known_tags(), self._options.highlighted or 0
+        self._tags, at = self._known(), self._options.highlighted or 0
         counts = annotating.tag_counts(self.workspace, self._trace.answer.run_id)
         now = finding.read(self.workspace, [self._trace.answer.id])
         on = [tag for trace in now if trace.note for tag in trace.note.tags]
@@ -190,7 +195,7 @@ class TagsDialog(Dialog[None]):
     def action_tag(self, row: int) -> None:
         if row < len(self._tags):
             self.dismiss()
-            self._on.toggle_tag(self._trace, self._tags[row])
+            self._on.toggle(self._tags[row])
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.action_tag(event.option_index)
@@ -198,13 +203,13 @@ class TagsDialog(Dialog[None]):
     def action_list(self) -> None:
         if (row := self._options.highlighted) is not None:
             self.dismiss()
-            self._on.list_tag(self._tags[row])
+            self._on.list(self._tags[row])
 
     def action_rename(self) -> None:
         def rename(typed: str) -> None:
             with errors_shown(self):
                 annotating.rename_tag(self.workspace, self._trace.answer.run_id, old, typed)
-                self._on.tag_renamed(old, annotating.parse_tags(typed)[0])
+                self._on.renamed(old, annotating.parse_tags(typed)[0])
                 self._fill()
 
         if (row := self._options.highlighted) is not None:

@@ -149,7 +149,9 @@ Your correction is used instead of any translator's. To accept a translation as 
     def action_filter(self) -> None:
         def offer(rates: list[Rates]) -> None:
             options: list[tuple[str, tuple[str, ...]]] = [("All languages", ())]
-            options += [(_rate(rate), (rate.language,)) for rate in rates]
+            for it in rates:
+                counts = f"{it.flagged:,} of {it.total:,} flagged, {it.unusable:,} unusable"
+                options.append((f"{name_of(it.language)}: {counts}", (it.language,)))
             Pick("Language", options, self._which.languages).ask(lambda codes: self._narrow(languages=codes))
 
         job = as_job(corrections.rates, self.workspace, self._dataset, replace(self._which, languages=()))
@@ -205,7 +207,3 @@ def _row(entry: ReviewItem) -> Content:
     return Content.assemble(
         line(f"{mark} {wording.language} {', '.join(wording.flags)}", colour), "  ", line(entry.question.text)
     )
-
-
-def _rate(rate: Rates) -> str:
-    return f"{name_of(rate.language)}: {rate.flagged:,} of {rate.total:,} flagged, {rate.unusable:,} unusable"

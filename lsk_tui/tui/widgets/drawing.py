@@ -58,10 +58,6 @@ class Fitted(Widget):
         self._draw = draw
         return self.refresh(layout=True)
 
-    def say(self, text: str, style: str = "") -> None:
-        """Show someone else's text, in any script."""
-        self.show(lambda width: plain(wrapped(text, width), style))
-
     def render(self) -> Content:
         return self._draw(self.size.width)
 
