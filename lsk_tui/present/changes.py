@@ -7,7 +7,7 @@ from lsk_tui.analysis.changes import Change, Changes, LanguageChange, Verdict
 from lsk_tui.conditions import describe_differences
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, Tone, columns
-from lsk_tui.present.figures import listed, percent, whole
+from lsk_tui.present.figures import listed, whole
 from lsk_tui.text import plural
 
 NAMED = 4
@@ -65,7 +65,7 @@ def _needed(unsure: dict[str, LanguageChange]) -> str:
     more = [it.more_questions for it in unsure.values() if it.more_questions]
     if len(more) < len(unsure):
         return " A loss lies so near the limit that more questions may not decide it."
-    return f" About {max(more):,} more questions would decide." if more else ""
+    return f" About {float(f'{max(more):.2g}'):,.0f} more questions would decide." if more else ""
 
 
 def _lacking(change: Change) -> Iterator[str]:
@@ -77,19 +77,18 @@ def _lacking(change: Change) -> Iterator[str]:
 def _section(found: Changes, change: Change) -> Section:
     titles = [
         *columns("language"),
-        Column("% right\nbefore"),
-        Column("% right\nnow"),
+        Column("% right"),
         Column("change in points (95%)", plot=True, short="change in\npoints (95%)"),
         Column("became\nwrong"),
         Column("became\nright"),
-        Column("% of answers\nchanged", short="%\nchanged"),
+        Column("answers\nchanged"),
     ]
     judged = found.max_drop is not None
     rows = [
         Row(
             [
-                *(name_of(code), percent(it.baseline_accuracy), percent(it.accuracy), it),
-                *(whole(it.became_wrong), whole(it.became_right), f"{100 * it.changed:.0f}"),
+                *(name_of(code), f"{100 * it.baseline_accuracy:.0f} → {100 * it.accuracy:.0f}", it),
+                *(whole(it.became_wrong), whole(it.became_right), f"{it.changed:.0%}"),
                 *([it.verdict] if judged else []),
             ],
             "strong" if it.verdict == "fail" else "",
@@ -109,7 +108,7 @@ def _where(change: Change) -> Iterator[str]:
     elif len(change.languages) > 1 and any(it.standing == "worse" for it in change.languages.values()):
         yield "No language was clearly hurt more than the others."
     if change.topics:
-        topics = [f"{name} ({-100 * it:.0f} points)" for name, it in change.topics.items()]
+        topics = [f"{name} questions ({-100 * it:.0f} points)" for name, it in change.topics.items()]
         yield f"The loss is largest on {listed(topics, NAMED)}."
 
 
@@ -117,7 +116,8 @@ def _meaning(found: Changes) -> Sentence:
     text = "The true change probably lies in the range in brackets, its 95% interval."
     if found.max_drop is not None:
         text += (
-            " A language passes if all of that range is within the limit, and fails if it is clearly beyond."
+            " A language passes if all of that range is within the limit. It fails only if the loss is beyond "
+            "the limit by a wider margin, since one of many languages may look bad by luck."
         )
     return Sentence(text, "soft")
 

@@ -122,14 +122,15 @@ def known_pairs(source: str, target: str) -> tuple[list[Pair], list[Pair]]:
 def calibrated(right: Sequence[float], wrong: Sequence[float]) -> Thresholds | None:
     """The thresholds that follow from the log-odds of known pairs, if those of the two kinds lie apart.
 
-    Real translations are looser than the known ones, so a doubt needs odds as low as a wrong pair's.
+    Real translations are looser than the known ones, and real mistakes are further off than near misses. So
+    a doubt needs odds as low as those of three in four wrong pairs.
     """
-    lowest_right, highest_wrong = quantiles(right, n=10)[0], quantiles(wrong, n=10)[-1]
+    lowest_right, most_wrong = quantiles(right, n=10)[0], quantiles(wrong, n=4)[-1]
     if sum(it < lowest_right for it in wrong) < LEAST_CAUGHT * len(wrong):
         return None
     if len(set(wrong)) <= 2:  # a server that offers only chat says yes or no, and no more
         return Thresholds(0, 0)
-    return Thresholds(min(lowest_right, highest_wrong), max(lowest_right, *wrong))
+    return Thresholds(min(lowest_right, most_wrong), max(lowest_right, *wrong))
 
 
 def _request(number: int, pair: Pair, scores: bool) -> Request:
