@@ -61,7 +61,7 @@ def pull(
         typer.Argument(
             metavar="NAME...",
             help="A model, `embedder` or embedder:OWNER/NAME, an Argos package such as argos-en-de, "
-            "an .argosmodel file, or a dataset: blend, blend-short, social-iqa, global-mmlu.",
+            "an .argosmodel file, or a dataset: blend, blend-short, mgsm, social-iqa, global-mmlu.",
         ),
     ],
     db: Db = None,

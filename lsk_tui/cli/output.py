@@ -24,6 +24,7 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 STYLES = {"": "", "strong": "bold", "soft": "dim", "good": "green", "caution": "yellow"}
 LOG_SECONDS = 60
+SMALL_FILE = 1_000_000  # bytes; fetching one leaves no line
 
 
 def say(text: str, style: str | None = None) -> None:
@@ -105,7 +106,8 @@ class Bars:
             del self._steps[name]
             if not self._steps:
                 self.close()
-        first_end = finished and name not in self._ended
+        small_file = event.unit == "bytes" and event.done < SMALL_FILE
+        first_end = finished and name not in self._ended and not small_file
         self._ended |= {name} if finished else set()
         if first_end or (
             not finished and not err.is_terminal and time.monotonic() - self._logged > LOG_SECONDS

@@ -116,8 +116,8 @@ def _meaning(found: Changes) -> Sentence:
     text = "The true change probably lies in the range in brackets, its 95% interval."
     if found.max_drop is not None:
         text += (
-            " A language passes if all of that range is within the limit. It fails only if the loss is beyond "
-            "the limit by a wider margin, since one of many languages may look bad by luck."
+            " A language passes if all of that range is within the limit. It fails only if the loss is "
+            "beyond the limit by a wider margin, since one of many languages may look bad by luck."
         )
     return Sentence(text, "soft")
 
