@@ -34,7 +34,7 @@ def cell_text(cell: Cell, digits: int = 1) -> str:
     value, low, high = 100 * cell.value, 100 * cell.low, 100 * cell.high
     if not isinstance(cell, Difference):
         return f"{value:.1f} ({low:.{digits}f} to {high:.{digits}f})"
-    return "the same" if low == high else f"{value:+.1f} ({low:+.{digits}f} to {high:+.{digits}f})"
+    return "the same" if low == high else f"{value:+.1f} ({low:+z.{digits}f} to {high:+z.{digits}f})"
 
 
 def p_value(p: float | None) -> str:
