@@ -152,6 +152,7 @@ class Findings:
     is None for short answers. `fields` are those that `by` could hold. `stale` counts, by language, the
     answers to a translation that has since been replaced. `unsound` is as in `LanguageResult`.
     `suspect_keys` counts the questions to which every language confidently gave the same other answer.
+    The demo's keys are Unicode's, and are not doubted.
     `machine_translated` says for each such language whether a judge checked the meaning.
     Of an `adaptive` run, only the full rows count.
     """

@@ -72,7 +72,7 @@ def first_screen(
     if found.suspect_keys:
         doubted = plural(found.suspect_keys, "question")
         how = "press 3, then f" if keys else f"`lsk traces {shlex.quote(found.dataset)} --suspect`"
-        steps.append(f"On {doubted}, every language disputes the answer key: {how}.")
+        steps.append(f"Check the keys of {doubted} where all languages gave one wrong answer: {how}.")
     if steps:
         blocks.append(Sentence(f" {' '.join(steps)}", "strong", "Next:"))
     return Section("", blocks)

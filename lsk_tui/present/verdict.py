@@ -45,7 +45,7 @@ def _grounds(report: Report) -> str:
     single = name_of(found.best) if found.best else "the best single language"
     if found.finding == "one-language":
         return f" only {single} was asked."
-    if found.small or (found.declined and found.finding == "too-few"):
+    if found.small or (found.finding == "too-few" and (found.declined or auto.accuracy == best.accuracy)):
         return ""
     if found.declined and found.finding == "no-gain":
         return f" nothing did better than always asking in {single}."

@@ -2,13 +2,12 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise, permutations
 
 import regex
 
-from lsk_tui.languages.identify import likeliest
 from lsk_tui.records import ENGLISH, Wording
 from lsk_tui.translation import segments, symbols
 
@@ -51,6 +50,7 @@ _SCRIPTS = {"Hans": ["Hani"], "Hant": ["Hani"], "Jpan": ["Hani", "Hira", "Kana"]
 _WORDS = regex.compile(r"[\p{L}\p{M}]+")
 _DENSE = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}]")
 _QUOTED = regex.compile(r"\"[^\"]*\"|“[^“”]*”|„[^„“]*“|«[^«»]*»|「[^「」]*」|(?<!\w)['‘][^'‘’]*['’](?!\w)")
+RARE = 2e-7  # the frequency that is assumed for a word which is too rare to be listed
 _UNWRITABLE = ("<unk>", "⁇", "??", "\ufffd")
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _TOKENS = regex.compile(rf"{_UNSPACED}|(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}])+|\d+")
@@ -129,14 +129,24 @@ def check_wording(original: Wording, translated: Wording, source: str, target: s
 
 
 def words_left(originals: Sequence[str], choices: Sequence[str], source: str, target: str) -> bool:
-    """Whether a choice that seems to be an ordinary word of the source language was left as it was.
+    """Whether a choice was left as it was, and has a word that is far commoner in the source language.
 
-    A capital may start a name. So such a choice counts only if most of the others were translated.
+    Names and loanwords, such as `Paris` and `pizza`, are about as common in both languages.
     """
-    pairs = [pair for pair in zip(originals, choices, strict=True) if not segments.is_verbatim(pair[0])]
-    left = [original for original, choice in pairs if _plain(original) == _plain(choice)]
-    ordinary = (it for it in left if it.islower() or (2 * len(left) <= len(pairs) and it[1:].islower()))
-    return any(likeliest(it, [source, target]) == source for it in ordinary)
+    left = " ".join(it for it, choice in zip(originals, choices, strict=True) if _plain(it) == _plain(choice))
+    words = _WORDS.findall(left.casefold())
+    if not (words and _frequencies(source) and _frequencies(target)):
+        return False
+    return any(_frequencies(source).get(it, 0) > 10 * _frequencies(target).get(it, RARE) for it in words)
+
+
+@cache
+def _frequencies(language: str) -> Mapping[str, float]:
+    """How often a language's common words occur. It is empty for one that wordfreq does not know."""
+    import wordfreq
+
+    known = language in wordfreq.available_languages("small")
+    return wordfreq.get_frequency_dict(language, "small") if known else {}
 
 
 def merged(originals: Sequence[str], choices: Sequence[str]) -> set[int]:

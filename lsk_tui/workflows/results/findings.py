@@ -58,7 +58,7 @@ def findings_of(ws: Workspace, run: RunRow, loaded: RunMatrix, by: Sequence[str]
         stale=stale(ws.store, run),
         unsound=faults,
         machine_translated=translations.machine_made(ws.store, run.dataset_id, run.translators),
-        suspect_keys=len(keys.suspects(ws.store, run.id)),
+        suspect_keys=0 if loaded.dataset.format == "demo" else len(keys.suspects(ws.store, run.id)),
         adaptive=savings(ws, run),
         guessing=gaps.guessing(languages),
     )
