@@ -17,7 +17,7 @@ FEWEST_LETTERS = 60
 MARGIN = 0.5  # of lingua's confidence, by which a language must be ahead of English
 UNLIKELY = 0.02
 
-_TAG = re.compile(r"[a-z]{3}_[a-z]{4}|[a-z]{2}(?:_[a-z]{2})?|fil|[a-z]{4,}", re.IGNORECASE)
+_TAG = re.compile(r"[a-z]{2,3}_[a-z]{4}|[a-z]{2}(?:_[a-z]{2})?|fil|[a-z]{4,}", re.IGNORECASE)
 _ENGLISH_WORDS = re.compile(r"\b(?:the|what|which|who|where|when|how|why|and|with)\b", re.IGNORECASE)
 
 

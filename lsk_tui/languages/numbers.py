@@ -6,7 +6,6 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from babel.numbers import get_decimal_symbol, get_group_symbol
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
 
@@ -36,6 +35,8 @@ class Number(NamedTuple):
 
 def from_digits(piece: str, language: str) -> Fraction | None:
     """The value of `-1,500.5`, `2 1/2` or `3e8`. The language decides what `1.500` and `1,500` are."""
+    from babel.numbers import get_decimal_symbol, get_group_symbol
+
     if not (found := _DIGITS.fullmatch(piece)):
         return None
     sign, whole, above, below, digits, power = found.groups()

@@ -45,11 +45,8 @@ def test_run_goes_from_questions_to_a_map_and_a_report(lsk, with_assets, tiny, w
     add_questions(workspace, 40)
     command = ("run", "quiz", "-m", tiny, "-l", "en,de", "--max-tokens", 4, "--json")
     report = json.loads(lsk(*command, "--html", "report.html").out)
-    test = (
-        "SELECT count(*), avg(correct) FROM answer JOIN question q ON q.id = question_id WHERE split = 'test'"
-    )
     assert [(report["questions"], pytest.approx(report["methods"]["english"]["accuracy"]))] == sql(
-        test + " AND language = 'en'"
+        "SELECT count(*), avg(correct) FROM answer WHERE language = 'en'"
     )
     assert sql("SELECT name FROM map") == [("quiz-tiny",)]
     assert "<html" in Path("report.html").read_text()

@@ -9,6 +9,7 @@ import pytest
 from benchmarks.tiny_model import CHATML, TINY, finish_gguf, start_gguf
 from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import llama
+from lsk_tui.inference.llamacpp.batcher import sequences_for
 from lsk_tui.inference.llamacpp.messages import Open
 from lsk_tui.inference.llamacpp.runner import Runner
 from lsk_tui.inference.requests import Message, Readout, Request
@@ -130,7 +131,9 @@ def test_failed_allocations_back_off_to_fewer_slots_then_fewer_layers(tiny, monk
     monkeypatch.setattr(
         llama.lib,
         "llama_init_from_model",
-        lambda model, it: no_memory() if it.n_ctx > 1024 else allocate(model, it),
+        lambda model, it: (
+            no_memory() if it.n_seq_max > sequences_for(2, rewinds=True) else allocate(model, it)
+        ),
     )
     _, (reply,), notes = run(tiny, [Request(0, QUESTION, 3)], replace(CPU, gpu_layers=4))
     assert reply.tokens == 3

@@ -91,6 +91,7 @@ def test_each_letter_finds_all_that_sqlites_own_full_text_search_finds():
 
 def test_ctrl_c_interrupts_a_query(workspace):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n"
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
     with pytest.raises(KeyboardInterrupt), workspace.store.read() as session:
         threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
         session.connection().exec_driver_sql(endless)

@@ -61,7 +61,7 @@ async def test_two_runs_are_compared_and_a_report_is_exported(ws):
         await press(pilot, "v", "enter")
         assert "[b]other against toy-model" in shown(app)
         english = next(row for row in shown(app).splitlines() if "│ English " in row and "●" in row)
-        assert f"{100 * after:.1f}" in english
+        assert f"→ {100 * after:.0f}" in english
         await press(pilot, "l")
         await paste(pilot, "a few")
         await press(pilot, "enter")

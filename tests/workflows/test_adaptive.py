@@ -159,7 +159,7 @@ def test_only_the_chosen_cells_are_translated(engine, workspace, tiny, lsk):
 def test_grids_and_the_api_take_it(engine, lsk, tiny):
     lines = [f'models = "{tiny}"', 'datasets = "quiz"', f"languages = {list(CODES)}", "reasoning = false"]
     Path("grid.toml").write_text("\n".join([*lines, 'scoring = "letter"', "adaptive = true"]))
-    assert "some methods rest on few questions" in " ".join(lsk("grid", "grid.toml").out.split())
+    assert "some methods were tested on few questions" in " ".join(lsk("grid", "grid.toml").out.split())
     calls = len(engine.asked)
     with lsk_tui.open() as ws:
         options = {"reasoning": False, "scoring": "letter", "adaptive": True, "llm_selected": True}

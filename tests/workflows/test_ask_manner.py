@@ -158,7 +158,7 @@ def test_a_short_answer_gets_its_confidence_from_its_own_probability(lsk, worksp
         return np.full((len(texts), 4), 0.5, "float32")
 
     def script(request):
-        return (" red", 0.9) if "sure?" in request.messages[-1].content else (" blue", 0.2)
+        return (" red", 0.9) if " sure?" in request.messages[-1].content else (" blue", 0.2)
 
     monkeypatch.setattr("lsk_tui.workflows.results.matrix.embed", vectors)
     scripted.install(monkeypatch, script)

@@ -195,7 +195,7 @@ def test_models_are_compared_on_the_questions_that_they_share(workspace, lsk):
     assert (table["questions"], table["accuracy"]["1"]["de"]["value"]) == ({"en": 40, "de": 20, "fr": 40}, 1)
     differences = {it["language"]: (it["value"], it["adjusted_p"] < 0.05) for it in table["differences"]}
     assert differences == {None: (-0.2, True), "en": (0, False), "de": (-1, True), "fr": (0, False)}
-    assert "big leads on simulated, ahead of small by +20.0 (" in lsk("compare").out
+    assert "big leads on simulated: it is ahead of small by 20.0 points" in lsk("compare").out
 
 
 def test_the_first_screen_for_qwen(shared_data, lsk, tmp_path):

@@ -62,7 +62,7 @@ def test_a_doubtful_translation_is_retried_and_a_doubtful_key_is_not_asked(lsk, 
     assert "A judge checked their meaning." in lsk(*command).out
     found = listed(lsk)
     assert list(found)[-1] == "mended"  # the doubtful ones come first
-    assert (found["mended"]["choice_a"], found["mended"]["flags"]) == ("Birne", [])
+    assert (found["mended"]["choice_a"], found["mended"]["flags"]) == ("Birne", "")
     assert [(found[it]["flags"], found[it]["usable"]) for it in ("key", "other")] == [
         (["wrong-key"], False),
         (["doubtful"], True),

@@ -7,9 +7,6 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from babel import Locale
-from babel.units import format_unit
-
 from lsk_tui.languages import numbers, registry
 from lsk_tui.languages.grading.tokens import AND, BUT, CONTENT, DIGITS, OR, Lexicon, Token
 from lsk_tui.languages.spelling import plain
@@ -147,7 +144,7 @@ def is_clock(digits: str, language: str) -> bool:
     return ":" in digits or (has_point and digits[2:3] == ".")
 
 
-def _locales(language: str) -> list[Locale]:
+def _locales(language: str) -> "list[Locale]":
     """The language's own, then American and British English."""
     return list(filter(None, map(registry.cldr, dict.fromkeys((language, ENGLISH, "en-GB")))))
 

@@ -38,7 +38,7 @@ def judged(
     again = yield from _alone(
         ws, route, [texts[0] for texts, doubt in doubts.items() if doubt > 0], again=True
     )
-    retried = {texts for texts in again.items() if texts[0] != texts[1]}
+    retried = {texts for texts in again.items() if texts[0].casefold() != texts[1].casefold()}
     doubts |= yield from _doubts(judge, languages, sorted(retried))
     mended = {original: text for original, text in retried if doubts[original, text] <= 0}
     checked = []

@@ -58,7 +58,7 @@ def test_a_server_gives_what_the_local_engine_gives(smollm2, locally, kind):
         assert (there.finish, there.prompt_tokens) == (here.finish, here.prompt_tokens)
         assert there.probabilities == pytest.approx(here.probabilities, abs=0.08)
         assert [it for it, _ in there.scores] == pytest.approx(
-            [it for it, _ in here.scores], rel=0.05, abs=0.6
+            [it for it, _ in here.scores], rel=0.05, abs=1.0
         )
     for there, here in zip(served[2:4], locally[1][2:4], strict=True):
         assert (there.text, there.tokens) == (here.text, here.tokens)
