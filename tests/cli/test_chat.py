@@ -1,6 +1,7 @@
 import io
 import signal
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,7 +48,7 @@ def test_at_a_terminal_a_stop_or_a_mistake_ends_only_that_question(lsk, workspac
         return "Yes.", None
 
     scripted.install(monkeypatch, script)
-    monkeypatch.setattr(sys.stdin, "isatty", lambda: True)
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(isatty=lambda: True))
     monkeypatch.setattr(Conversation, "_typed", lambda _: iter(["Go on for ever", "/languages xx1", "Here?"]))
     said = lsk("chat", "-m", "tiny").err
     assert ("Stopped." in said, "Error:" in said) == (True, True)

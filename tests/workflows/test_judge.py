@@ -64,8 +64,8 @@ def test_a_doubtful_translation_is_retried_and_a_doubtful_key_is_not_asked(lsk, 
     assert list(found)[-1] == "mended"  # the doubtful ones come first
     assert (found["mended"]["choice_a"], found["mended"]["flags"]) == ("Birne", "")
     assert [(found[it]["flags"], found[it]["usable"]) for it in ("key", "other")] == [
-        (["wrong-key"], False),
-        (["doubtful"], True),
+        ("wrong-key", False),
+        ("doubtful", True),
     ]
     asked = len(engine.asked)
     lsk(*command)

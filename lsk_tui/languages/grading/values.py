@@ -13,6 +13,7 @@ from lsk_tui.languages.spelling import plain
 from lsk_tui.records import ENGLISH
 
 if TYPE_CHECKING:
+    from babel import Locale
     from pint import UnitRegistry
 
 QUANTITY, DATE, TIME = "quantity", "date", "time"
@@ -180,6 +181,9 @@ def _clock_words(language: str) -> frozenset[str]:
 
 @registry.cached
 def _units(language: str) -> Lexicon[str]:
+    """The names of units in a language and in English."""
+    from babel.units import format_unit
+
     names = (
         (format_unit(count, unit, width, locale=locale).replace(str(count), "", 1), unit.replace("-", "_"))
         for locale in _locales(language)
