@@ -16,7 +16,8 @@ def rerun(block: re.Match[str]) -> str:
     for command in re.findall(r"^\$ (.+)", block[0], re.MULTILINE):
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", command],
-            env=os.environ | {"COLUMNS": "100"},
+            env=os.environ | {"COLUMNS": "80"},
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             text=True,
             check=True,

@@ -53,12 +53,16 @@ def drive(
     on_event: Callable[[Event], object] = lambda event: None,
     before_note: Callable[[], object] = lambda: None,
 ) -> T:
-    """Run a job, showing its notes and progress; other events go to `on_event`."""
+    """Run a job, showing its progress and each note once; other events go to `on_event`."""
+    told: set[str] = set()
     with ExitStack() as stack:
         bars = cache(lambda: stack.enter_context(closing(Bars())))
 
         def handle(event: Event) -> None:
             if isinstance(event, Note):
+                if event.text in told:
+                    return
+                told.add(event.text)
                 before_note()
                 say(event.text, "yellow" if event.warning else None)
             elif isinstance(event, Progress):

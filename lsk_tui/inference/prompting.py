@@ -84,8 +84,7 @@ class Prompter:
         answer_only = readout is not None and not how.reasoning
         instruction = prompts.instruction(language, shown, self.style, closing=not self.steers)
         if language.code != code and how.reason_in and how.reasoning and not self.steers:
-            request, *examples = instruction.split("\n\n")  # no opener leads the way, so the request must
-            instruction = "\n\n".join([f"{request} Reason in {language.name}.", *examples])
+            instruction += f" Reason in {language.name}."  # no opener leads the way, so the request must
         last, asked = self.restated and not layout, prompts.message(instruction, shown)
         if last:
             request, _, shots = instruction.partition("\n\n")

@@ -16,7 +16,10 @@ SELECTION = (
 
 
 def instruction(language: Language, wording: Wording, style: Style, *, closing: bool = False) -> str:
-    """What precedes a question. One with no choices is shown examples, without which models write sentences.
+    """What precedes a question.
+
+    A direct answer with no list of choices is shown examples, without which models write sentences. A model
+    that is to reason sees none, since small ones then reason about the examples instead of the question.
 
     With `closing` it asks for an answer line. Small models then recite that, so it is only for replies that
     cannot be steered to one.
@@ -27,7 +30,7 @@ def instruction(language: Language, wording: Wording, style: Style, *, closing: 
         text = language.instructions[style]
     if closing and style == "reasoning" and language.instructions.get("closing"):
         text += language.gap + language.instructions["closing"]
-    examples = {} if wording.choices else language.examples
+    examples = language.examples if style.endswith("direct") and not wording.choices else {}
     shown = (f"{question}\n{language.cue}{language.gap}{answer}" for question, answer in examples.items())
     return "\n\n".join([text, *shown])
 

@@ -111,7 +111,7 @@ def cause_of(
     gains = {kind: it.change.value for kind, it in remedies.items() if it.clear and it.change.value > 0}
     if not gains:
         return "none" if all(it.change.high < most for it in remedies.values()) else "unclear"
-    if gains.get("names", 0) >= max(most, MOST * max(gains.values())):
+    if gains.get("names", 0) >= min(most, max(gains.values())):
         return "names"
     if gains.get("reasoning", 0) >= MOST * max(gains.values()):
         return "reasoning"
