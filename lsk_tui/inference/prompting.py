@@ -89,6 +89,8 @@ class Prompter:
         if last:
             request, _, shots = instruction.partition("\n\n")
             asked = f"{prompts.message(shots, shown).lstrip()}\n\n{request}"
+        if how.reasoning and not wording.choices and not history:
+            history = _example_turns(language)
         return Request(
             id=number,
             messages=(*history, Message("user", asked)),
@@ -150,6 +152,14 @@ def stated_in(text: str, code: str, *, reasoned: bool, whole: bool = True) -> st
     return (
         short_answer(text, cue, reasoned=reasoned)[1] if whole or not reasoned else stated_answer(text, cue)
     )
+
+
+def _example_turns(language: Language) -> list[Message]:
+    """The examples as earlier turns. They keep the answer line short, and do not distract the reasoning."""
+    turns = []
+    for question, answer in language.examples.items():
+        turns += [Message("user", question), Message("assistant", f"{language.cue}{language.gap}{answer}")]
+    return turns
 
 
 def _readout(language: Language, shown: Wording, wording: Wording) -> Readout:

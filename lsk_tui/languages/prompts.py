@@ -19,7 +19,7 @@ def instruction(language: Language, wording: Wording, style: Style, *, closing: 
     """What precedes a question.
 
     A direct answer with no list of choices is shown examples, without which models write sentences. A model
-    that is to reason sees none, since small ones then reason about the examples instead of the question.
+    that is to reason sees none here, since small ones then reason about the examples instead of the question.
 
     With `closing` it asks for an answer line. Small models then recite that, so it is only for replies that
     cannot be steered to one.
