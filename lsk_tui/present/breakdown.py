@@ -17,9 +17,10 @@ LONGEST_NAME = 40
 def largest(found: Findings) -> Iterator[Sentence]:
     """The topics and countries that differ from the rest by more than luck, in a sentence for each field."""
     for field, it in found.by.items():
+        prefix = "gap " if it.measure == "gap" else ""
         worse, better = (
             [
-                f"{_name(group)} questions ({_figure(it, group.estimate.value)})"
+                f"{_name(group)} questions ({prefix}{_figure(it, group.estimate.value)})"
                 for group in it.ranked[::side]
                 if group.stands_out and side * (it.overall - group.estimate.value) > 0
             ]

@@ -98,18 +98,21 @@ def _section(found: Changes, change: Change) -> Section:
     mark = ("the limit", -found.max_drop / 100) if found.max_drop else None
     table = Table(titles + [Column("verdict", words=True)] * judged, rows, mark)
     questions = plural(max(it.questions for it in change.languages.values()), "question")
-    remarks = [Sentence(text) for text in [" ".join(_where(change))] if text]
+    remarks = [Sentence(text) for text in [" ".join(_where(change, found.max_drop))] if text]
     return Section(f"{_name(found, change)}, on {questions}", [table, *remarks])
 
 
-def _where(change: Change) -> Iterator[str]:
+def _where(change: Change, limit: float | None) -> Iterator[str]:
+    beyond = (code for code, it in change.languages.items() if limit is not None and -100 * it.high > limit)
+    if close := [code for code in beyond if change.languages[code].verdict == "undecided"]:
+        yield f"In {_names(close)} the loss looks too large, but with several languages that could be luck."
     if change.hurt_most:
         yield f"{name_of(change.hurt_most)} was hurt more than the other languages."
     elif len(change.languages) > 1 and any(it.standing == "worse" for it in change.languages.values()):
         yield "No language was clearly hurt more than the others."
     if change.topics:
         topics = [f"{name} questions ({-100 * it:.0f} points)" for name, it in change.topics.items()]
-        yield f"The loss is largest on {listed(topics, NAMED)}."
+        yield f"Over all languages, the loss is largest on {listed(topics, NAMED)}."
 
 
 def _meaning(found: Changes) -> Sentence:

@@ -89,7 +89,14 @@ def _table(found: Explanation) -> Table:
     }
     rows = [
         Row(
-            [kind, asked[kind], percent(it.accuracy), it.change, "*" * it.clear], "strong" if it.clear else ""
+            [
+                "instruction" if kind == "reasoning" and not found.reasoning else kind,
+                asked[kind],
+                percent(it.accuracy),
+                it.change,
+                "*" * it.clear,
+            ],
+            "strong" if it.clear else "",
         )
         for kind, it in found.controls.items()
     ]
@@ -108,7 +115,7 @@ def _notes(found: Explanation) -> Iterator[Sentence]:
     if noise := found.controls.get("noise"):
         yield Sentence(
             f"The answer differs between {own} and {source} in {found.flips.value:.0%} of the questions. "
-            f"Only rearranging the {source} prompt changes {noise.flips.value:.0%}."
+            f"For comparison, rearranging the {source} prompt changes {noise.flips.value:.0%} of the answers."
         )
     if back := found.controls.get("translation"):
         fewer = f", on the {back.questions:,} that came back usable" * (back.questions < found.questions)

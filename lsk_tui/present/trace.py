@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from lsk_tui.workflows.traces.reask import Reasked
 
 MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unanswered": "?", "missing": "–"}
+UNLISTED = "how likely the model was to write each choice; it saw no list"
 BRIEF = 24  # characters of a short answer or its key in a list
 WHY_MISSING = {
     "untranslated": "it has no usable translation",
@@ -185,7 +186,7 @@ def passages(
         Passage("Reasoning", reasoning(trace), trace.answer.written_in or trace.reply_language, tokens),
         Passage("Answer", trace.answer.stated or "", trace.language, _match(trace)),
         Passage("Accepted", " | ".join(trace.wording.accepted if trace.wording else ()), trace.language),
-        Passage("Probabilities", odds, None, "by the choices' text; the model saw no list" * trace.by_text),
+        Passage("Probabilities", odds, None, UNLISTED * trace.by_text),
         Passage("Exact prompt", trace.prompt if prompt else ""),
     )
     swapped = {kind: _translated(kind, back, trace) for kind, back in (english or {}).items()}

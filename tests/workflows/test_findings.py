@@ -105,7 +105,7 @@ def test_sparse_short_answers_in_a_german_dataset_by_a_kept_column(lsk, tmp_path
     assert (
         "It is weaker in Spanish, by 50 points." in text
     )  # though both get half of their own questions right
-    assert "worst on [b]CA questions (-100.0)" in text
+    assert "worst on [b]CA questions (gap -100.0)" in text
     assert "Spanish replies that give no answer" in text
     assert "guessing" not in text.lower()
     assert "They have: cultural_label" in lsk("report", "quiz", "--by", "colour", code=1).err
