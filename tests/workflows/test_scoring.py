@@ -75,7 +75,7 @@ def test_a_pilot_on_training_questions_finds_text_better_and_the_run_keeps_it(
     assert {(it["scoring"], it["correct"]) for it in found} == {("text", True)}
     shown = lsk("traces", "quiz", "-n", 1, "--shuffle").out
     assert "Let me recall what I know about this thing" in shown
-    assert "the model saw no list" in shown
+    assert "it saw no list" in shown
     assert "Not shuffled" in shown
 
 
