@@ -20,7 +20,8 @@ from lsk_tui.workflows.workspace import Workspace
 def pairs_in(path: Path, code: str, count: int) -> tuple[list[Pair], list[Pair]]:
     chance, questions = random.Random(1), list(json.loads(path.read_text(encoding="utf-8")).values())
     chance.shuffle(questions)
-    right, wrong = [], []
+    right: list[Pair] = []
+    wrong: list[Pair] = []
     for question in reversed(questions):
         usable = [it for it in question["annotations"] if _is_translated_words(it)]
         if len(usable) < 2 or len(right) == count:

@@ -129,15 +129,16 @@ def check_wording(original: Wording, translated: Wording, source: str, target: s
 
 
 def words_left(originals: Sequence[str], choices: Sequence[str], source: str, target: str) -> bool:
-    """Whether a choice was left as it was, and has a word that is far commoner in the source language.
+    """Whether a choice was left as it was, although its words are far commoner in the source language.
 
     Names and loanwords, such as `Paris` and `pizza`, are about as common in both languages.
     """
-    left = " ".join(it for it, choice in zip(originals, choices, strict=True) if _plain(it) == _plain(choice))
-    words = _WORDS.findall(left.casefold())
-    if not (words and _frequencies(source) and _frequencies(target)):
-        return False
-    return any(_frequencies(source).get(it, 0) > 10 * _frequencies(target).get(it, RARE) for it in words)
+    left = [it for it, choice in zip(originals, choices, strict=True) if _plain(it) == _plain(choice)]
+    for words in filter(None, (_WORDS.findall(it.casefold()) for it in left)):
+        own, other = _frequencies(source), _frequencies(target)
+        if other and all(own.get(it, 0) > 10 * other.get(it, RARE) for it in words):
+            return True
+    return False
 
 
 @cache

@@ -19,7 +19,8 @@ def test_a_question_with_no_choices_is_open(style, instruction):
     french = registry.get("fr")
     request, *examples = prompts.instruction(french, Wording("Où ?"), style).split("\n\n")
     assert request == french.instructions[instruction]
-    assert examples[1] == "Combien de degrés compte un cercle complet ?\nRéponse : 360"
+    circle = "Combien de degrés compte un cercle complet ?\nRéponse : 360"
+    assert examples[1:2] == ([circle] if style == "direct" else [])
 
 
 @pytest.mark.parametrize("code", registry.codes())
@@ -31,7 +32,8 @@ def test_wording_is_consistent_and_in_its_language(code):
         assert "<" not in language.instructions[style]  # small models copy a placeholder
         assert identify(language.instructions[style]) == code
     assert not language.opener.endswith((".", "。", "।"))  # or they take the reasoning to be over
-    assert prompts.instruction(language, Wording("?"), "reasoning", closing=True).count(language.cue) == 1 + 3
+    assert prompts.instruction(language, Wording("?"), "reasoning", closing=True).count(language.cue) == 1
+    assert prompts.instruction(language, Wording("?"), "direct").count(language.cue) == 3
     assert list(language.examples.values())[1] == "360"
     assert identify(" ".join(language.examples)) == code
     for style, keys in (("paper", ["reasoning", "answer"]), ("paper-direct", ["answer"])):

@@ -57,6 +57,7 @@ def test_the_stated_answer_alone_is_graded(lsk, workspace, tiny, monkeypatch, ma
     add_quiz(workspace, 3)
     engine = replying(monkeypatch, {"0": "Er ist grün.", "1": "Blau", "2": ""})
     lsk("answer", "quiz", "-m", tiny, *manner)
+    assert len(engine.asked[0].messages) == (1 if manner else 7)  # the examples are turns before reasoning
     assert len(engine.asked) == 3 and all(it.readout.in_words for it in engine.asked)
     found = traces(lsk)
     assert [(it["language"], it["answer"], it["matched"], it["correct"]) for it in found] == [
