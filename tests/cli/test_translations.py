@@ -66,7 +66,7 @@ def test_listing_filters_pages_and_rates(quiz, lsk):
             "total": 3,
             "flagged": 2,
             "unusable": 1,
-            "flags": {"left-words": 1, "kept": 1, "same-choices": 1},
+            "flags": {"kept": 1, "same-choices": 1},
         }
     ]
     text = lsk("translations", "quiz", "--flagged").out
