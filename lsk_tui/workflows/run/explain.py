@@ -99,7 +99,8 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
         specs["translation"] = varied("translation", language, source, back)
     tried, cautions = {}, _unsound(ws, baseline)
     for kind, wanted in specs.items():
-        run = yield from _run(ws, wanted, f"The {kind} control")
+        called = "instruction" if kind == "reasoning" and not spec.reasoning else kind
+        run = yield from _run(ws, wanted, f"The {called} control")
         if matrix.has_replies(ws.store, run.id):
             tried[kind] = run.id, by_language(load_matrix(ws, run).matrix)[wanted.languages[0]]
             cautions += [f"In the {kind} control: {it}" for it in _unsound(ws, run)]
