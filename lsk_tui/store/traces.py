@@ -97,7 +97,10 @@ class Trace:
 
     @cached_property
     def _parts(self) -> tuple[str, str]:
-        return split_thinking(self.reply.text if self.reply else "")
+        """The thinking, of which any opener is the start, and the rest of the reply."""
+        opener, text = (self.reply.opener, self.reply.text) if self.reply else ("", "")
+        thinking, rest = split_thinking(opener + text)
+        return (thinking, rest) if thinking else split_thinking(text)
 
     @property
     def thinking(self) -> str:
@@ -110,13 +113,15 @@ class Trace:
         text = self._parts[1]
         if not (self.reply and self.short):
             return text
-        opener = self.reply.opener
+        opener = "" if self.thinking else self.reply.opener
         before, _ = split_answer(opener + text, registry.get(self.language).cue)
         return "" if text.strip() == self.answer.stated else before[len(opener) :].rstrip()
 
     @property
     def opener(self) -> str:
-        """The words that the model was given to begin with."""
+        """The words with which the model was made to begin its reasoning, unless they began its thinking."""
+        if self.thinking:
+            return ""
         return self.reply.opener if self.reply and (self.reasoning or not self.short) else ""
 
     @property

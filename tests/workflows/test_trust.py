@@ -100,4 +100,7 @@ def test_thinking_and_reply_stay_apart_on_screen_in_an_export_and_back(lsk, work
     lsk("import-answers", "traces.jsonl", "--dataset", "quiz", "--model", "copy")
     for model in ("tiny", "copy"):
         (trace,) = traces(lsk, "-m", model)
-        assert (trace["thinking"], trace["reasoning"]) == (REASONING.strip(), "It is red.\nAnswer: A")
+        assert (trace["thinking"], trace["reasoning"]) == (
+            f"Let me recall what I know about{REASONING}",
+            "It is red.\nAnswer: A",
+        )
