@@ -100,7 +100,7 @@ class Trace:
         """The thinking, of which any opener is the start, and the rest of the reply."""
         opener, text = (self.reply.opener, self.reply.text) if self.reply else ("", "")
         thinking, rest = split_thinking(opener + text)
-        return (thinking, rest) if thinking else split_thinking(text)
+        return (thinking, rest) if thinking or not opener else split_thinking(text)
 
     @property
     def thinking(self) -> str:

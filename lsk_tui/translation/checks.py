@@ -119,11 +119,15 @@ def check(original: str, text: str, source: str, target: str) -> tuple[str, ...]
     return in_order(flags)
 
 
+def paired(original: Wording, translated: Wording) -> list[tuple[str, str]]:
+    """The question and then each choice, beside its translation."""
+    before, after = (original.question, *original.choices), (translated.question, *translated.choices)
+    return list(zip(before, after, strict=True))
+
+
 def check_wording(original: Wording, translated: Wording, source: str, target: str) -> tuple[str, ...]:
     """The flags that the translation of a question and its choices earns."""
-    pairs = zip(
-        (original.question, *original.choices), (translated.question, *translated.choices), strict=True
-    )
+    pairs = paired(original, translated)
     found = [flag for before, after in pairs for flag in check(before, after, source, target)]
     return in_order(found + ["same-choices"] * bool(merged(original.choices, translated.choices)))
 

@@ -19,6 +19,7 @@ from lsk_tui.workflows.workspace import Workspace
 INSTRUCTION = "Do these two texts mean the same thing? Answer Yes or No."
 READOUT = Readout("Answer:", " ", texts=("Yes", "No"))
 ODDS = "log-odds"
+SERVED = "@http"  # marks a judge that is named as MODEL@URL
 # A judge must doubt this share of the wrong pairs, at a threshold that nine right pairs in ten pass.
 LEAST_CAUGHT = 0.7
 
@@ -54,7 +55,7 @@ class Judge:
     @classmethod
     def named(cls, ws: Workspace, given: str) -> Job[Self]:
         """The judge for a local MODEL, or for MODEL@URL on a server."""
-        model, served, address = given.partition("@http")
+        model, served, address = given.partition(SERVED)
         if served:
             return cls(ws, model, (f"http{address}",), model, digest(given))
         file = yield from models.obtain(ws.settings, given)

@@ -18,11 +18,10 @@ from lsk_tui.translation.translator import choice_for
 from lsk_tui.workflows.data import pulling
 from lsk_tui.workflows.data.demo import DEMO, find_dataset, require_dataset
 from lsk_tui.workflows.data.sampling import sample_ids
+from lsk_tui.workflows.judge import SERVED
 from lsk_tui.workflows.spec import RunSpec, languages_for
 from lsk_tui.workflows.translate.wordings import TranslationPlan, plan_translation, remote
 from lsk_tui.workflows.workspace import Workspace
-
-SERVED = "@http"  # marks a judge that is named as MODEL@URL
 
 
 @dataclass(frozen=True)

@@ -48,9 +48,8 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
             spec = spec.but(model=str(file.path))
     for name in filter(None, dict.fromkeys([embedder, spec.embedder])):
         yield from embedders.obtain(ws.settings, name)
-    if plan.judge and not (
-        spec.seconds or spec.adaptive
-    ):  # first, so that the judge and the model need not fit together
+    # Judging comes first, so that the judge and the model need not fit in memory together.
+    if plan.judge and not (spec.seconds or spec.adaptive):
         yield from translate(ws, plan, ids)
     opening = open_engine(ws, spec.model, spec.servers, study=plan.coverage.cells(ids), seconds=spec.seconds)
     with closing((yield from opening)) as engine:

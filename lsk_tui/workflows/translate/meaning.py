@@ -27,7 +27,7 @@ def judged(
     answers = yield from _alone(ws, route, [it for question in originals for it in question.accepted])
     parts = [
         [
-            *_parts(question, it.wording),
+            *checks.paired(question.wording, it.wording),
             *((word, answers[word]) for word in question.accepted if word in answers),
         ]
         if it.usable
@@ -60,17 +60,13 @@ def judge_ready_made(
         if not new or not (yield from judge.thresholds(source, language)):
             continue
         pairs = translations.with_questions(ws.store, new)
-        parts = [_parts(question, row.wording) for question, row in pairs]
+        parts = [checks.paired(question.wording, row.wording) for question, row in pairs]
         doubts = yield from _doubts(judge, (source, language), [texts for own in parts for texts in own])
         marks = []
         for (_, row), own in zip(pairs, parts, strict=True):
             doubt = max(doubts[texts] for texts in own)
             marks.append((row.id, [*row.flags, "doubtful"] if doubt > 0 else row.flags, doubt))
         translations.set_judged(ws.store, marks)
-
-
-def _parts(question: QuestionRow, wording: Wording) -> list[Texts]:
-    return list(zip((question.text, *question.choices), (wording.question, *wording.choices), strict=True))
 
 
 def _alone(ws: Workspace, route: Route, texts: Sequence[str], *, again: bool = False) -> Job[dict[str, str]]:
