@@ -28,8 +28,8 @@ from lsk_tui.inference.llamacpp.placement import no_gpu, usable_cores
 from lsk_tui.inference.llamacpp.process import inspect_machine
 from lsk_tui.inference.llamacpp.widening import Copy
 from lsk_tui.inference.requests import Completion, Message, Readout, Request, complete
-from lsk_tui.progress import byte_size
 from lsk_tui.settings import EngineSettings
+from lsk_tui.text import byte_size
 
 LETTERS = Readout("Answer:", " ", "ABCD")
 LANGUAGES, INSTRUCTION, QUESTION, REASONING = 4, 40, (30, 110), (64, 320)  # lengths in tokens

@@ -94,3 +94,19 @@ def now() -> str:
 def digest(*parts: object) -> str:
     """A stable identity for JSON-serialisable parts."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Difference(Estimate):
+    """A paired difference in accuracy, with its two-sided p-value."""
+
+    p_value: float

@@ -69,14 +69,15 @@ class Settings(Strict):
             raise LskError(f"{needed} needs a connection, and LSK_OFFLINE forbids it.", remedy)
 
 
-def load_settings(db: Path | None = None) -> Settings:
+def load_settings(db: Path | None = None, **engine: object) -> Settings:
     values: dict[str, Any] = {"db": "lsk.db", "models": "models"}
     if SETTINGS_FILE.exists():
         values |= read_toml(SETTINGS_FILE)
     values |= {key: os.environ[name] for key, name in ENVIRONMENT.items() if os.environ.get(name)}
     if db is not None:
         values["db"] = db
-    return validated(Settings, values, f"{SETTINGS_FILE} or the environment")
+    settings = validated(Settings, values, f"{SETTINGS_FILE} or the environment")
+    return settings.model_copy(update={"engine": settings.engine.model_copy(update=engine)})
 
 
 def read_toml(path: Path) -> dict[str, Any]:

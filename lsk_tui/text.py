@@ -1,4 +1,4 @@
-"""Making other people's text safe to show."""
+"""Text for people: counts, sizes and times in words, and other people's text made safe to show."""
 
 import re
 import unicodedata
@@ -32,3 +32,17 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
 def _stand_in(match: re.Match[str]) -> str:
     code = ord(match[0])
     return chr(0x2400 + code) if code < 0x20 else "\ufffd"
+
+
+def byte_size(count: float) -> str:
+    if count >= 1e9:
+        return f"{count / 1e9:.1f} GB"
+    return f"{count / 1e6:.0f} MB" if count >= 1e6 else f"{count / 1e3:.0f} kB"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours}h {minutes:02}m"
+    return f"{minutes}m {rest:02}s" if minutes else f"{rest}s"

@@ -15,8 +15,8 @@ from lsk_tui.analysis.gaps.answers import Answers, Pairs, shared
 from lsk_tui.analysis.gaps.breakdown import FEWEST, judge_groups
 from lsk_tui.analysis.gaps.gaps import questions_to_find
 from lsk_tui.analysis.matrix import Floats, Ints
-from lsk_tui.analysis.records import Difference
 from lsk_tui.analysis.statistics import ALPHA, TAIL
+from lsk_tui.records import Difference
 
 Verdict = Literal["pass", "fail", "undecided"]
 EDGE = 1 - 1e-9  # the largest change that can be tested

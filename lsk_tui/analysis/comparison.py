@@ -9,8 +9,9 @@ import numpy as np
 
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.gaps.answers import Answers, shared
-from lsk_tui.analysis.records import Difference, Estimate, ModelGap, ModelTable
+from lsk_tui.analysis.records import ModelGap, ModelTable
 from lsk_tui.analysis.routing.results import Finding, Report
+from lsk_tui.records import Difference, Estimate
 
 
 @dataclass(frozen=True)

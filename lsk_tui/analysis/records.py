@@ -1,4 +1,4 @@
-"""Estimates, and what the findings hold.
+"""What the findings hold.
 
 Shares run from 0 to 1, intervals are 95% intervals, and languages are codes.
 """
@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from lsk_tui.conditions import Conditions
+from lsk_tui.records import Difference, Estimate
 
 Standing: TypeAlias = Literal["weaker", "stronger", "level", "unclear"]
 Action: TypeAlias = Literal[
@@ -19,22 +20,6 @@ Action: TypeAlias = Literal[
     "more-questions",
     "ask",
 ]
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """A figure with its 95% interval."""
-
-    value: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class Difference(Estimate):
-    """A paired difference in accuracy, with its two-sided p-value."""
-
-    p_value: float
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from lsk_tui.analysis.matrix import Flags, Floats, Ints
-from lsk_tui.analysis.records import Difference, Estimate
+from lsk_tui.records import Difference, Estimate
 
 ALPHA = 0.05
 TAIL = ALPHA / 2

@@ -12,14 +12,12 @@ from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.analysis.routing.language_map import Route
 from lsk_tui.analysis.routing.results import ReportOptions
-from lsk_tui.api.arguments import File, Names, as_text, several
-from lsk_tui.api.run import Run
+from lsk_tui.api.run import File, Names, Run, as_text, run_name, several
 from lsk_tui.conditions import Protocol, Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress, finish
 from lsk_tui.languages.codes import parse_list, require_code
 from lsk_tui.records import Question
-from lsk_tui.settings import validated
 from lsk_tui.workflows.ask.asking import Asker
 from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.ask.routing import route_of
@@ -27,16 +25,14 @@ from lsk_tui.workflows.ask.turns import Turn
 from lsk_tui.workflows.data import importing
 from lsk_tui.workflows.data.demo import require_dataset
 from lsk_tui.workflows.data.exporting import DatasetOverview, list_datasets
-from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.grading import keys
 from lsk_tui.workflows.records import MapRecord, RunRecord
 from lsk_tui.workflows.results.changes import check_models
 from lsk_tui.workflows.results.maps import list_maps
-from lsk_tui.workflows.results.selection import asked_like, choose_run
+from lsk_tui.workflows.results.selection import choose_run, requested
 from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.run.explain import SAMPLE, Inquiry, explain
 from lsk_tui.workflows.run.study import answer_and_map
-from lsk_tui.workflows.spec import RunSpec, languages_for
 from lsk_tui.workflows.workspace import Workspace
 
 T = TypeVar("T")
@@ -124,31 +120,9 @@ class Project:
         clusters: int | None = None,
     ) -> "Run":
         """Translate, answer and map, as `lsk run` does. Calling it again resumes."""
-        values = {
-            "dataset": dataset,
-            "model": model_name(self._ws, as_text(model)),
-            "languages": languages_for(
-                self._ws, None if languages is None else ",".join(several(languages)), dataset
-            ),
-            "limit": limit,
-            "reasoning": reasoning,
-            "max_tokens": max_tokens,
-            "seconds": seconds,
-            "translator": translator or self._ws.settings.translator,
-            "judge": as_text(judge),
-            "protocol": protocol,
-            "scoring": scoring,
-            "thinking": thinking,
-            "reason_in": reason_in,
-            "llm_selected": llm_selected,
-            "adaptive": adaptive,
-            "servers": several(servers),
-        }
-        spec = validated(RunSpec, values, "the call to run")
-        if like is not None:
-            if languages or translator:
-                raise LskError("`like` takes the other run's languages and translations.", "Leave those out.")
-            spec = self._finish(asked_like(self._ws, spec, _run_name(like)))
+        given = locals() | {"model": as_text(model), "judge": as_text(judge), "servers": several(servers)}
+        given |= {"languages": None if languages is None else ",".join(several(languages)), "embedder": None}
+        spec = self._finish(requested(self._ws, given, None if like is None else run_name(like)))
         self._unload()
         job = answer_and_map(self._ws, spec, ReportOptions(clusters=clusters, embedder=embedder))
         return Run(self._ws, self._finish, self._finish(job).id)
@@ -167,7 +141,7 @@ class Project:
     ) -> Changes:
         """What changed from the baseline to each model, as `lsk compare --baseline` finds it."""
         named = [models] if isinstance(models, str | PathLike | Run) else models
-        job = check_models(self._ws, dataset, _run_name(baseline), [*map(_run_name, named)], max_drop)
+        job = check_models(self._ws, dataset, run_name(baseline), [*map(run_name, named)], max_drop)
         return self._finish(job)
 
     def explain(
@@ -262,7 +236,3 @@ class Project:
             _log.log(logging.WARNING if event.warning else logging.INFO, "%s", event.text)
         elif isinstance(event, Progress) and self._on_progress:
             self._on_progress(event)
-
-
-def _run_name(named: File | Run) -> str:
-    return f"#{named.id}" if isinstance(named, Run) else str(named)

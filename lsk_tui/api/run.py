@@ -1,14 +1,15 @@
 """A stored run, as a program reads it."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol, TypeVar
+from os import PathLike
+from typing import Any, Protocol, TypeAlias, TypeVar
 
 from lsk_tui.analysis.matrix import Flags, Floats, Texts
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing import results
 from lsk_tui.analysis.routing.results import Clustering, ReportOptions
-from lsk_tui.api.arguments import File, Names, as_text, several
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.present.report import to_json
@@ -26,6 +27,8 @@ from lsk_tui.workflows.traces import annotating, export, finding
 from lsk_tui.workflows.workspace import Workspace
 
 T = TypeVar("T")
+File: TypeAlias = str | PathLike[str]
+Names: TypeAlias = str | Sequence[str]
 
 
 class _Finish(Protocol):
@@ -123,7 +126,7 @@ class Run:
         run = runs.get(self._ws.store, self.id)
         typed = TraceFilter(
             languages=finding.languages_in(run, ",".join(several(languages))),
-            contrast=(_side(right_in), _side(wrong_in)) if right_in and wrong_in else None,
+            contrast=(run_name(right_in), run_name(wrong_in)) if right_in and wrong_in else None,
             against=against.id if against else None,
             outcome=outcome,
             search=search,
@@ -167,5 +170,14 @@ class Run:
         )
 
 
-def _side(side: str | Run) -> str:
-    return f"#{side.id}" if isinstance(side, Run) else side
+def run_name(named: File | Run) -> str:
+    """A run, a model or a language, as the commands take it."""
+    return f"#{named.id}" if isinstance(named, Run) else str(named)
+
+
+def several(names: Names) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)
+
+
+def as_text(name: File | None) -> str | None:
+    return None if name is None else str(name)

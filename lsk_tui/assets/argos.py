@@ -21,9 +21,9 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from lsk_tui.assets.files import Transfer, download, move_into_place, staging
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.progress import byte_size
 from lsk_tui.records import digest
 from lsk_tui.settings import Settings
+from lsk_tui.text import byte_size
 
 SUFFIX = ".argosmodel"
 TOKENIZERS = ("sentencepiece.model", "bpe.model")

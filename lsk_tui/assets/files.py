@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Job, Progress, Tick
-from lsk_tui.progress import byte_size
+from lsk_tui.text import byte_size
 
 if TYPE_CHECKING:
     import httpx2

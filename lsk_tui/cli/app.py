@@ -10,19 +10,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from lsk_tui.cli import (
-    ask,
-    assets,
-    compare,
-    data,
-    explain,
-    export,
-    reports,
-    runs,
-    traces,
-    translations,
-)
-from lsk_tui.cli.options import Db, refuse_repeats, workspace
+from lsk_tui.cli import ask, assets, compare, data, reports, runs, traces, translations
+from lsk_tui.cli.commands import export
+from lsk_tui.cli.options import Db, StoreOptions
 from lsk_tui.cli.output import say, show
 from lsk_tui.errors import NOT_UTF8, LskError
 
@@ -57,20 +47,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for group in (
-    runs,
-    ask,
-    data,
-    translations,
-    reports,
-    explain,
-    compare,
-    traces,
-    assets,
-):
+for group in (runs, ask, data, translations, reports, compare, traces, assets):
     app.add_typer(group.app)
-app.add_typer(export.app, name="export")
-refuse_repeats(app)
+app.add_typer(export, name="export")
 
 
 @app.callback(invoke_without_command=True)
@@ -95,7 +74,7 @@ def root(
 
         if not (sys.stdin.isatty() and sys.stdout.isatty()):
             raise LskError("The terminal UI needs a terminal.", "`lsk --help` lists the commands.")
-        with workspace(db) as ws:
+        with StoreOptions(db).workspace() as ws:
             run(ws)
 
 

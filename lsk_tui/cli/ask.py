@@ -9,17 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from lsk_tui.cli.options import DEFAULT_ENGINE, Db, EngineOptions, Json, Model, grouped_options, workspace
+from lsk_tui.cli.commands import Commands
+from lsk_tui.cli.options import EngineWs, Json, Model, NoReasoning, Servers, Thinking, Translator, Ws
 from lsk_tui.cli.output import drive, say, write_json
-from lsk_tui.cli.run_options import NoReasoning, Servers, Thinking
-from lsk_tui.cli.translations import Translator
 from lsk_tui.errors import LskError
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.ask.query import Query
-    from lsk_tui.workflows.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
 
 PIPE_SECONDS = 0.5
 
@@ -59,10 +57,8 @@ class AskOptions:
         None
     )
     servers: Servers = None
-    engine: EngineOptions = DEFAULT_ENGINE
-    db: Db = None
 
-    def query(self, ws: "Workspace") -> "Query":
+    def query(self, ws: Ws) -> "Query":
         """With no question yet."""
         from lsk_tui.languages.codes import parse_list, require_code
         from lsk_tui.workflows.ask.query import Query
@@ -88,8 +84,8 @@ class AskOptions:
 
 
 @app.command()
-@grouped_options
 def ask(
+    ws: EngineWs,
     options: AskOptions,
     *,
     question: Annotated[
@@ -113,16 +109,15 @@ def ask(
     from lsk_tui.workflows.ask.asking import ask_once
     from lsk_tui.workflows.ask.query import MAX_CHARACTERS
 
-    with workspace(options.db, options.engine) as ws:
-        piped = sys.stdin.read(MAX_CHARACTERS + 2) if wait or question == "-" or _has_input() else ""
-        text, notes = (piped, "") if question == "-" else (question, piped)
-        query = replace(
-            options.query(ws), question=text, notes=notes, choices=tuple(choices or ()), method=method
-        )
-        if as_json:
-            write_json(drive(ask_once(ws, query)).to_json(), indent=2)
-        else:
-            narrate(ask_once(ws, query), query, verbose=options.verbose)
+    piped = sys.stdin.read(MAX_CHARACTERS + 2) if wait or question == "-" or _has_input() else ""
+    text, notes = (piped, "") if question == "-" else (question, piped)
+    query = replace(
+        options.query(ws), question=text, notes=notes, choices=tuple(choices or ()), method=method
+    )
+    if as_json:
+        write_json(drive(ask_once(ws, query)).to_json(), indent=2)
+    else:
+        narrate(ask_once(ws, query), query, verbose=options.verbose)
 
 
 def _has_input() -> bool:
@@ -137,10 +132,8 @@ def _has_input() -> bool:
 
 
 @app.command()
-@grouped_options
-def chat(options: AskOptions) -> None:
+def chat(ws: EngineWs, options: AskOptions) -> None:
     """Hold a conversation, with the model kept loaded. /help lists its commands."""
     from lsk_tui.cli.conversation import Conversation
 
-    with workspace(options.db, options.engine) as ws:
-        Conversation(ws, options.query(ws), verbose=options.verbose).hold()
+    Conversation(ws, options.query(ws), verbose=options.verbose).hold()

@@ -5,7 +5,7 @@ import sys
 from rich.control import Control
 from rich.segment import ControlType
 
-from lsk_tui.cli.output import STYLES, drive, err, say, show
+from lsk_tui.cli.output import STYLES, drive, err, print_blocks, say, show
 from lsk_tui.events import Event, Job
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import Wording
@@ -29,7 +29,6 @@ def narrate(job: Job[Turn], query: Query, *, verbose: bool) -> Turn:
 
 
 def explain(decision: Decision) -> None:
-    from lsk_tui.cli.drawing import print_blocks
     from lsk_tui.present.document import Sentence
     from lsk_tui.present.turn import evidence
 
@@ -127,7 +126,6 @@ class _Verbose(_Quiet):
             show("[cut off]", "dim")
 
     def conclude(self, turn: Turn) -> None:
-        from lsk_tui.cli.drawing import print_blocks
         from lsk_tui.present.turn import conclusion
 
         if sentences := list(conclusion(turn)):

@@ -7,35 +7,30 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lsk_tui.cli.options import Db, Json, Languages, Limit, Model, workspace
-from lsk_tui.cli.output import drive, say, show, write_json
-from lsk_tui.cli.run_options import Servers
-from lsk_tui.cli.translations import Judge, Translator
+from lsk_tui.cli.commands import Commands
+from lsk_tui.cli.options import Db, Embedder, Json, Judge, Languages, Limit, Model, Servers, Translator, Ws
+from lsk_tui.cli.output import drive, print_table, say, show, write_json
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event
-from lsk_tui.progress import byte_size
-from lsk_tui.text import one_line
+from lsk_tui.text import byte_size, one_line
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.bundle.archive import Manifest
 
-app = typer.Typer()
-bundle = typer.Typer(no_args_is_help=True, help="Carry models, datasets and lsk itself to another machine.")
+app = Commands()
+bundle = Commands(no_args_is_help=True, help="Carry models, datasets and lsk itself to another machine.")
 app.add_typer(bundle, name="bundle")
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="The bundle, such as study.tar.")]
 Grid = Annotated[Path | None, typer.Option(metavar="FILE", help="All that this grid file names.")]
-Embedder = Annotated[str | None, typer.Option(help="Default: the one in the settings.")]
 
 
 @app.command()
-def models(json: Json = False, db: Db = None) -> None:
+def models(ws: Ws, json: Json = False) -> None:
     """List models, the embedder and Argos packages, and which are on disk."""
-    from lsk_tui.cli.drawing import print_table
     from lsk_tui.workflows.assets import list_assets
 
-    with workspace(db) as ws:
-        assets = list_assets(ws)
+    assets = list_assets(ws)
     if json:
         write_json([vars(asset) | {"path": asset.path and str(asset.path)} for asset in assets], indent=2)
         return
@@ -56,6 +51,7 @@ def models(json: Json = False, db: Db = None) -> None:
 
 @app.command()
 def pull(
+    ws: Ws,
     names: Annotated[
         list[str],
         typer.Argument(
@@ -64,7 +60,6 @@ def pull(
             "an .argosmodel file, or a dataset: blend, blend-short, mgsm, social-iqa, global-mmlu.",
         ),
     ],
-    db: Db = None,
 ) -> None:
     """Fetch models, the embedder, Argos packages or datasets."""
     from lsk_tui.workflows import assets
@@ -73,12 +68,12 @@ def pull(
         if isinstance(event, assets.Pulled):
             show("\n".join(event.lines))
 
-    with workspace(db) as ws:
-        drive(assets.pull_all(ws, names), report)
+    drive(assets.pull_all(ws, names), report)
 
 
 @bundle.command()
 def create(
+    ws: Ws,
     file: File,
     models: Annotated[
         list[str] | None, typer.Option("--model", "-m", help="As for `lsk run`; repeat for several.")
@@ -105,7 +100,6 @@ def create(
     llama_wheel: Annotated[
         Path | None, typer.Option(metavar="FILE", help="As --wheels, with your own llama-cpp-python wheel.")
     ] = None,
-    db: Db = None,
 ) -> None:
     """Write one file with the models, the embedder, Argos packages, datasets and maps of some runs."""
     from lsk_tui.workflows.bundle import creating
@@ -125,8 +119,7 @@ def create(
         wheels=build if wheels or build.given or build.cuda else None,
         fetch=fetch,
     )
-    with workspace(db) as ws:
-        manifest = drive(creating.create(ws, file, wanted))
+    manifest = drive(creating.create(ws, file, wanted))
     _print_manifest(file, manifest)
     name = shlex.quote(file.name)
     if manifest.program:
@@ -138,18 +131,17 @@ def create(
 
 @bundle.command()
 def install(
+    ws: Ws,
     file: File,
     replace: Annotated[
         bool, typer.Option("--replace", help="Take the bundle's files and maps in place of different ones.")
     ] = False,
-    db: Db = None,
 ) -> None:
     """Verify a bundle, then add its assets to the models folder and its datasets and maps to the store."""
     from lsk_tui.workflows.bundle import installing
 
-    with workspace(db) as ws:
-        for item, result in drive(installing.install(ws, file, replace)).items():
-            show(one_line(f"{item.kind} {item.name}: {result}"))
+    for item, result in drive(installing.install(ws, file, replace)).items():
+        show(one_line(f"{item.kind} {item.name}: {result}"))
 
 
 @bundle.command("show")
@@ -173,6 +165,7 @@ def show_bundle(
 
 @app.command()
 def doctor(
+    ws: Ws,
     dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="The run's dataset.")] = None,
     model: Model = None,
     languages: Languages = None,
@@ -184,7 +177,6 @@ def doctor(
     grid: Grid = None,
     gpu: Annotated[bool, typer.Option("--gpu", help="Count a GPU that cannot be used as missing.")] = False,
     json: Json = False,
-    db: Db = None,
 ) -> None:
     """Say what is missing here, for a run or a grid if you name one. Exits with 1 if anything is."""
     from lsk_tui.workflows.doctor import diagnose
@@ -196,8 +188,7 @@ def doctor(
     )
     if grid and need != Need():
         raise LskError("A grid file names its own runs.", "Give either --grid, or a dataset and its options.")
-    with workspace(db) as ws:
-        found = drive(diagnose(ws, load_grid(grid).needs(ws) if grid else [need], gpu))
+    found = drive(diagnose(ws, load_grid(grid).needs(ws) if grid else [need], gpu))
     if json:
         write_json({"ok": not found.missing, "missing": found.missing} | asdict(found), indent=2)
     else:
@@ -213,8 +204,6 @@ def doctor(
 
 
 def _print_manifest(file: Path, manifest: "Manifest") -> None:
-    from lsk_tui.cli.drawing import print_table
-
     size = byte_size(file.stat().st_size)
     show(f"{file}: {size}, made by {manifest.made_by} on {manifest.created[:10]}", "bold")
     show(f"Languages: {', '.join(manifest.languages)}")

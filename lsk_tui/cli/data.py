@@ -7,16 +7,17 @@ from typing import Annotated
 
 import typer
 
-from lsk_tui.cli import export
-from lsk_tui.cli.options import Dataset, Db, Encoding, Json, SkipBad, Yes, workspace
-from lsk_tui.cli.output import drive, say, show, write_json
+from lsk_tui.cli.commands import Commands, export
+from lsk_tui.cli.options import Dataset, Encoding, Json, SkipBad, Ws, Yes
+from lsk_tui.cli.output import drive, print_table, say, show, write_json
 from lsk_tui.records import ENGLISH
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command("import")
 def import_(
+    ws: Ws,
     files: Annotated[
         list[Path],
         typer.Argument(
@@ -56,14 +57,12 @@ def import_(
     test_share: Annotated[
         float | None, typer.Option(help="The share of groups held out. Default: 0.2.")
     ] = None,
-    db: Db = None,
 ) -> None:
     """Read questions and any ready-made translations into a dataset."""
     from lsk_tui.workflows.data.importing import ImportOptions, import_files
 
     options = ImportOptions(format, column or (), key, language, encoding, skip_bad, seed, test_share)
-    with workspace(db) as ws:
-        summary = drive(import_files(ws, name, files, options))
+    summary = drive(import_files(ws, name, files, options))
     for note in summary.notes:
         say(note.text, "yellow" if note.warning else None)
     show("\n".join(summary.outcome()))
@@ -71,26 +70,24 @@ def import_(
 
 @app.command()
 def datasets(
+    ws: Ws,
     as_json: Json = False,
     delete: Annotated[
         str | None, typer.Option(metavar="NAME", help="Delete this dataset and its runs.")
     ] = None,
     yes: Yes = False,
-    db: Db = None,
 ) -> None:
     """List the imported datasets, or delete one."""
-    from lsk_tui.cli.drawing import print_table
     from lsk_tui.workflows.data.deleting import confirmation, delete_dataset
     from lsk_tui.workflows.data.exporting import list_datasets
 
-    with workspace(db) as ws:
-        if delete is not None:
-            if not yes:
-                typer.confirm(confirmation(ws, delete), abort=True, err=True)
-            delete_dataset(ws, delete)
-            say(f"Deleted {delete}.")
-            return
-        found = list_datasets(ws)
+    if delete is not None:
+        if not yes:
+            typer.confirm(confirmation(ws, delete), abort=True, err=True)
+        delete_dataset(ws, delete)
+        say(f"Deleted {delete}.")
+        return
+    found = list_datasets(ws)
     if as_json:
         write_json([asdict(dataset) for dataset in found], indent=2)
     elif not found:
@@ -104,8 +101,9 @@ def datasets(
         print_table(("name", "format", ">questions", ">held out", "ready-made translations"), rows)
 
 
-@export.app.command("questions")
+@export.command("questions")
 def export_questions(
+    ws: Ws,
     dataset: Dataset,
     format: Annotated[
         str | None, typer.Option(help="jsonl, csv or parquet. Default: by the file's name, or jsonl.")
@@ -114,19 +112,18 @@ def export_questions(
     translations: Annotated[
         bool, typer.Option("--translations", help="Add a record for each ready-made translation.")
     ] = False,
-    db: Db = None,
 ) -> None:
     """Write a dataset's questions with their split, in a form that `lsk import` reads."""
     from lsk_tui.workflows.data import exporting
 
-    with workspace(db) as ws:
-        count = exporting.export_questions(ws, dataset, format, output, translations=translations)
+    count = exporting.export_questions(ws, dataset, format, output, translations=translations)
     if output is not None:
         say(f"Records written to {output}: {count:,}.")
 
 
 @app.command("import-answers")
 def import_answers(
+    ws: Ws,
     files: Annotated[
         list[Path],
         typer.Argument(
@@ -157,14 +154,20 @@ def import_answers(
     regrade: Annotated[
         bool, typer.Option("--regrade", help="Grade short answers here, and ignore their `correct` field.")
     ] = False,
-    db: Db = None,
 ) -> None:
     """Read answers that were recorded elsewhere, to map and report on them like any run."""
+    from lsk_tui.settings import load_settings
     from lsk_tui.workflows.data.recorded import importing
 
     options = importing.AnswerOptions(language, reasoning, encoding, skip_bad, replace, regrade)
-    with workspace(db) as ws:
-        summary = drive(importing.import_answers(ws, dataset, model, files, options))
+    summary = drive(importing.import_answers(ws, dataset, model, files, options))
     show("\n".join(summary.lines()))
-    report = ["lsk", "report", dataset, "--model", model, *(["--db", str(db)] if db else [])]
+    report = [
+        "lsk",
+        "report",
+        dataset,
+        "--model",
+        model,
+        *(["--db", str(ws.settings.db)] if ws.settings.db != load_settings().db else []),
+    ]
     say(f"Next: {shlex.join(report)}")

@@ -1,15 +1,10 @@
 """Arguments and options that several commands share."""
 
-import inspect
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, is_dataclass
-from functools import wraps
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
-from typer.core import TyperCommand
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.workspace import Workspace
@@ -41,36 +36,60 @@ Encoding = Annotated[str | None, typer.Option(help="For text that is not Unicode
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out bad rows instead of stopping.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Delete without asking.")]
 Json = Annotated[bool, typer.Option("--json", help="Write JSON instead of text.")]
-
-HINTS = {
-    "--model": "`lsk grid` runs several models, `lsk compare` compares them, and `lsk traces` shows two.",
-    "--languages": "Put commas between languages, as in en,de.",
-}
-
-
-class OnceEach(TyperCommand):
-    """A command that refuses a second value for an option, where Typer would drop the first in silence."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        given: list[Any] = self.make_parser(ctx).parse_args(list(args))[2]
-        for it, times in Counter(given).items():
-            if times > 1 and it.param_type_name == "option" and not (it.multiple or it.is_flag):
-                hint = HINTS.get(it.opts[0], "")
-                ctx.fail(f"{it.opts[0]} is given {times} times, and takes one value here. {hint}".strip())
-        return super().parse_args(ctx, args)
-
-
-def refuse_repeats(app: typer.Typer) -> None:
-    """Make every command under `app` a `OnceEach`."""
-    for command in app.registered_commands:
-        command.cls = OnceEach
-    for group in app.registered_groups:
-        if group.typer_instance:
-            refuse_repeats(group.typer_instance)
+Clusters = Annotated[
+    int | None, typer.Option("--clusters", "-k", min=1, help="The number of k-means clusters. Default: 12.")
+]
+Clustering = Annotated[
+    Literal["kmeans", "hdbscan"], typer.Option(case_sensitive=False, help="How to cluster.")
+]
+Embedder = Annotated[
+    str | None,
+    typer.Option(help="A sentence-transformers model or folder. Default: the one in the settings."),
+]
+Translator = Annotated[
+    str | None,
+    typer.Option(
+        "--translator",
+        "-t",
+        help="argos, openai[:MODEL], local:MODEL or stored, with exceptions as in argos,th=openai. "
+        "Default: the stored translations, or else Argos.",
+    ),
+]
+Judge = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL[@URL]", help="A model that checks the meaning of translations and of short answers."
+    ),
+]
+MaxTokens = Annotated[
+    int | None,
+    typer.Option(min=1, help="A flat cap on each reply. Default: 512 for English, scaled by language."),
+]
+NoReasoning = Annotated[bool, typer.Option("--no-reasoning", help="Ask for the answer alone.")]
+Thinking = Annotated[bool, typer.Option("--thinking", help="Reason in the model's own thinking block.")]
+Servers = Annotated[
+    list[str] | None,
+    typer.Option("--server", metavar="URL", help="Use this OpenAI-compatible server; repeat for several."),
+]
 
 
 @dataclass(frozen=True)
-class EngineOptions:
+class StoreOptions:
+    db: Db = None
+
+    def given(self) -> dict[str, object]:
+        """The engine's options that were given, under their names in the settings."""
+        return {}
+
+    def workspace(self) -> "Workspace":
+        """Open the workspace. It is imported only now, so that `--help` loads no database code."""
+        from lsk_tui.workflows.workspace import Workspace
+
+        return Workspace.open(self.db, **self.given())
+
+
+@dataclass(frozen=True)
+class EngineOptions(StoreOptions):
     """The options of every command that may load a model. They override `[engine]` in the settings."""
 
     gpu: Annotated[
@@ -90,48 +109,11 @@ class EngineOptions:
     ] = False
 
     def given(self) -> dict[str, object]:
-        """Those that were given, under their names in the settings."""
-        values = asdict(self)
+        values = asdict(self) | {"db": None}
         values["device"] = {True: "gpu", False: "cpu", None: None}[values.pop("gpu")]
         values["widen"] = False if values.pop("no_widen") else None
         return {name: value for name, value in values.items() if value is not None}
 
 
-DEFAULT_ENGINE = EngineOptions()
-
-
-def workspace(db: Path | None, engine: EngineOptions = DEFAULT_ENGINE) -> "Workspace":
-    """Open the workspace. It is imported only now, so that `--help` loads no database code."""
-    from lsk_tui.settings import load_settings
-    from lsk_tui.workflows.workspace import Workspace
-
-    settings = load_settings(db)
-    return Workspace(
-        settings.model_copy(update={"engine": settings.engine.model_copy(update=engine.given())})
-    )
-
-
-def grouped_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take dataclasses of options as parameters. Typer is shown their fields instead."""
-
-    def fields(target: Callable[..., object]) -> Iterator[inspect.Parameter]:
-        for it in inspect.signature(target).parameters.values():
-            yield from fields(it.annotation) if is_group(it) else [it.replace(kind=it.KEYWORD_ONLY)]
-
-    def is_group(parameter: inspect.Parameter) -> bool:
-        return is_dataclass(parameter.annotation)
-
-    def call(target: Callable[..., object], values: dict[str, Any]) -> object:
-        own = inspect.signature(target).parameters.values()
-        return target(
-            **{it.name: call(it.annotation, values) if is_group(it) else values[it.name] for it in own}
-        )
-
-    @wraps(command)
-    def expanded(**values: Any) -> None:
-        call(command, values)
-
-    parameters = list(fields(command))
-    vars(expanded)["__signature__"] = inspect.Signature(parameters)
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return expanded
+Ws = Annotated["Workspace", StoreOptions]
+EngineWs = Annotated["Workspace", EngineOptions]

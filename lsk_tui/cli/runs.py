@@ -1,108 +1,135 @@
 """Answering questions, and the runs that result."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from lsk_tui.cli.commands import Commands
 from lsk_tui.cli.options import (
-    DEFAULT_ENGINE,
-    Db,
-    EngineOptions,
+    Dataset,
+    EngineWs,
     Json,
+    Judge,
+    Languages,
+    Limit,
+    MaxTokens,
     Model,
+    NoReasoning,
+    Servers,
+    Thinking,
+    Translator,
+    Ws,
     Yes,
-    grouped_options,
-    workspace,
 )
-from lsk_tui.cli.output import drive, say, show, write_json
-from lsk_tui.cli.reports import (
-    Clustering,
-    Clusters,
-    Details,
-    Embedder,
-    Folds,
-    Html,
-    Paper,
-    check_page,
-    present,
-    report_on,
-)
-from lsk_tui.cli.run_options import RunOptions
+from lsk_tui.cli.output import drive, print_document, print_table, resumable, say, show, write_json
+from lsk_tui.cli.presenting import ReportOutput, RoutingOptions
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.spec import RunSpec
-    from lsk_tui.workflows.workspace import Workspace
 
-app = typer.Typer()
+app = Commands()
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    dataset: Dataset
+    model: Model = None
+    like: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL|RUN", help="Ask that run's questions, in its wordings and under its conditions."
+        ),
+    ] = None
+    languages: Languages = None
+    limit: Limit = None
+    max_tokens: MaxTokens = None
+    no_reasoning: NoReasoning = False
+    scoring: Annotated[
+        Literal["auto", "letter", "text"],
+        typer.Option(help="Read a choice by its letter, by its text, or as a short pilot finds better."),
+    ] = "auto"
+    thinking: Thinking = False
+    reason_in: Annotated[
+        str | None,
+        typer.Option(metavar="CODE", help="Instruct and reason in this language, whatever is asked."),
+    ] = None
+    time: Annotated[
+        str | None, typer.Option(metavar="30m", help="Stop after about this long, with complete rows.")
+    ] = None
+    adaptive: Annotated[
+        bool, typer.Option("--adaptive", help="Ask only the cells that can change the map or the verdict.")
+    ] = False
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only estimate the work and the time, and list what is missing.")
+    ] = False
+    translator: Translator = None
+    judge: Judge = None
+    protocol: Annotated[
+        Literal["lsk", "paper"],
+        typer.Option(help="`paper` asks for JSON, with no opener and a flat 512 tokens."),
+    ] = "lsk"
+    llm_selected: Annotated[
+        bool, typer.Option("--llm-selected", help="Also ask the model to pick a language for each question.")
+    ] = False
+    servers: Servers = None
+
+    def spec(self, ws: Ws) -> "RunSpec":
+        from lsk_tui.workflows.results.selection import requested
+        from lsk_tui.workflows.spec import parse_duration
+
+        seconds = None if self.time is None else parse_duration(self.time)
+        given = {"reasoning": not self.no_reasoning, "seconds": seconds, "servers": self.servers or ()}
+        return drive(requested(ws, vars(self) | given, self.like))
 
 
 @app.command()
-@grouped_options
 def demo(
+    ws: EngineWs,
     model: Model = None,
     languages: Annotated[str | None, typer.Option("--languages", "-l", help="Default: en,de,es,ja.")] = None,
     time: Annotated[str, typer.Option(metavar="2m", help="The longest time to answer for.")] = "135s",
-    engine: EngineOptions = DEFAULT_ENGINE,
-    db: Db = None,
 ) -> None:
     """Ask a small model the built-in questions in four languages, and show where it is weaker."""
+    from lsk_tui.present.report import document
     from lsk_tui.present.trace import contrast
     from lsk_tui.workflows.run import demo as workflow
     from lsk_tui.workflows.spec import languages_for, parse_duration
 
-    with workspace(db, engine) as ws, resumable():
+    with resumable():
         codes = languages_for(ws, languages) if languages else workflow.LANGUAGES
         result = drive(workflow.demo(ws, model, codes, parse_duration(time)))
         show("")
-        present(ws, result.report, as_json=False, html=None)
+        print_document(document(result.report, details=False, whole_story=False))
     if result.example:
         show(f"\n{contrast(result.example)}")
     say("\n`lsk` opens the terminal UI, and `lsk import FILE --name NAME` adds your own questions.", "dim")
 
 
 @app.command()
-@grouped_options
-def run(
-    options: RunOptions,
-    folds: Folds = None,
-    clusters: Clusters = None,
-    clustering: Clustering = "kmeans",
-    embedder: Embedder = None,
-    details: Details = False,
-    paper: Paper = False,
-    as_json: Json = False,
-    html: Html = None,
-) -> None:
+def run(ws: EngineWs, options: RunOptions, routing: RoutingOptions, output: ReportOutput) -> None:
     """Translate, answer, map and report. Running it again resumes."""
-    from lsk_tui.workflows.results.report import ReportOptions
     from lsk_tui.workflows.results.selection import embedder_for
     from lsk_tui.workflows.run.study import answer_and_map
 
-    with workspace(options.db, options.engine) as ws, resumable():
+    with resumable():
         spec = options.spec(ws)
         if options.dry_run:
-            _print_estimate(ws, spec, embedder_for(ws, spec, embedder), as_json)
+            _print_estimate(ws, spec, embedder_for(ws, spec, routing.embedder), output.as_json)
             return
-        check_page(html)
-        wanted = ReportOptions(folds, clusters, clustering, embedder)
-        done = drive(answer_and_map(ws, spec, wanted))
-        report_on(ws, done, wanted, details=details, paper=paper, as_json=as_json, html=html)
+        done = drive(answer_and_map(ws, spec, routing.with_()))
+        output.report(ws, done, routing.with_())
 
 
 @app.command()
-@grouped_options
-def answer(options: RunOptions) -> None:
+def answer(ws: EngineWs, options: RunOptions) -> None:
     """Ask each question in each language and store the traces. Running it again resumes."""
-    from lsk_tui.cli.drawing import print_table
     from lsk_tui.languages.registry import name_of
     from lsk_tui.workflows.results import soundness
     from lsk_tui.workflows.run import answering as workflow
     from lsk_tui.workflows.run.managing import detail
 
-    with workspace(options.db, options.engine) as ws, resumable():
+    with resumable():
         spec = options.spec(ws)
         if options.dry_run:
             _print_estimate(ws, spec, None, as_json=False)
@@ -128,25 +155,23 @@ def answer(options: RunOptions) -> None:
 
 @app.command("runs")
 def list_runs(
+    ws: Ws,
     as_json: Json = False,
     delete: Annotated[
         int | None, typer.Option(metavar="RUN", help="Delete this run with its answers, notes and map.")
     ] = None,
     yes: Yes = False,
-    db: Db = None,
 ) -> None:
     """List runs, with --json how each was made."""
-    from lsk_tui.cli.drawing import print_table
     from lsk_tui.workflows.run import managing
 
-    with workspace(db) as ws:
-        if delete is not None:
-            if not yes:
-                typer.confirm(f"Delete run {delete} with its answers, notes and map?", abort=True, err=True)
-            managing.delete(ws, delete)
-            say(f"Deleted run {delete}.")
-            return
-        found = managing.list_runs(ws)
+    if delete is not None:
+        if not yes:
+            typer.confirm(f"Delete run {delete} with its answers, notes and map?", abort=True, err=True)
+        managing.delete(ws, delete)
+        say(f"Deleted run {delete}.")
+        return
+    found = managing.list_runs(ws)
     if as_json:
         write_json([asdict(it) for it in found], indent=2)
     elif found:
@@ -158,7 +183,7 @@ def list_runs(
         say("There are no runs yet. `lsk demo` or `lsk run` makes one.")
 
 
-def _print_estimate(ws: "Workspace", spec: "RunSpec", embedder: str | None, as_json: bool) -> None:
+def _print_estimate(ws: Ws, spec: "RunSpec", embedder: str | None, as_json: bool) -> None:
     from lsk_tui.present.readiness import lack_lines, work_lines
     from lsk_tui.workflows.run.estimate import estimate
 
@@ -167,12 +192,3 @@ def _print_estimate(ws: "Workspace", spec: "RunSpec", embedder: str | None, as_j
         write_json(vars(result), indent=2)
     else:
         show("\n".join([*work_lines(result), *lack_lines(result.missing, result.problems)]))
-
-
-@contextmanager
-def resumable() -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        say("Stopped. Finished answers are stored; the same command resumes.", "yellow")
-        raise

@@ -4,22 +4,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Option, Typer
+from typer import Option
 
-from lsk_tui.cli import export
-from lsk_tui.cli.options import Dataset, Db, Json, Model, Run, grouped_options, workspace
-from lsk_tui.cli.output import drive, say, show, write_json
-from lsk_tui.cli.reports import Clustering, Clusters
-from lsk_tui.cli.translations import Judge
+from lsk_tui.cli.commands import Commands, export
+from lsk_tui.cli.options import Clustering, Clusters, Dataset, Json, Judge, Model, Run, Ws
+from lsk_tui.cli.output import drive, print_sections, say, show, write_json
 from lsk_tui.errors import LskError
 from lsk_tui.text import one_line, plural
 
 if TYPE_CHECKING:
     from lsk_tui.store.tables import RunRow
     from lsk_tui.workflows.traces.finding import Found
-    from lsk_tui.workflows.workspace import Workspace
 
-app = Typer()
+app = Commands()
 
 PAGE = 20
 
@@ -70,8 +67,8 @@ class TraceOptions:
 
 
 @app.command()
-@grouped_options
 def traces(
+    ws: Ws,
     given: TraceOptions,
     full: Annotated[bool, Option("--full", "-f", help="Show whole traces, as --question does.")] = False,
     prompt: Annotated[bool, Option("--prompt", help="Show them with their exact prompts.")] = False,
@@ -80,7 +77,6 @@ def traces(
     limit: Annotated[int, Option("--limit", "-n", min=1, help="How many to show.")] = PAGE,
     offset: Annotated[int, Option(min=0, help="How many to skip.")] = 0,
     as_json: Json = False,
-    db: Db = None,
 ) -> None:
     """Filter, search and show a run's traces."""
     from lsk_tui.cli import traces_text
@@ -89,45 +85,40 @@ def traces(
 
     if as_json and (english or shuffle):
         raise LskError("--json writes traces as they are stored.", "Leave out --english and --shuffle.")
-    with workspace(db) as ws:
-        found = _find(ws, given)
-        if as_json:
-            contrast = found.both_ways and dict(zip(("questions", "reverse"), found.both_ways, strict=True))
-            listed = traces_export.records(
-                found, finding.matches(ws, found, found.ids[offset : offset + limit])
-            )
-            write_json({"matching": len(found.ids), "contrast": contrast, "traces": list(listed)}, 2)
-            return
-        page = [row for _, row in finding.read_rows(ws, found, found.rows[offset : offset + limit])]
-        if full or prompt or english or shuffle or given.question:
-            traces_text.show_whole(ws, found, page, prompt=prompt, english=english, shuffle=shuffle)
-        else:
-            traces_text.show_list(found, page)
+    found = _find(ws, given)
+    if as_json:
+        contrast = found.both_ways and dict(zip(("questions", "reverse"), found.both_ways, strict=True))
+        listed = traces_export.records(found, finding.matches(ws, found, found.ids[offset : offset + limit]))
+        write_json({"matching": len(found.ids), "contrast": contrast, "traces": list(listed)}, 2)
+        return
+    page = [row for _, row in finding.read_rows(ws, found, found.rows[offset : offset + limit])]
+    if full or prompt or english or shuffle or given.question:
+        traces_text.show_whole(ws, found, page, prompt=prompt, english=english, shuffle=shuffle)
+    else:
+        traces_text.show_list(found, page)
     traces_text.show_summary(found, offset, len(page))
 
 
-@export.app.command("traces")
-@grouped_options
+@export.command("traces")
 def export_traces(
+    ws: Ws,
     given: TraceOptions,
     format: Annotated[
         str | None, Option(help="jsonl, csv, parquet or html. Default: by the file's name, or jsonl.")
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
-    db: Db = None,
 ) -> None:
     """Write a run's traces with their notes. The filters are those of `lsk traces`."""
     from lsk_tui.present.html.rendering import write_traces_page
     from lsk_tui.workflows.traces import export as traces_export
 
-    with workspace(db) as ws:
-        found = _find(ws, given)
-        count = drive(traces_export.export(ws, found, format, output, write_traces_page))
+    found = _find(ws, given)
+    count = drive(traces_export.export(ws, found, format, output, write_traces_page))
     if output is not None or not count:
         say(f"Wrote {plural(count, 'trace')}{f' to {output}' if output else ''}.")
 
 
-def _runs(ws: "Workspace", given: TraceOptions) -> "list[RunRow]":
+def _runs(ws: Ws, given: TraceOptions) -> "list[RunRow]":
     """One run or two. As in other commands, --run overrides --model."""
     from lsk_tui.workflows.results.selection import choose_run
 
@@ -143,7 +134,7 @@ def _runs(ws: "Workspace", given: TraceOptions) -> "list[RunRow]":
     return chosen or [drive(choose_run(ws, given.dataset, None))]
 
 
-def _find(ws: "Workspace", given: TraceOptions) -> "Found":
+def _find(ws: Ws, given: TraceOptions) -> "Found":
     from lsk_tui.workflows.traces import finding as workflow
     from lsk_tui.workflows.traces import probes
 
@@ -168,6 +159,7 @@ def _find(ws: "Workspace", given: TraceOptions) -> "Found":
 
 @app.command()
 def tags(
+    ws: Ws,
     dataset: Dataset,
     model: Model = None,
     run: Run = None,
@@ -176,19 +168,16 @@ def tags(
         Option(metavar="OLD NEW", help="Rename a tag in this run. If NEW is in use, the two are merged."),
     ] = None,
     as_json: Json = False,
-    db: Db = None,
 ) -> None:
     """Count a run's tagged traces by language, or rename a tag."""
-    from lsk_tui.cli.drawing import print_sections
     from lsk_tui.present.tags import sections
     from lsk_tui.workflows.results.selection import choose_run
     from lsk_tui.workflows.traces import annotating
 
-    with workspace(db) as ws:
-        chosen = drive(choose_run(ws, dataset, model, run))
-        if rename:
-            say(f"Renamed it on {plural(annotating.rename_tag(ws, chosen.id, *rename), 'trace')}.")
-        counts = annotating.tag_counts(ws, chosen.id)
+    chosen = drive(choose_run(ws, dataset, model, run))
+    if rename:
+        say(f"Renamed it on {plural(annotating.rename_tag(ws, chosen.id, *rename), 'trace')}.")
+    counts = annotating.tag_counts(ws, chosen.id)
     if as_json:
         write_json(counts, 2)
     elif counts:
@@ -199,6 +188,7 @@ def tags(
 
 @app.command()
 def grade(
+    ws: Ws,
     dataset: Dataset,
     model: Model = None,
     run: Run = None,
@@ -220,7 +210,6 @@ def grade(
         Option("--exclude/--include", help="Leave the question out of every score, or undo that."),
     ] = None,
     judge: Judge = None,
-    db: Db = None,
 ) -> None:
     """Correct a key, exclude a question, overrule a short answer's grade, or grade a run again."""
     from lsk_tui.present import trace as words
@@ -233,21 +222,16 @@ def grade(
     changes_key = key is not None or exclude is not None
     if changes_key + (verdict is not None) != (question is not None) or (language and not verdict):
         raise LskError("--question goes with one change.", "Give it either --as, or --key or --exclude.")
-    with workspace(db) as ws:
-        if question is not None and changes_key:
-            show(
-                keys.correct(
-                    ws, keys.question_named(ws, require_dataset(ws, dataset), question), key, exclude
-                )
-            )
-            return
-        chosen = drive(choose_run(ws, dataset, model, run))
-        annotating.require_short(chosen)
-        if question is None:
-            show(drive(short_answers.regrade(ws, chosen)))
-            if judge:
-                show(drive(second_opinion(ws, chosen, judge)))
-            return
-        correct = None if verdict == "graded" else verdict == "right"
-        trace = annotating.overrule(ws, annotating.trace_of(ws, chosen, question, language), correct)
+    if question is not None and changes_key:
+        show(keys.correct(ws, keys.question_named(ws, require_dataset(ws, dataset), question), key, exclude))
+        return
+    chosen = drive(choose_run(ws, dataset, model, run))
+    annotating.require_short(chosen)
+    if question is None:
+        show(drive(short_answers.regrade(ws, chosen)))
+        if judge:
+            show(drive(second_opinion(ws, chosen, judge)))
+        return
+    correct = None if verdict == "graded" else verdict == "right"
+    trace = annotating.overrule(ws, annotating.trace_of(ws, chosen, question, language), correct)
     show(one_line(f"{trace.question.key} in {trace.language}, {words.said(trace)}: {words.verdict(trace)}"))

@@ -4,46 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option, Typer
+from typer import Argument, Option
 
-from lsk_tui.cli import export
-from lsk_tui.cli.options import (
-    DEFAULT_ENGINE,
-    Dataset,
-    Db,
-    Encoding,
-    EngineOptions,
-    Json,
-    Languages,
-    Limit,
-    grouped_options,
-    workspace,
-)
-from lsk_tui.cli.output import drive, next_page, say, show, write_json
+from lsk_tui.cli.commands import Commands, export
+from lsk_tui.cli.options import Dataset, Encoding, EngineWs, Json, Judge, Languages, Limit, Translator, Ws
+from lsk_tui.cli.output import drive, next_page, print_blocks, print_table, say, show, write_json
 from lsk_tui.text import plural
 
 if TYPE_CHECKING:
     from lsk_tui.store.tables import DatasetRow
     from lsk_tui.workflows.translate.corrections import Rates, TranslationFilter
-    from lsk_tui.workflows.workspace import Workspace
 
-app = Typer()
-
-Translator = Annotated[
-    str | None,
-    Option(
-        "--translator",
-        "-t",
-        help="argos, openai[:MODEL], local:MODEL or stored, with exceptions as in argos,th=openai. "
-        "Default: the stored translations, or else Argos.",
-    ),
-]
-Judge = Annotated[
-    str | None,
-    Option(
-        metavar="MODEL[@URL]", help="A model that checks the meaning of translations and of short answers."
-    ),
-]
+app = Commands()
 
 
 @dataclass(frozen=True)
@@ -62,7 +34,7 @@ class TranslationOptions:
         ),
     ] = None
 
-    def checked(self, ws: "Workspace") -> "tuple[DatasetRow, TranslationFilter]":
+    def checked(self, ws: Ws) -> "tuple[DatasetRow, TranslationFilter]":
         """The dataset and the filter, once the translations that came with the dataset have their flags."""
         from lsk_tui.languages.codes import parse_list
         from lsk_tui.workflows.data.demo import require_dataset
@@ -75,16 +47,14 @@ class TranslationOptions:
 
 
 @app.command()
-@grouped_options
 def translate(
+    ws: EngineWs,
     name: Dataset,
     languages: Languages = None,
     limit: Limit = None,
     translator: Translator = None,
     judge: Judge = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the work and what is missing.")] = False,
-    engine: EngineOptions = DEFAULT_ENGINE,
-    db: Db = None,
 ) -> None:
     """Translate a dataset's questions and check the translations. Running it again resumes."""
     from lsk_tui.languages import registry
@@ -92,22 +62,21 @@ def translate(
     from lsk_tui.workflows.readiness import Need, plan_work
     from lsk_tui.workflows.translate import wordings as workflow
 
-    with workspace(db, engine) as ws:
-        if judge and not dry_run:
-            drive(judging.Judge.named(ws, judge))  # fetches it if need be
-        need = Need(name, languages=languages or None, translator=translator, limit=limit, judge=judge)
-        dataset, ids, plan = drive(plan_work(ws, need))
-        if dry_run:
-            for code in (
-                code for code in plan.coverage.languages if code in plan.versions or code in plan.lacking
-            ):
-                means = plan.versions.get(code) or f"{' and '.join(plan.lacking[code])}, not installed"
-                work = plural(plan.to_make.get(code, 0), "question")
-                show(f"{registry.name_of(code)}: {work} to translate ({means})")
-            if plan.missing:
-                show(f"First run: lsk pull {' '.join(plan.missing)}")
-            return
-        outcomes = drive(workflow.translate(ws, plan, ids))
+    if judge and not dry_run:
+        drive(judging.Judge.named(ws, judge))  # fetches it if need be
+    need = Need(name, languages=languages or None, translator=translator, limit=limit, judge=judge)
+    dataset, ids, plan = drive(plan_work(ws, need))
+    if dry_run:
+        for code in (
+            code for code in plan.coverage.languages if code in plan.versions or code in plan.lacking
+        ):
+            means = plan.versions.get(code) or f"{' and '.join(plan.lacking[code])}, not installed"
+            work = plural(plan.to_make.get(code, 0), "question")
+            show(f"{registry.name_of(code)}: {work} to translate ({means})")
+        if plan.missing:
+            show(f"First run: lsk pull {' '.join(plan.missing)}")
+        return
+    outcomes = drive(workflow.translate(ws, plan, ids))
     for outcome in outcomes:
         maker = outcome.version.partition("@")[0]
         meaning = "A judge checked their meaning." if outcome.judged else "Their meaning was not checked."
@@ -120,24 +89,21 @@ def translate(
 
 
 @app.command()
-@grouped_options
 def translations(
+    ws: Ws,
     given: TranslationOptions,
     limit: Annotated[int, Option("--limit", "-n", min=0, help="How many to show.")] = 10,
     offset: Annotated[int, Option(min=0, help="How many to skip.")] = 0,
     as_json: Json = False,
-    db: Db = None,
 ) -> None:
     """List a dataset's translations with their flags, and the rates by language."""
-    from lsk_tui.cli.drawing import print_blocks
     from lsk_tui.present.translation import review
     from lsk_tui.workflows.translate import corrections
     from lsk_tui.workflows.translate.correction_files import record
 
-    with workspace(db) as ws:
-        dataset, which = given.checked(ws)
-        entries = corrections.page(ws, dataset, which, offset, limit)
-        total, rates = corrections.count(ws, dataset, which), corrections.rates(ws, dataset, which)
+    dataset, which = given.checked(ws)
+    entries = corrections.page(ws, dataset, which, offset, limit)
+    total, rates = corrections.count(ws, dataset, which), corrections.rates(ws, dataset, which)
     if as_json:
         listed = [record(entry) for entry in entries]
         write_json({"rates": [vars(rate) for rate in rates], "matching": total, "translations": listed}, 2)
@@ -151,23 +117,21 @@ def translations(
         say(f"Showed {len(entries):,} of {total:,}.{next_page(offset, len(entries), total)}")
 
 
-@export.app.command("translations")
-@grouped_options
+@export.command("translations")
 def export_translations(
+    ws: Ws,
     given: TranslationOptions,
     format: Annotated[
         str | None, Option(help="jsonl, csv or parquet. Default: by the file's name, or jsonl.")
     ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a file even if edited.")] = False,
-    db: Db = None,
 ) -> None:
     """Write translations beside their originals, to be edited and read by `lsk import-corrections`."""
     from lsk_tui.workflows.translate import correction_files
 
-    with workspace(db) as ws:
-        dataset, which = given.checked(ws)
-        count = correction_files.export_translations(ws, dataset, which, format, output, overwrite=overwrite)
+    dataset, which = given.checked(ws)
+    count = correction_files.export_translations(ws, dataset, which, format, output, overwrite=overwrite)
     if output is not None:
         say(
             f"Wrote {plural(count, 'translation')} to {output}. Edit `question` and `accepted` or the "
@@ -177,27 +141,25 @@ def export_translations(
 
 @app.command("import-corrections")
 def import_corrections(
+    ws: Ws,
     files: Annotated[
         list[Path], Argument(metavar="FILE...", help="Edited files from `lsk export translations`.")
     ],
     name: Annotated[str, Option("--dataset", help="The dataset that they belong to.")],
     encoding: Encoding = None,
-    db: Db = None,
 ) -> None:
     """Read corrected translations. Rows that were not edited are left alone."""
     from lsk_tui.workflows.data.demo import require_dataset
     from lsk_tui.workflows.translate import correction_files, corrections
 
-    with workspace(db) as ws:
-        dataset = require_dataset(ws, name)
-        stored, unchanged = drive(correction_files.import_corrections(ws, dataset, files, encoding))
+    dataset = require_dataset(ws, name)
+    stored, unchanged = drive(correction_files.import_corrections(ws, dataset, files, encoding))
     show(f"Stored {plural(stored, 'correction')}; {plural(unchanged, 'row')} changed nothing.")
     if stored:
         say(corrections.REDO)
 
 
 def _show_rates(rates: "list[Rates]") -> None:
-    from lsk_tui.cli.drawing import print_table
     from lsk_tui.languages.registry import name_of
 
     rows = []

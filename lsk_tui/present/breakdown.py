@@ -5,8 +5,19 @@ from collections.abc import Iterator
 from lsk_tui.analysis.gaps.breakdown import FEWEST
 from lsk_tui.analysis.records import Breakdown, Findings, Group
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns
-from lsk_tui.present.figures import listed, percent, points, whole
+from lsk_tui.present.document import (
+    Cell,
+    Column,
+    Row,
+    Section,
+    Sentence,
+    Table,
+    columns,
+    listed,
+    percent,
+    points,
+    whole,
+)
 from lsk_tui.text import one_line, plural
 
 NAMED = 2

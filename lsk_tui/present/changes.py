@@ -6,8 +6,18 @@ from collections.abc import Iterator
 from lsk_tui.analysis.changes import Change, Changes, LanguageChange, Verdict
 from lsk_tui.conditions import describe_differences
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, Tone, columns
-from lsk_tui.present.figures import listed, whole
+from lsk_tui.present.document import (
+    Column,
+    Document,
+    Row,
+    Section,
+    Sentence,
+    Table,
+    Tone,
+    columns,
+    listed,
+    whole,
+)
 from lsk_tui.text import plural
 
 NAMED = 4

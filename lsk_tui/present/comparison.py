@@ -6,7 +6,6 @@ from dataclasses import asdict
 from typing import Any
 
 from lsk_tui.analysis.comparison import ComparedRun, Comparison
-from lsk_tui.analysis.records import Estimate
 from lsk_tui.analysis.routing.results import Finding
 from lsk_tui.present import findings, models
 from lsk_tui.present import report as reports
@@ -20,12 +19,13 @@ from lsk_tui.present.document import (
     Table,
     Tone,
     columns,
-    shares,
+    p_value,
+    percent,
+    whole,
 )
-from lsk_tui.present.figures import accuracy, p_value, percent, whole
-from lsk_tui.present.paper import DIFFERENCES, EXPERTS, method_row
-from lsk_tui.present.report import METHODS, guessing
-from lsk_tui.present.verdict import verdict
+from lsk_tui.present.paper import DIFFERENCES, EXPERTS, method_row, shares
+from lsk_tui.present.report import METHODS, guessing, verdict
+from lsk_tui.records import Estimate
 from lsk_tui.text import plural
 
 # So that ten methods and a model's name fit in 80 columns.
@@ -192,7 +192,7 @@ def _details(comparison: Comparison) -> Iterator[Section]:
     for dataset, runs in comparison.datasets.items():
         accuracies, sweeps = [], []
         for run in runs:
-            if methods := {name: accuracy(it) for name, it in run.report.methods.items()}:
+            if methods := {name: it.estimate for name, it in run.report.methods.items()}:
                 accuracies.append(_panel(comparison, run, methods, guessing(run.report)))
             if sweep := {it.name: it.lsk for it in run.report.sweep}:
                 sweeps.append(

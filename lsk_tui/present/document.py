@@ -1,17 +1,21 @@
-"""The parts that outputs are made of. Whatever is built from them appears in the terminal and on the page."""
+"""The parts that outputs are made of, and figures as people read them.
+
+Whatever is built from these parts appears in the terminal and on the page. Shares run from 0 to 1, and
+are shown in percent or points.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from lsk_tui.analysis.records import Estimate
-from lsk_tui.languages.registry import name_of
+from lsk_tui.records import Difference, Estimate
 
 Tone: TypeAlias = Literal["", "strong", "soft", "good", "caution"]
 Cell: TypeAlias = str | Estimate | None
 
 CODE = re.compile(r"`([\w -]+)`")
+ABSENT = "-"
 
 
 @dataclass(frozen=True)
@@ -104,10 +108,33 @@ def columns(*titles: str) -> list[Column]:
     return [Column(title, words=not index) for index, title in enumerate(titles)]
 
 
-def shares(rows: Mapping[str, Mapping[str, int]]) -> Chart:
-    """Labelled counts by language code, where "none" stands for no language."""
-    sentences = []
-    for label, counts in rows.items():
-        listed = ", ".join(f"{code if code == 'none' else name_of(code)} {n:,}" for code, n in counts.items())
-        sentences.append(Sentence(f"{label}: {listed}."))
-    return Chart("shares", rows, sentences)
+def percent(share: float | None) -> str:
+    return ABSENT if share is None else f"{100 * share:.1f}"
+
+
+def points(difference: float, digits: int = 1) -> str:
+    text = f"{100 * difference:+.{digits}f}"
+    return text if float(text) else text[1:]
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else list(names)
+    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+
+
+def cell_text(cell: Cell, digits: int = 1) -> str:
+    """An estimate is followed by its interval, whose ends have `digits` decimals."""
+    if not isinstance(cell, Estimate):
+        return ABSENT if cell is None else cell
+    value, low, high = 100 * cell.value, 100 * cell.low, 100 * cell.high
+    if not isinstance(cell, Difference):
+        return f"{value:.1f} ({low:.{digits}f} to {high:.{digits}f})"
+    return "the same" if low == high else f"{value:+.1f} ({low:+z.{digits}f} to {high:+z.{digits}f})"
+
+
+def p_value(p: float | None) -> str:
+    return ABSENT if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def whole(number: float | None) -> str:
+    return ABSENT if number is None else f"{number:,.0f}"

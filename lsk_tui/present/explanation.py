@@ -5,8 +5,18 @@ from collections.abc import Iterator
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.analysis.gaps.gaps import NOTABLE
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, columns
-from lsk_tui.present.figures import cell_text, percent, whole
+from lsk_tui.present.document import (
+    Column,
+    Document,
+    Row,
+    Section,
+    Sentence,
+    Table,
+    cell_text,
+    columns,
+    percent,
+    whole,
+)
 from lsk_tui.text import plural
 
 

@@ -9,8 +9,20 @@ from lsk_tui.analysis.records import Findings, Gap, Step
 from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import breakdown
-from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, columns
-from lsk_tui.present.figures import listed, percent, points, whole
+from lsk_tui.present.document import (
+    Cell,
+    Column,
+    Document,
+    Row,
+    Section,
+    Sentence,
+    Table,
+    columns,
+    listed,
+    percent,
+    points,
+    whole,
+)
 from lsk_tui.text import plural
 from lsk_tui.workflows.results import soundness
 from lsk_tui.workflows.results.findings import describe_savings

@@ -8,8 +8,18 @@ from lsk_tui.analysis.records import ModelGap, ModelTable
 from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.conditions import Conditions, describe_differences
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns
-from lsk_tui.present.figures import percent, points, whole
+from lsk_tui.present.document import (
+    Cell,
+    Column,
+    Row,
+    Section,
+    Sentence,
+    Table,
+    columns,
+    percent,
+    points,
+    whole,
+)
 from lsk_tui.text import plural
 
 ACROSS = 10  # languages in one table, so that it fits 80 columns

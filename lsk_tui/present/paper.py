@@ -1,7 +1,7 @@
 """What is said about the paper's method: its map, clusters and experiments."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from lsk_tui.analysis.matrix import ENOUGH_CELLS
@@ -21,9 +21,9 @@ from lsk_tui.present.document import (
     Sentence,
     Table,
     columns,
-    shares,
+    percent,
+    whole,
 )
-from lsk_tui.present.figures import percent, whole
 from lsk_tui.text import plural
 
 SHOWN_CLUSTERS = 24
@@ -168,3 +168,12 @@ def _reasoning(report: Report) -> Iterator[Section]:
         table = Table([*columns("method or language"), Column("points (95%)", plot=True)], rows)
         against = f"against run {effect.other_run}, {plural(effect.questions, 'shared question')}"
         yield Section(f"With reasoning minus without ({against})", [table], "Figure 10")
+
+
+def shares(rows: Mapping[str, Mapping[str, int]]) -> Chart:
+    """Labelled counts by language code, where "none" stands for no language."""
+    sentences = []
+    for label, counts in rows.items():
+        listed = ", ".join(f"{code if code == 'none' else name_of(code)} {n:,}" for code, n in counts.items())
+        sentences.append(Sentence(f"{label}: {listed}."))
+    return Chart("shares", rows, sentences)

@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from lsk_tui.present.document import Row, Section, Sentence, Table, columns
-from lsk_tui.present.figures import whole
+from lsk_tui.present.document import Row, Section, Sentence, Table, columns, whole
 
 MOST_COLUMNS = 8  # more languages than these are listed in a sentence for each tag
 TITLE = "Your tags, in traces by language"

@@ -10,8 +10,8 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Tick
 from lsk_tui.inference.llamacpp.placement import CUDA_INSTALL, usable_cores
 from lsk_tui.inference.llamacpp.process import inspect_machine
-from lsk_tui.progress import byte_size
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
+from lsk_tui.text import byte_size
 from lsk_tui.workflows.workspace import Workspace
 
 EMBEDDER = "embedder"

@@ -18,8 +18,8 @@ class Workspace:
         registry.use_folder(registry.own_folder(settings.db))
 
     @classmethod
-    def open(cls, db: Path | None = None) -> Self:
-        return cls(load_settings(db))
+    def open(cls, db: Path | None = None, **engine: object) -> Self:
+        return cls(load_settings(db, **engine))
 
     @cached_property
     def store(self) -> "Store":

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import World
-from lsk_tui.analysis.records import Estimate
 from lsk_tui.analysis.routing import clusters, experiments
 from lsk_tui.analysis.routing.clusters import themes
 from lsk_tui.analysis.routing.results import LanguageResult
 from lsk_tui.analysis.routing.study import Study
 from lsk_tui.analysis.routing.verdict import judge
+from lsk_tui.records import Estimate
 from tests.support.matrices import EXPERTS, NO_EXPERTS, written
 from tests.support.pages import verdict_on
 

@@ -3,12 +3,10 @@
 import pytest
 
 from lsk_tui.analysis.routing.results import Verdict
-from lsk_tui.cli.drawing import print_blocks
-from lsk_tui.events import Progress
-from lsk_tui.present.report import to_json
+from lsk_tui.cli.output import print_blocks
+from lsk_tui.events import Meter, Progress
+from lsk_tui.present.report import to_json, verdict
 from lsk_tui.present.turn import conclusion
-from lsk_tui.present.verdict import verdict
-from lsk_tui.progress import Meter
 from lsk_tui.tui.widgets.drawing import sentences
 from lsk_tui.workflows.ask import turns
 from tests.support.pages import made_up_report

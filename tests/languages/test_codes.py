@@ -5,14 +5,7 @@ import pytest
 
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
-from lsk_tui.languages.codes import (
-    Tag,
-    find_code,
-    parse_list,
-    read_tag,
-    require_code,
-    settle_codes,
-)
+from lsk_tui.languages.codes import Tag, find_code, parse_list, read_tag, require_code, settle_codes
 from lsk_tui.store import questions
 from tests.support.question_files import record, write
 

@@ -5,12 +5,12 @@ from html.parser import HTMLParser
 
 from lsk_tui.analysis.gaps.answers import by_language
 from lsk_tui.analysis.gaps.gaps import guessing
-from lsk_tui.analysis.records import Difference, Estimate, Findings
+from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.results import LanguageResult, MethodResult, Report, Verdict
 from lsk_tui.analysis.routing.verdict import judge
 from lsk_tui.conditions import Conditions
-from lsk_tui.present.report import to_json
-from lsk_tui.present.verdict import verdict
+from lsk_tui.present.report import to_json, verdict
+from lsk_tui.records import Difference, Estimate
 
 
 def made_up_report(model="toy", finding="helps", p=0.01, languages=("en", "de"), **changes):

@@ -1,7 +1,7 @@
 import pytest
 
-from lsk_tui.analysis.records import Estimate
 from lsk_tui.present.html import charts
+from lsk_tui.records import Estimate
 
 
 @pytest.mark.parametrize(

@@ -4,13 +4,12 @@ from pathlib import Path
 import pytest
 
 from lsk_tui.analysis.comparison import side_by_side
-from lsk_tui.analysis.records import Difference
 from lsk_tui.analysis.routing.results import CurvePoint, LearningCurve, ReasoningEffect, Transfer
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.present import comparison
-from lsk_tui.present.html.rendering import write_page
-from lsk_tui.present.html.report_page import write_report_page
+from lsk_tui.present.html.rendering import report_page, write_page, write_report_page
+from lsk_tui.records import Difference
 from lsk_tui.workflows.results.report import ReportOptions, build_report
 from tests.support import study
 from tests.support.pages import Page, headline, made_up_report
@@ -28,7 +27,7 @@ METHODS = "Ways to choose the language"
 
 
 def page_of(workspace, report):
-    write_report_page(workspace, report, PATH)
+    write_page(report_page(workspace, report), PATH)
     return Page(PATH)
 
 
@@ -117,5 +116,5 @@ def test_a_dot_lies_where_the_axis_says(workspace):
 def test_the_store_is_never_overwritten(workspace):
     study.fill(workspace.store, 1)
     with pytest.raises(LskError, match="is a store"):
-        write_report_page(workspace, made_up_report(), Path("lsk.db"))
+        write_page(report_page(workspace, made_up_report()), Path("lsk.db"))
     assert Path("lsk.db").read_bytes().startswith(b"SQLite")

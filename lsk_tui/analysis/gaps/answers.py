@@ -7,7 +7,8 @@ import numpy as np
 
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.matrix import Flags, Floats, Ints, Matrix
-from lsk_tui.analysis.records import Calibration, Consistency, Difference, Estimate
+from lsk_tui.analysis.records import Calibration, Consistency
+from lsk_tui.records import Difference, Estimate
 
 Pairs: TypeAlias = dict[str, tuple["Answers", "Answers"]]
 

@@ -11,7 +11,8 @@ from scipy.special import stdtr
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.gaps.answers import with_source
 from lsk_tui.analysis.matrix import Floats, Ints, Matrix
-from lsk_tui.analysis.records import Breakdown, Difference, Group
+from lsk_tui.analysis.records import Breakdown, Group
+from lsk_tui.records import Difference
 
 FEWEST = 10  # questions in a group that is ranked
 MOST_GROUPS = 1000

@@ -7,7 +7,7 @@ from typing import Any, Literal, TypeAlias
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.gaps.answers import Answers
 from lsk_tui.analysis.gaps.gaps import NOTABLE, questions_to_find
-from lsk_tui.analysis.records import Difference, Estimate
+from lsk_tui.records import Difference, Estimate
 
 Cause: TypeAlias = Literal[
     "stronger",  # the language is ahead

@@ -10,8 +10,9 @@ from scipy.special import ndtri
 
 from lsk_tui.analysis.gaps.answers import FEWEST, Answers, Pairs
 from lsk_tui.analysis.matrix import Floats, Matrix, widely_asked
-from lsk_tui.analysis.records import Action, Estimate, Gap, Guessing, Standing, Step
+from lsk_tui.analysis.records import Action, Gap, Guessing, Standing, Step
 from lsk_tui.analysis.statistics import ALPHA, TAIL, holm
+from lsk_tui.records import Estimate
 
 NOTABLE = 0.05  # a gap that would matter; an interval inside it shows two languages to be level
 LARGE_PART = 1 / 3

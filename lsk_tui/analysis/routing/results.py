@@ -6,7 +6,8 @@ Accuracies and rates run from 0 to 1, intervals are 95% intervals, and languages
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-from lsk_tui.analysis.records import Difference, Estimate, Findings, Gap
+from lsk_tui.analysis.records import Findings, Gap
+from lsk_tui.records import Difference, Estimate
 
 Clustering: TypeAlias = Literal["kmeans", "hdbscan"]
 Finding: TypeAlias = Literal["helps", "no-gain", "too-few", "one-language"]
@@ -55,6 +56,10 @@ class MethodResult:
     fallbacks: int
     languages: dict[str, int]
     questions: int
+
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(self.accuracy, self.low, self.high)
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,13 @@ import numpy as np
 
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.matrix import NEARLY_ALL, Flags, Ints, Matrix
-from lsk_tui.analysis.records import Difference, Estimate
 from lsk_tui.analysis.routing import methods
 from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.analysis.routing.methods import Outcome, Trial
 from lsk_tui.analysis.routing.results import Clustering, MethodResult
 from lsk_tui.analysis.routing.training import Training
 from lsk_tui.languages.registry import name_of
-from lsk_tui.records import ENGLISH
+from lsk_tui.records import ENGLISH, Difference, Estimate
 
 BASELINE = "best-language"
 VERDICT = (BASELINE, "auto")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lsk_tui.errors import LskError
-from lsk_tui.progress import byte_size
+from lsk_tui.text import byte_size
 
 # Keys that may hold a value for each layer.
 PER_LAYER = ("attention.head_count", "attention.head_count_kv", "attention.sliding_window_pattern")

@@ -20,8 +20,8 @@ from lsk_tui.events import Job, Note
 from lsk_tui.inference.llamacpp.messages import ModelInfo, Widen
 from lsk_tui.inference.llamacpp.placement import Machine, Placement, usable_memory
 from lsk_tui.inference.llamacpp.process import Worker, expect
-from lsk_tui.progress import byte_size
 from lsk_tui.records import digest
+from lsk_tui.text import byte_size
 
 BF16_INSTRUCTIONS = "AVX512_BF16 = 1"
 CLEARLY_FASTER = 1.15

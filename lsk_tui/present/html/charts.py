@@ -5,9 +5,9 @@ import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from lsk_tui.analysis.records import Estimate
 from lsk_tui.languages import registry
 from lsk_tui.present.document import Table
+from lsk_tui.records import Estimate
 
 STEPS = (1, 2, 5, 10, 20, 25, 50)
 MARGIN = 5

@@ -1,4 +1,4 @@
-"""Filling a template. Every value is escaped, and no page runs a script or loads anything."""
+"""Self-contained pages. Every value is escaped, and no page runs a script or loads anything."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -7,16 +7,23 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from lsk_tui.analysis.routing.results import Report
 from lsk_tui.datasets.tables import writing
 from lsk_tui.languages import registry
 from lsk_tui.present import trace
-from lsk_tui.present.document import CODE, Document
-from lsk_tui.present.figures import cell_text, percent, whole
+from lsk_tui.present.document import CODE, Chart, Document, Section, Sentence, cell_text, percent, whole
 from lsk_tui.present.html import charts
 from lsk_tui.present.paper import shading
+from lsk_tui.present.report import document
+from lsk_tui.store import runs, traces
+from lsk_tui.store.traces import Trace
 from lsk_tui.text import printable
-from lsk_tui.workflows.traces.finding import Found, Trace
+from lsk_tui.workflows.traces.finding import Found
 from lsk_tui.workflows.traces.loops import FOLD
+from lsk_tui.workflows.workspace import Workspace
+
+EXAMPLES = 4
+CANDIDATES = 10
 
 
 def write_page(document: Document, path: Path) -> None:
@@ -53,3 +60,43 @@ def _environment() -> Environment:
 def _printable(value: object) -> object:
     """Replace control characters in each value, except in a macro's output, which must stay markup."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def report_page(ws: Workspace, report: Report) -> Document:
+    """The whole report, with some of its traces."""
+    examples = _examples(ws, report)
+    about = (
+        "One question from each of a few clusters, in the expert's language and another, chosen without "
+        "regard to who was right. `lsk traces` shows the rest."
+    )
+    blocks = (
+        Sentence(about if examples else "There is no reply text to show.", "soft"),
+        Chart("examples", examples),
+    )
+    return document(report, [Section("Example traces", blocks)])
+
+
+def _examples(ws: Workspace, report: Report) -> list[list[Trace]]:
+    """Pairs of traces to show, from each expert's largest cluster first."""
+    largest = {cluster.expert: cluster.number for cluster in reversed(report.clusters)}
+    clusters = sorted(report.clusters, key=lambda cluster: cluster.number != largest[cluster.expert])
+    shown: set[str] = set()
+    examples = []
+    for cluster in clusters[:EXAMPLES]:
+        for question_id in (cluster.held_out_ids + cluster.training_ids)[:CANDIDATES]:
+            found = traces.of_question(ws.store, report.run_id, question_id)
+            worded = {
+                trace.language: trace
+                for trace in found
+                if trace.reasoning.strip() or trace.prompt or trace.short
+            }
+            if expert := worded.pop(cluster.expert, None):
+                other = sorted(
+                    worded.values(), key=lambda trace: (trace.language in shown, not trace.is_source)
+                )
+                pair = sorted([expert, *other[:1]], key=lambda trace: not trace.is_source)
+                examples.append(pair)
+                shown.update(trace.language for trace in pair)
+                break
+        runs.get(ws.store, report.run_id)  # raises if the run was deleted meanwhile
+    return examples

@@ -14,8 +14,8 @@ from textual.widgets import OptionList, Static
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.languages.registry import name_of
-from lsk_tui.progress import byte_size
 from lsk_tui.store.tables import RunRow
+from lsk_tui.text import byte_size
 from lsk_tui.tui.shell import RunningJob, show_error
 from lsk_tui.tui.widgets.dialogs import Confirm, Prompt
 from lsk_tui.tui.widgets.drawing import line, lines, plain

@@ -13,8 +13,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import changes, explanation
-from lsk_tui.present.document import Document, Section
-from lsk_tui.present.figures import cell_text
+from lsk_tui.present.document import Document, Section, cell_text
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.tui.shell import RunningJob, as_job

@@ -21,9 +21,8 @@ from lsk_tui.events import Job
 from lsk_tui.present import breakdown
 from lsk_tui.present.document import Section, Sentence
 from lsk_tui.present.findings import agreement, first_screen, headline, near_chance
-from lsk_tui.present.html.report_page import write_report_page
-from lsk_tui.present.report import languages, methods, routing, tested_on
-from lsk_tui.present.verdict import verdict
+from lsk_tui.present.html.rendering import report_page, write_page
+from lsk_tui.present.report import languages, methods, routing, tested_on, verdict
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.tui.results.dialogs import ChangesDialog, Explaining
 from lsk_tui.tui.results.heat_map import HeatMap
@@ -287,7 +286,7 @@ Only Explain asks the model again. Everything else is worked out from the stored
         assert run
 
         def write(path: Path) -> Job[None]:
-            write_report_page(ws, (yield from build_report(ws, run, options)), path)
+            write_page(report_page(ws, (yield from build_report(ws, run, options))), path)
 
         def start(path: Path) -> None:
             self._work(write(path), lambda _: self.notify(f"Wrote {path}."), "export")

@@ -12,8 +12,8 @@ from textual.widgets import Button, Static
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note
 from lsk_tui.present.readiness import work_lines
-from lsk_tui.progress import byte_size, duration
 from lsk_tui.records import LOCAL
+from lsk_tui.text import byte_size, duration
 from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
 from lsk_tui.tui.widgets.drawing import line, lines, plain
 from lsk_tui.tui.widgets.forms import STYLES, language_names, problem

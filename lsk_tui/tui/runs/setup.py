@@ -8,9 +8,8 @@ from textual.widgets import Static
 
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
-from lsk_tui.progress import duration
 from lsk_tui.records import ENGLISH, LOCAL
-from lsk_tui.text import plural
+from lsk_tui.text import duration, plural
 from lsk_tui.tui.runs.estimate import EstimateDialog
 from lsk_tui.tui.runs.import_forms import AnswersForm, QuestionsForm
 from lsk_tui.tui.shell import as_job

@@ -15,8 +15,8 @@ from textual.widgets import Button, Checkbox, Input, Label, OptionList, Static
 
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
-from lsk_tui.progress import byte_size
 from lsk_tui.records import ENGLISH, LOCAL
+from lsk_tui.text import byte_size
 from lsk_tui.tui.widgets.dialogs import Dialog, Pick
 from lsk_tui.tui.widgets.drawing import line, plain
 from lsk_tui.tui.widgets.main_screen import JobStatus

@@ -12,8 +12,7 @@ from textual.style import Style
 from textual.widgets import Footer, Input, Static, TextArea
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note, Progress
-from lsk_tui.progress import Meter
+from lsk_tui.events import Event, Job, Meter, Note, Progress
 from lsk_tui.text import one_line
 from lsk_tui.tui.shell import InShell, RunningJob
 from lsk_tui.tui.widgets.drawing import bar, line

@@ -15,13 +15,7 @@ from lsk_tui.analysis.records import Step
 from lsk_tui.analysis.routing import experiments
 from lsk_tui.analysis.routing.clusters import NOISE, clustering_name, themes
 from lsk_tui.analysis.routing.language_map import LanguageMap
-from lsk_tui.analysis.routing.results import (
-    ClusterResult,
-    LearningCurve,
-    Report,
-    ReportOptions,
-    Transfer,
-)
+from lsk_tui.analysis.routing.results import ClusterResult, LearningCurve, Report, ReportOptions, Transfer
 from lsk_tui.analysis.routing.router import KINDS
 from lsk_tui.analysis.routing.study import Study, usual_folds
 from lsk_tui.analysis.routing.verdict import judge

@@ -1,20 +1,21 @@
 """Which run, map or model is meant when the user names none."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from lsk_tui.assets import models
 from lsk_tui.conditions import AskingOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
+from lsk_tui.settings import validated
 from lsk_tui.store import answers, maps, questions, runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.data.demo import require_dataset
-from lsk_tui.workflows.engines import model_hash
+from lsk_tui.workflows.engines import model_hash, model_name
 from lsk_tui.workflows.grading.short_answers import is_outdated
-from lsk_tui.workflows.spec import RunSpec, spec_of
+from lsk_tui.workflows.spec import RunSpec, languages_for, spec_of
 from lsk_tui.workflows.workspace import Workspace
 
 T = TypeVar("T", RunRow, MapRow)
@@ -105,6 +106,18 @@ def run_named(ws: Workspace, dataset: str, name: str, like: RunRow | None = None
     return choose_run(ws, dataset, name, like=like)
 
 
+def requested(ws: Workspace, given: Mapping[str, Any], like: str | None = None) -> Job[RunSpec]:
+    """The run that a user's options ask for. Those that a `RunSpec` does not have are passed over."""
+    if like and (given["languages"] or given["translator"]):
+        raise LskError("--like takes the other run's languages and translations.", "Leave those options out.")
+    values = {name: value for name, value in given.items() if name in RunSpec.model_fields}
+    values["model"] = model_name(ws, given["model"])
+    values["languages"] = languages_for(ws, given["languages"], given["dataset"])
+    values["translator"] = given["translator"] or ws.settings.translator
+    spec = validated(RunSpec, values, "the options of the run")
+    return (yield from asked_like(ws, spec, like)) if like else spec
+
+
 def asked_like(ws: Workspace, spec: RunSpec, baseline: str) -> Job[RunSpec]:
     """The request for the spec's model to answer a baseline's questions, as that run was asked them."""
     if spec.options() != AskingOptions().options() or spec.adaptive:
@@ -113,12 +126,7 @@ def asked_like(ws: Workspace, spec: RunSpec, baseline: str) -> Job[RunSpec]:
     like = spec_of(base)
     # A run that was stopped by a time limit has answered the start of its sample.
     reached = None if base.status == "done" or like.test else len(dict(answers.cells(ws.store, base.id)))
-    own = {
-        "model": spec.model,
-        "servers": spec.servers,
-        "seconds": spec.seconds,
-        "llm_selected": spec.llm_selected,
-    }
+    own = spec.model_dump(include={"model", "servers", "seconds", "llm_selected"})
     limit = spec.limit or reached or like.limit
     return like.but(**own, limit=limit, adaptive=False, embedder=None, wordings=base.translators)
 
