@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from lsk_tui.inference.replying import SHORT_ANSWER_LINE
 from lsk_tui.inference.scoring import text_shares
-from lsk_tui.inference.stopping import SHORT_ANSWER_LINE
 from lsk_tui.records import LETTERS
 
 

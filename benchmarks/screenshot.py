@@ -15,8 +15,8 @@ from lsk_tui.events import finish
 from lsk_tui.languages.codes import parse_list
 from lsk_tui.tui.app import LskApp
 from lsk_tui.tui.results.screen import ResultsScreen
-from lsk_tui.workflows.data.demo import DEMO
-from lsk_tui.workflows.run import demo, managing
+from lsk_tui.workflows.data.stored import DEMO
+from lsk_tui.workflows.run import managing, study
 from lsk_tui.workflows.workspace import Workspace
 
 SIZE = 160, 44
@@ -39,13 +39,13 @@ async def photograph(ws: Workspace, run_id: int) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--db", type=Path, help="default: a temporary store")
-    parser.add_argument("--seconds", type=float, default=demo.SECONDS)
-    parser.add_argument("--languages", type=parse_list, default=demo.LANGUAGES)
+    parser.add_argument("--seconds", type=float, default=study.SECONDS)
+    parser.add_argument("--languages", type=parse_list, default=study.LANGUAGES)
     parser.add_argument("--output", type=Path, default=Path("docs/screenshot.svg"))
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, Workspace.open(options.db or Path(folder, "lsk.db")) as ws:
         stored = next((it for it in managing.list_runs(ws) if it.dataset == DEMO and it.answers), None)
-        run = stored or finish(demo.demo(ws, None, options.languages, options.seconds)).run
+        run = stored or finish(study.demo(ws, None, options.languages, options.seconds)).run
         options.output.write_text(asyncio.run(photograph(ws, run.id)), encoding="utf-8")
     print(f"Wrote {options.output}: {run.model} in {', '.join(run.languages)}.")
 

@@ -15,7 +15,7 @@ from lsk_tui.records import Wording
 from lsk_tui.settings import EngineSettings, Settings
 from lsk_tui.store import questions
 from lsk_tui.workflows.data.importing import import_files
-from lsk_tui.workflows.data.sampling import sample_ids
+from lsk_tui.workflows.data.stored import sample_ids
 from lsk_tui.workflows.translate.translators import translate_wordings
 from lsk_tui.workflows.workspace import Workspace
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from lsk_tui.analysis.matrix import MISSING, Floats, Matrix
-from lsk_tui.analysis.routing import adaptive, full_rows
+from lsk_tui.analysis.routing import adaptive
 from lsk_tui.events import finish
 from lsk_tui.records import LETTERS, Question, digest
 from lsk_tui.store import answers, caches, questions, runs
@@ -98,7 +98,7 @@ class World:
 def asked_adaptively(whole: Matrix, seed: int) -> Matrix:
     """What `--adaptive` would have asked of a whole matrix, with its questions in a seeded order."""
     whole = whole.take(np.random.default_rng(seed).permutation(len(whole)))
-    full = full_rows.seeded(whole.test, int(whole.general.sum()))
+    full = adaptive.seeded_rows(whole.test, int(whole.general.sum()))
     chosen = np.zeros(whole.letters.shape, dtype=bool)
     while True:
         waiting = ~full & ~chosen.any(axis=1)

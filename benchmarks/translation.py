@@ -18,7 +18,7 @@ from lsk_tui.settings import EngineSettings, Settings
 from lsk_tui.store import questions
 from lsk_tui.translation.argos import DECODINGS, ArgosTranslator, load
 from lsk_tui.workflows.data.importing import import_files
-from lsk_tui.workflows.data.sampling import sample_ids
+from lsk_tui.workflows.data.stored import sample_ids
 from lsk_tui.workflows.translate.wordings import plan_translation, translate
 from lsk_tui.workflows.workspace import Workspace
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from lsk_tui.errors import LskError
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import ENGLISH
 from lsk_tui.settings import Strict
@@ -28,6 +29,12 @@ class AskingOptions(Strict):
     def but(self, **changes: object) -> Self:
         """A copy with some fields changed."""
         return self.model_copy(update=changes)
+
+    def check_thinking(self) -> None:
+        if self.thinking and not self.reasoning:
+            raise LskError(
+                "A model cannot think without reasoning.", "Leave out --thinking or --no-reasoning."
+            )
 
     def options(self) -> dict[str, Any]:
         """The chosen options by name, to ask something else in the same way."""
@@ -177,6 +184,7 @@ class RunFields:
     """A run's typed fields. They are stored as one flat JSON object, `settings`, which only this reads."""
 
     if TYPE_CHECKING:  # the table and the record each declare these as their own fields
+        id: int
         model: str
         languages: list[str]
         planned: int

@@ -11,11 +11,12 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeAlias, TypeVar
+from typing import ParamSpec, TypeAlias, TypeVar
 
 from lsk_tui.text import byte_size, duration
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
 TICK_SECONDS = 0.2
 
@@ -108,6 +109,11 @@ def relay(work: Callable[[Callable[[Event], None]], T]) -> Job[T]:
         return outcome.result()
     finally:
         closed.set()
+
+
+def in_thread(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Job[T]:
+    """Make a job of a blocking call that reports nothing."""
+    return relay(lambda _report: work(*args, **kwargs))
 
 
 class Meter:

@@ -78,7 +78,7 @@ def source_first(codes: Iterable[str], source: str) -> list[str]:
 
 
 def own_letter(shown: str | None, layout: str | None) -> str | None:
-    """The question's letter for the choice that a model saw under `shown`; see `inference.layout`."""
+    """The question's letter for the choice that a model saw under `shown`; see `inference.prompting`."""
     return layout[LETTERS.index(shown)] if shown and layout else shown
 
 
@@ -110,3 +110,19 @@ class Difference(Estimate):
     """A paired difference in accuracy, with its two-sided p-value."""
 
     p_value: float
+
+
+class Links:
+    """Sets of names that belong together, directly or through others."""
+
+    def __init__(self) -> None:
+        self._parent: dict[str, str] = {}
+
+    def root(self, item: str) -> str:
+        parent = self._parent
+        while (above := parent.get(item, item)) != item:
+            parent[item] = item = parent.get(above, above)
+        return item
+
+    def join(self, first: str, second: str) -> None:
+        self._parent[self.root(second)] = self.root(first)

@@ -1,4 +1,4 @@
-"""Runs the migrations on the connection that `lsk_tui.store.schema` opened."""
+"""Runs the migrations on the connection that `lsk_tui.store.files` opened."""
 
 from alembic import context
 from sqlmodel import SQLModel

@@ -11,9 +11,8 @@ from scipy.optimize import brentq
 from scipy.special import stdtr, stdtrit
 
 from lsk_tui.analysis import statistics
-from lsk_tui.analysis.gaps.answers import Answers, Pairs, shared
+from lsk_tui.analysis.gaps.answers import Answers, Pairs, questions_to_find, shared
 from lsk_tui.analysis.gaps.breakdown import FEWEST, judge_groups
-from lsk_tui.analysis.gaps.gaps import questions_to_find
 from lsk_tui.analysis.matrix import Floats, Ints
 from lsk_tui.analysis.statistics import ALPHA, TAIL
 from lsk_tui.records import Difference

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from lsk_tui.languages.places import place_in
+from lsk_tui.records import Links
 
 # A copy may add this many words, or a quarter of the question's if that is more.
 ADDED_WORDS = 8
@@ -27,23 +28,16 @@ def with_copies(
     Near-copies have the same right answer and name the same place, and differ only in punctuation, case and
     a few added words. A word that is exchanged for another, as a template's country is, makes a new question.
     """
-    parents: dict[str, str] = {}
-
-    def root(group: str) -> str:
-        while group in parents:
-            parents[group] = parents.get(parents[group], parents[group])
-            group = parents[group]
-        return group
-
+    links = Links()
     by_answer = defaultdict(list)
     for row, answer in enumerate(answers):
         by_answer[_words(answer)].append(row)
     for rows in (rows for rows in by_answer.values() if len(rows) > 1):
         for first, second in _alike({row: texts[row] for row in rows}):
-            kept, joined = sorted((root(groups[first]), root(groups[second])))
+            kept, joined = sorted((links.root(groups[first]), links.root(groups[second])))
             if kept != joined and place_in(texts[first], language) == place_in(texts[second], language):
-                parents[joined] = kept
-    return [root(group) for group in groups]
+                links.join(kept, joined)
+    return [links.root(group) for group in groups]
 
 
 def _alike(texts: dict[int, str]) -> Iterator[tuple[int, int]]:

@@ -10,8 +10,9 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Progress
 from lsk_tui.records import Question, Wording
 from lsk_tui.workflows.ask.turns import Turn
-from lsk_tui.workflows.data.exporting import DatasetOverview
-from lsk_tui.workflows.records import MapRecord, RunRecord
+from lsk_tui.workflows.data.managing import DatasetOverview
+from lsk_tui.workflows.results.maps import MapRecord
+from lsk_tui.workflows.run.managing import RunRecord
 
 __all__ = [
     "AnswerMatrix",

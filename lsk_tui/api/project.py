@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from os import PathLike
 from pathlib import Path
-from typing import Literal, Self, TypeVar
+from typing import Literal, Self
 
 from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.gaps.causes import Explanation
@@ -15,27 +15,25 @@ from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.api.run import File, Names, Run, as_text, run_name, several
 from lsk_tui.conditions import Protocol, Scoring
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note, Progress, finish
+from lsk_tui.events import Event, Job, Note, Progress, T, finish
 from lsk_tui.languages.codes import parse_list, require_code
 from lsk_tui.records import Question
+from lsk_tui.workflows import grading
 from lsk_tui.workflows.ask.asking import Asker
 from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.ask.routing import route_of
 from lsk_tui.workflows.ask.turns import Turn
 from lsk_tui.workflows.data import importing
-from lsk_tui.workflows.data.demo import require_dataset
-from lsk_tui.workflows.data.exporting import DatasetOverview, list_datasets
-from lsk_tui.workflows.grading import keys
-from lsk_tui.workflows.records import MapRecord, RunRecord
+from lsk_tui.workflows.data.managing import DatasetOverview, list_datasets
+from lsk_tui.workflows.data.stored import require_dataset
 from lsk_tui.workflows.results.changes import check_models
-from lsk_tui.workflows.results.maps import list_maps
+from lsk_tui.workflows.results.maps import MapRecord, list_maps
 from lsk_tui.workflows.results.selection import choose_run, requested
 from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.run.explain import SAMPLE, Inquiry, explain
+from lsk_tui.workflows.run.managing import RunRecord
 from lsk_tui.workflows.run.study import answer_and_map
 from lsk_tui.workflows.workspace import Workspace
-
-T = TypeVar("T")
 
 _log = logging.getLogger("lsk_tui")
 
@@ -167,8 +165,8 @@ class Project:
         self, dataset: str, question: str, *, key: str | None = None, exclude: bool | None = None
     ) -> None:
         """Correct a question's key or exclude it, in every run, as `lsk grade --key` and `--exclude` do."""
-        found = keys.question_named(self._ws, require_dataset(self._ws, dataset), question)
-        _log.info("%s", keys.correct(self._ws, found, key, exclude))
+        found = grading.question_named(self._ws, require_dataset(self._ws, dataset), question)
+        _log.info("%s", grading.correct(self._ws, found, key, exclude))
 
     def route(self, question: str, *, model: File | None = None, map: File | None = None) -> Route:
         """What the model's nearest map says about a question. It needs no model."""

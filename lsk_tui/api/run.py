@@ -4,29 +4,27 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Protocol, TypeAlias
 
 from lsk_tui.analysis.matrix import Flags, Floats, Texts
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing import results
 from lsk_tui.analysis.routing.results import Clustering, ReportOptions
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job
+from lsk_tui.events import Job, T
 from lsk_tui.present.report import to_json
 from lsk_tui.records import Split
 from lsk_tui.store import runs
 from lsk_tui.store.trace_filter import Outcome, TraceFilter
-from lsk_tui.workflows.grading.second_opinion import second_opinion
-from lsk_tui.workflows.grading.short_answers import regrade
-from lsk_tui.workflows.records import RunRecord
-from lsk_tui.workflows.results.findings import build_findings
-from lsk_tui.workflows.results.matrix import embedded, load_matrix
+from lsk_tui.workflows.grading import regrade
+from lsk_tui.workflows.judge import second_opinion
+from lsk_tui.workflows.results.matrix import build_findings, embedded, load_matrix
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.run import managing
+from lsk_tui.workflows.run.managing import RunRecord
 from lsk_tui.workflows.traces import annotating, export, finding
 from lsk_tui.workflows.workspace import Workspace
 
-T = TypeVar("T")
 File: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
 

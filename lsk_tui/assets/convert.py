@@ -10,20 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import deserialize
 
-from lsk_tui.assets.catalogue import Family
-
 QUANTISED = gguf.GGMLQuantizationType.Q8_0
 GRANITE_TEMPLATE = "chat_template.jinja"
 
 Weights = NDArray[np.float32]
 
 
-def source_files(family: Family) -> tuple[str, ...]:
+def source_files(family: str) -> tuple[str, ...]:
     template = GRANITE_TEMPLATE if family == "granite" else "tokenizer_config.json"
     return "config.json", template, "tokenizer.json", "model.safetensors"
 
 
-def write_gguf(family: Family, source: Path, target: Path) -> None:
+def write_gguf(family: str, source: Path, target: Path) -> None:
     config, template, tokenizer, tensors = ((source / name).read_bytes() for name in source_files(family))
     settings, granite = json.loads(config), family == "granite"
     writer = gguf.GGUFWriter(target, "granite" if granite else "llama")

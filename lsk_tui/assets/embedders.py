@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lsk_tui.assets import hub
+from lsk_tui.assets import files
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
 from lsk_tui.settings import ENGLISH_EMBEDDER, Settings
@@ -42,12 +42,12 @@ def obtain(settings: Settings, name: str) -> Job[Path]:
     if target.is_dir():
         return target
     repo = full_name(name)
-    files = hub.list_files(settings, repo)
-    wanted = WANTED if any(it.endswith(".safetensors") for it in files) else (*WANTED, "pytorch_model.bin")
+    names = files.list_files(settings, repo)
+    wanted = WANTED if any(it.endswith(".safetensors") for it in names) else (*WANTED, "pytorch_model.bin")
     unfinished = target.with_name(target.name + ".part")
-    for file in files:
+    for file in names:
         if file.endswith(wanted) and not file.startswith(OTHER_RUNTIMES):
-            yield from hub.fetch(settings, repo, file, unfinished)
+            yield from files.fetch(settings, repo, file, unfinished)
     unfinished.replace(target)
     yield from add_onnx(settings, name)
     return target
@@ -63,7 +63,7 @@ def add_onnx(settings: Settings, name: str) -> Job[None]:
     """Fetch the default embedder's ONNX form. Everything works without it, so a failure is a warning."""
     if full_name(name) == ENGLISH_EMBEDDER and not onnx_file(settings, name):
         try:
-            yield from hub.fetch(settings, ONNX_REPO, ONNX_FILE, folder(settings, name))
+            yield from files.fetch(settings, ONNX_REPO, ONNX_FILE, folder(settings, name))
         except LskError as error:
             yield Note(f"{error.cause} Without it, routing a question takes seconds longer.", warning=True)
 

@@ -1,24 +1,71 @@
-"""Finding or fetching a model's GGUF, given its name, its path or its place on the hub."""
+"""The catalogue of models, and finding or fetching a GGUF by its name, its path or its place on the hub."""
 
 import json
 import os
 import re
 import shutil
+import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
+from typing import Any, Literal
 from urllib.parse import quote, unquote
 
-from lsk_tui.assets import catalogue, hub
+from lsk_tui.assets import files
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Note, relay
-from lsk_tui.settings import Settings
+from lsk_tui.events import Job, Note, in_thread
+from lsk_tui.settings import Settings, Strict
 
 HUB_FILE = re.compile(r"(?:hf:)?(?P<repo>\w[\w.-]*/\w[\w.-]*)[/:](?P<file>.+\.gguf)")
 WIDENED = "widened"
 SPLIT = re.compile(r"-\d{5}-of-(?P<count>\d{5})\.gguf$")
 OLLAMA_WEIGHTS = "application/vnd.ollama.image.model"
+Family = Literal["smollm2", "granite"]
+
+
+class CatalogueModel(Strict):
+    """A model's source. With `convert`, the repository holds safetensors and `file` is written here.
+
+    `other_file` is a second name that the same weights commonly have, and is found in the models folder too.
+    """
+
+    name: str
+    repo: str
+    file: str
+    gigabytes: float
+    licence: str
+    other_file: str | None = None
+    paper: bool = False
+    checked: bool = False
+    convert: Family | None = None
+
+
+class Prompts(Strict):
+    """A model's own way of being asked to translate `{text}` from `{source}` into `{target}`.
+
+    `choice` is for a short choice, and may name its `{question}`.
+    """
+
+    text: str
+    choice: str = ""
+
+
+@cache
+def entries() -> dict[str, CatalogueModel]:
+    models = {name: values for name, values in _table().items() if name != "prompts"}
+    return {name: CatalogueModel(name=name, **values) for name, values in models.items()}
+
+
+def prompts_for(model: str) -> Prompts | None:
+    """A model's own prompts. They are found by a part of its name, and so also serve its other sizes."""
+    return next((Prompts(**it) for part, it in _table()["prompts"].items() if part in model.lower()), None)
+
+
+@cache
+def _table() -> dict[str, Any]:
+    return tomllib.loads(Path(__file__).with_name("catalogue.toml").read_text(encoding="utf-8"))
 
 
 @dataclass(frozen=True)
@@ -30,7 +77,7 @@ class Model:
     origin: str
     repo: str | None = None
     file: str | None = None
-    entry: catalogue.CatalogueModel | None = None
+    entry: CatalogueModel | None = None
 
     @property
     def parts(self) -> list[Path]:
@@ -52,7 +99,7 @@ def part_names(name: str) -> list[str]:
 
 def listed(settings: Settings) -> list[Model]:
     """The catalogue, then every other GGUF in the models folder and in Ollama's and LM Studio's."""
-    known = [_from_catalogue(settings, entry) for entry in catalogue.entries().values()]
+    known = [_from_catalogue(settings, entry) for entry in entries().values()]
     taken = {model.path for model in known}
     found = [
         Model(name or _label(path), path, origin)
@@ -73,7 +120,7 @@ def widened_copies(settings: Settings) -> list[Path]:
 
 def find(settings: Settings, name: str) -> Model | None:
     """The model that a name stands for, on disk or not."""
-    if entry := catalogue.entries().get(name.lower()):
+    if entry := entries().get(name.lower()):
         return _from_catalogue(settings, entry)
     path = Path(name).expanduser()
     if path.is_file():
@@ -108,29 +155,29 @@ def obtain(settings: Settings, name: str) -> Job[Model]:
     if model.repo is None or model.file is None:
         absent = next(part for part in model.parts if not part.is_file())
         raise LskError(f"{absent.name} is missing.", "Keep all parts of a split GGUF in one folder.")
-    settings.require_online(f"{model.name} is not in {settings.models}. Fetching it", hub.AIR_GAP_REMEDY)
+    settings.require_online(f"{model.name} is not in {settings.models}. Fetching it", files.AIR_GAP_REMEDY)
     if model.entry and model.entry.convert:
         yield from _convert(settings, model.entry.convert, model.repo, model.path)
     else:
         folder = model.path.parents[len(Path(model.file).parts) - 1]
         for file in part_names(model.file):
-            yield from hub.fetch(settings, model.repo, file, folder)
+            yield from files.fetch(settings, model.repo, file, folder)
     return model
 
 
-def _convert(settings: Settings, family: catalogue.Family, repo: str, target: Path) -> Job[None]:
+def _convert(settings: Settings, family: Family, repo: str, target: Path) -> Job[None]:
     from lsk_tui.assets import convert
 
     source = target.with_suffix(".source")
     for file in convert.source_files(family):
-        yield from hub.fetch(settings, repo, file, source)
+        yield from files.fetch(settings, repo, file, source)
     yield Note(f"Writing {target.name}")
-    yield from relay(lambda _report: convert.write_gguf(family, source, source / "unfinished"))
+    yield from in_thread(convert.write_gguf, family, source, source / "unfinished")
     (source / "unfinished").replace(target)
     shutil.rmtree(source)
 
 
-def _from_catalogue(settings: Settings, entry: catalogue.CatalogueModel) -> Model:
+def _from_catalogue(settings: Settings, entry: CatalogueModel) -> Model:
     path = settings.models / entry.file
     if entry.other_file and not path.is_file() and (settings.models / entry.other_file).is_file():
         path = settings.models / entry.other_file

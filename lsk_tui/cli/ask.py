@@ -134,6 +134,6 @@ def _has_input() -> bool:
 @app.command()
 def chat(ws: EngineWs, options: AskOptions) -> None:
     """Hold a conversation, with the model kept loaded. /help lists its commands."""
-    from lsk_tui.cli.conversation import Conversation
+    from lsk_tui.cli.ask_text import Conversation
 
     Conversation(ws, options.query(ws), verbose=options.verbose).hold()

@@ -103,7 +103,7 @@ def create(
 ) -> None:
     """Write one file with the models, the embedder, Argos packages, datasets and maps of some runs."""
     from lsk_tui.workflows.bundle import creating
-    from lsk_tui.workflows.bundle.building import DEFAULT_CUDA, WheelSpec
+    from lsk_tui.workflows.bundle.wheels import DEFAULT_CUDA, WheelSpec
 
     if llama_wheel and (cuda or cuda_arch):
         raise LskError("--llama-wheel takes the place of a build.", "Leave out either it or --cuda.")
@@ -180,13 +180,12 @@ def doctor(
 ) -> None:
     """Say what is missing here, for a run or a grid if you name one. Exits with 1 if anything is."""
     from lsk_tui.workflows.doctor import diagnose
-    from lsk_tui.workflows.grid.grid_file import load_grid
-    from lsk_tui.workflows.readiness import Need
+    from lsk_tui.workflows.grid import load_grid
+    from lsk_tui.workflows.readiness import named_run
 
-    need = Need(
-        dataset or "", model, languages, translator, limit, tuple(servers or ()), embedder, judge=judge
-    )
-    if grid and need != Need():
+    options = {"model": model, "limit": limit, "translator": translator, "judge": judge, "embedder": embedder}
+    need = named_run(ws, dataset, languages, servers=servers, **options)
+    if grid and need != named_run(ws, None, None):
         raise LskError("A grid file names its own runs.", "Give either --grid, or a dataset and its options.")
     found = drive(diagnose(ws, load_grid(grid).needs(ws) if grid else [need], gpu))
     if json:

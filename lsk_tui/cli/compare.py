@@ -14,7 +14,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.text import duration, plural
 
 if TYPE_CHECKING:
-    from lsk_tui.workflows.grid.running import GridEstimate
+    from lsk_tui.workflows.grid import GridEstimate
 
 EXIT_CODES = {"pass": 0, "fail": 3, "undecided": 4}
 
@@ -102,8 +102,7 @@ def grid(
     output: Output,
 ) -> None:
     """Run several models on several datasets, then compare them. Running it again resumes."""
-    from lsk_tui.workflows.grid.grid_file import load_grid
-    from lsk_tui.workflows.grid.running import estimate_grid, run_grid
+    from lsk_tui.workflows.grid import estimate_grid, load_grid, run_grid
     from lsk_tui.workflows.spec import parse_duration
 
     wanted, seconds = load_grid(file), None if time is None else parse_duration(time)

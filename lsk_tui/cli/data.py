@@ -78,8 +78,7 @@ def datasets(
     yes: Yes = False,
 ) -> None:
     """List the imported datasets, or delete one."""
-    from lsk_tui.workflows.data.deleting import confirmation, delete_dataset
-    from lsk_tui.workflows.data.exporting import list_datasets
+    from lsk_tui.workflows.data.managing import confirmation, delete_dataset, list_datasets
 
     if delete is not None:
         if not yes:
@@ -114,9 +113,9 @@ def export_questions(
     ] = False,
 ) -> None:
     """Write a dataset's questions with their split, in a form that `lsk import` reads."""
-    from lsk_tui.workflows.data import exporting
+    from lsk_tui.workflows.data import managing
 
-    count = exporting.export_questions(ws, dataset, format, output, translations=translations)
+    count = managing.export_questions(ws, dataset, format, output, translations=translations)
     if output is not None:
         say(f"Records written to {output}: {count:,}.")
 

@@ -9,21 +9,20 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from lsk_tui.events import Event, Job, Meter, Note, Progress, finish
+from lsk_tui.events import Event, Job, Meter, Note, Progress, T, finish
 from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, cell_text
 from lsk_tui.text import one_line, printable
 
 if TYPE_CHECKING:
     pass
 
-T = TypeVar("T")
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)

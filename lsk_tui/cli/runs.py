@@ -93,7 +93,7 @@ def demo(
     """Ask a small model the built-in questions in four languages, and show where it is weaker."""
     from lsk_tui.present.report import document
     from lsk_tui.present.trace import contrast
-    from lsk_tui.workflows.run import demo as workflow
+    from lsk_tui.workflows.run import study as workflow
     from lsk_tui.workflows.spec import languages_for, parse_duration
 
     with resumable():

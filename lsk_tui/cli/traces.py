@@ -170,7 +170,7 @@ def tags(
     as_json: Json = False,
 ) -> None:
     """Count a run's tagged traces by language, or rename a tag."""
-    from lsk_tui.present.tags import sections
+    from lsk_tui.present.trace import tag_sections
     from lsk_tui.workflows.results.selection import choose_run
     from lsk_tui.workflows.traces import annotating
 
@@ -181,7 +181,7 @@ def tags(
     if as_json:
         write_json(counts, 2)
     elif counts:
-        print_sections(sections(counts))
+        print_sections(tag_sections(counts))
     else:
         say("No trace has a tag yet. Press n on one in the TUI's Traces screen.")
 
@@ -213,9 +213,9 @@ def grade(
 ) -> None:
     """Correct a key, exclude a question, overrule a short answer's grade, or grade a run again."""
     from lsk_tui.present import trace as words
-    from lsk_tui.workflows.data.demo import require_dataset
-    from lsk_tui.workflows.grading import keys, short_answers
-    from lsk_tui.workflows.grading.second_opinion import second_opinion
+    from lsk_tui.workflows import grading
+    from lsk_tui.workflows.data.stored import require_dataset
+    from lsk_tui.workflows.judge import second_opinion
     from lsk_tui.workflows.results.selection import choose_run
     from lsk_tui.workflows.traces import annotating
 
@@ -223,12 +223,16 @@ def grade(
     if changes_key + (verdict is not None) != (question is not None) or (language and not verdict):
         raise LskError("--question goes with one change.", "Give it either --as, or --key or --exclude.")
     if question is not None and changes_key:
-        show(keys.correct(ws, keys.question_named(ws, require_dataset(ws, dataset), question), key, exclude))
+        show(
+            grading.correct(
+                ws, grading.question_named(ws, require_dataset(ws, dataset), question), key, exclude
+            )
+        )
         return
     chosen = drive(choose_run(ws, dataset, model, run))
     annotating.require_short(chosen)
     if question is None:
-        show(drive(short_answers.regrade(ws, chosen)))
+        show(drive(grading.regrade(ws, chosen)))
         if judge:
             show(drive(second_opinion(ws, chosen, judge)))
         return

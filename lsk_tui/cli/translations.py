@@ -37,7 +37,7 @@ class TranslationOptions:
     def checked(self, ws: Ws) -> "tuple[DatasetRow, TranslationFilter]":
         """The dataset and the filter, once the translations that came with the dataset have their flags."""
         from lsk_tui.languages.codes import parse_list
-        from lsk_tui.workflows.data.demo import require_dataset
+        from lsk_tui.workflows.data.stored import require_dataset
         from lsk_tui.workflows.translate.corrections import TranslationFilter, check_ready_made
 
         codes = parse_list(self.languages) if self.languages else ()
@@ -58,14 +58,11 @@ def translate(
 ) -> None:
     """Translate a dataset's questions and check the translations. Running it again resumes."""
     from lsk_tui.languages import registry
-    from lsk_tui.workflows import judge as judging
-    from lsk_tui.workflows.readiness import Need, plan_work
+    from lsk_tui.workflows.readiness import named_run, plan_work
     from lsk_tui.workflows.translate import wordings as workflow
 
-    if judge and not dry_run:
-        drive(judging.Judge.named(ws, judge))  # fetches it if need be
-    need = Need(name, languages=languages or None, translator=translator, limit=limit, judge=judge)
-    dataset, ids, plan = drive(plan_work(ws, need))
+    need = named_run(ws, name, languages, translator=translator, limit=limit, judge=judge)
+    dataset, ids, plan = drive(plan_work(ws, need, fetch=not dry_run))
     if dry_run:
         for code in (
             code for code in plan.coverage.languages if code in plan.versions or code in plan.lacking
@@ -99,7 +96,7 @@ def translations(
     """List a dataset's translations with their flags, and the rates by language."""
     from lsk_tui.present.translation import review
     from lsk_tui.workflows.translate import corrections
-    from lsk_tui.workflows.translate.correction_files import record
+    from lsk_tui.workflows.translate.corrections import record
 
     dataset, which = given.checked(ws)
     entries = corrections.page(ws, dataset, which, offset, limit)
@@ -128,10 +125,10 @@ def export_translations(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a file even if edited.")] = False,
 ) -> None:
     """Write translations beside their originals, to be edited and read by `lsk import-corrections`."""
-    from lsk_tui.workflows.translate import correction_files
+    from lsk_tui.workflows.translate import corrections
 
     dataset, which = given.checked(ws)
-    count = correction_files.export_translations(ws, dataset, which, format, output, overwrite=overwrite)
+    count = corrections.export_translations(ws, dataset, which, format, output, overwrite=overwrite)
     if output is not None:
         say(
             f"Wrote {plural(count, 'translation')} to {output}. Edit `question` and `accepted` or the "
@@ -149,11 +146,11 @@ def import_corrections(
     encoding: Encoding = None,
 ) -> None:
     """Read corrected translations. Rows that were not edited are left alone."""
-    from lsk_tui.workflows.data.demo import require_dataset
-    from lsk_tui.workflows.translate import correction_files, corrections
+    from lsk_tui.workflows.data.stored import require_dataset
+    from lsk_tui.workflows.translate import corrections
 
     dataset = require_dataset(ws, name)
-    stored, unchanged = drive(correction_files.import_corrections(ws, dataset, files, encoding))
+    stored, unchanged = drive(corrections.import_corrections(ws, dataset, files, encoding))
     show(f"Stored {plural(stored, 'correction')}; {plural(unchanged, 'row')} changed nothing.")
     if stored:
         say(corrections.REDO)

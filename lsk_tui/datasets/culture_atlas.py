@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 
 from lsk_tui.datasets.entries import Findings, RawQuestion, quoted
-from lsk_tui.datasets.splits import Links, draw, plain, side, text_group
+from lsk_tui.datasets.splits import draw, plain, side, text_group
 from lsk_tui.datasets.tables.rows import Row
 from lsk_tui.errors import LskError
-from lsk_tui.records import LETTERS, Split, digest
+from lsk_tui.records import LETTERS, Links, Split, digest
 from lsk_tui.text import plural
 
 COLUMNS = frozenset(map(str, range(17)))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from lsk_tui.datasets.accepted import accepted_in
 from lsk_tui.datasets.columns import Layout, parse_mapping
 from lsk_tui.datasets.entries import Findings, some
 from lsk_tui.datasets.file_language import language_in_name
@@ -20,7 +19,7 @@ from lsk_tui.datasets.published import (
     format_of,
     topics_file,
 )
-from lsk_tui.datasets.shapes import choices_in
+from lsk_tui.datasets.shapes import accepted_in, choices_in
 from lsk_tui.datasets.source_file import SourceFile
 from lsk_tui.datasets.tables.reading import SUFFIXES, unzipped
 from lsk_tui.datasets.tables.rows import BadRowError, Row, is_filled, keyed, parsed

@@ -1,16 +1,20 @@
-"""A question's choices and key, in whichever shape its row has them.
+"""A question's choices and key, or its accepted answers, in whichever shape its row has them.
 
 Choices may carry their own letters or numbers, as in `(A) tea`, or come in another order.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from lsk_tui.datasets.columns import Layout, series
+import regex
+
+from lsk_tui.datasets.columns import ALIASES, Layout, series
+from lsk_tui.datasets.nesting import DEEPEST, in_languages
+from lsk_tui.datasets.other_columns import is_prose
 from lsk_tui.datasets.splits import plain
-from lsk_tui.datasets.tables.rows import Row, column_key, keyed, only, parsed
+from lsk_tui.datasets.tables.rows import Row, column_key, is_filled, keyed, only, parsed
 from lsk_tui.records import LETTERS, split_accepted
 
 _TEXT = ("text", "choices", "choice", "option", "answer", "content", "value")
@@ -23,6 +27,14 @@ _LABEL = re.compile(
     r"[(\[（]([A-Ja-j]|\d{1,2})[)\]）][.:]?|([A-Ja-j]|\d{1,2}) ?[)）、．]|([A-J])[.:：]|([a-j]|\d{1,2})[.:]\s"
 )
 _IN_A_LINE = re.compile(r"(?<![^\s,;|])(?:[(\[]([A-Ja-j])[)\]]|([A-Ja-j]) ?\)|([A-J])[.:、．])")
+# The fields of an object that hold its answer. Beside any of them, `name` is an identifier.
+_TEXTS = ("text", "value", "answer", "answers", "label", "mention", *ALIASES)
+# How a worked solution marks its result: as GSM8K does, as MATH does, or in a closing sentence.
+_RESULTS = (
+    regex.compile(r"(?<!#)####[ \t]*(?P<result>[^#\s].*)"),
+    regex.compile(r"\\(?:boxed|fbox)\s*(\{(?P<result>(?:[^{}]++|\{(?&result)\})*+)\})"),
+    regex.compile(r"[.\n]\s*(?:\w+,? )?(?:the )?(?:final )?answer(?: is:?|:) *(?P<result>.+?)\.?\Z", regex.I),
+)
 
 
 class Choices(NamedTuple):
@@ -171,3 +183,46 @@ def order_of(shown: tuple[str, ...], own: tuple[str, ...]) -> str | None:
             found = {place: next(letters)[1] for place in sorted(range(len(first)), key=first.__getitem__)}
             return "".join(found[place] for place in range(len(first)))
     return None
+
+
+def accepted_in(row: Row, layout: Layout, language: str) -> tuple[str, ...]:
+    """The answers in the row's answer, accepted answers and aliases, in that order and once each."""
+    answers: list[str] = []
+    for column in layout.answers:
+        cell = row.cells.get(column)
+        if isinstance(value := parsed(cell), list | dict):
+            answers += _held(row, column, value, language, 2 * DEEPEST)
+        else:
+            answers += _typed(row, column)
+    return tuple(dict.fromkeys(filter(None, answers)))
+
+
+def _typed(row: Row, column: str) -> tuple[str, ...]:
+    """The answers in one text: the result of a worked solution, or else its parts."""
+    text = row.text(column)
+    for pattern in _RESULTS:
+        if results := [match["result"].strip() for match in pattern.finditer(text)]:
+            return (results[-1],)
+    if sum(is_prose(line) and bool(re.search(r"=|[.。]\s*$", line)) for line in text.split("\n")) > 1:
+        raise row.bad(
+            f"`{column}` seems to hold a worked solution; end it with a line such as `#### 42`, "
+            'or list the answers as in ["one", "two"]'
+        )
+    return split_accepted(text)
+
+
+def _held(row: Row, column: str, value: object, language: str, depth: int) -> Iterator[str]:
+    """The texts in a list or an object. Of an object that is keyed by language, only one part counts."""
+    if parts := in_languages(value):
+        value = [parts.get(language)]
+    elif isinstance(value, dict):
+        cells = keyed(value)
+        names = [name for name in _TEXTS if name in cells] or ["name"]
+        if "type" not in cells and names[0] not in cells and any(map(is_filled, cells.values())):
+            raise row.bad(f"`{column}` has no `text` or `value`; its fields are {', '.join(cells)[:120]}")
+        value = [cells.get(name) for name in names]
+    if isinstance(value, list) and depth:
+        for item in value:
+            yield from _held(row, column, item, language, depth - 1)
+    else:
+        yield row.as_text(value, column)

@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from lsk_tui.datasets import nesting, published
-from lsk_tui.datasets.accepted import accepted_in
 from lsk_tui.datasets.columns import KNOWN, ColumnMapping, Layout, find_layout, mapped_columns
 from lsk_tui.datasets.entries import RawQuestion, quoted
 from lsk_tui.datasets.published import PLAIN_FORMATS, SHORT_FORMATS
-from lsk_tui.datasets.shapes import askable, choices_in
+from lsk_tui.datasets.shapes import accepted_in, askable, choices_in
 from lsk_tui.datasets.splits import text_group
 from lsk_tui.datasets.tables.reading import JSON_SUFFIXES, read_rows, unzipped
 from lsk_tui.datasets.tables.rows import ERROR_VALUE, BadRowError, Row, parsed, restored

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from lsk_tui.records import Question, Split, digest
+from lsk_tui.records import Links, Question, Split, digest
 
 _STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
@@ -42,22 +42,6 @@ def sample_order(questions: Iterable[tuple[int, str, str]], seed: int) -> list[i
         places.append((seen[same], draw(seed, "sample", same), row_id))
         seen[same] += 1
     return [row_id for _, _, row_id in sorted(places)]
-
-
-class Links:
-    """Sets of names that belong together, directly or through others."""
-
-    def __init__(self) -> None:
-        self._parent: dict[str, str] = {}
-
-    def root(self, item: str) -> str:
-        parent = self._parent
-        while (above := parent.get(item, item)) != item:
-            parent[item] = item = parent.get(above, above)
-        return item
-
-    def join(self, first: str, second: str) -> None:
-        self._parent[self.root(second)] = self.root(first)
 
 
 def place(

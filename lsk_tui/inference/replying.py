@@ -1,24 +1,33 @@
-"""One request from prompt to answer. This is the only account of it, and every engine follows it.
+"""One request from prompt to answer, and when it is over. Every engine follows this one account of it.
 
 An engine supplies a `Sequence` for each request. A server's waits for the network, and the local engine's
 for the next batch, so everything here is a coroutine.
 """
 
 import math
+import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal, NamedTuple, Protocol
 
-from lsk_tui.inference import stopping
 from lsk_tui.inference.requests import Completion, Delta, Finish, Readout, Request
 from lsk_tui.inference.scoring import Scores, text_shares
-from lsk_tui.inference.stopping import NAMING_LINE, SHORT_ANSWER_LINE, TRUSTED_MASS
 
 MARGIN = 16  # tokens for the blank line before the cue, and for what is tokenised again around it
 LONGEST_STOP = 4  # characters of closing punctuation that are tokenised again with the blank line
 
 End = Literal["end", "length"]
+SHORT_ANSWER_LINE = 64  # tokens of an answer in the model's own words
+NAMING_LINE = 24  # tokens in which a direct answer may name a choice in words
+TRUSTED_MASS = 0.5  # where the letters hold less, the model would rather answer in words
+LONGEST_LINE = 160  # characters after the cue, at which an answer line is cut off
+LOOK_BACK = LONGEST_LINE + 160  # with room for the cue and one long token
+LINE_LEAD = 12  # as in "**Final " before "Answer:"
+SENTENCE_ENDS = (".", "。", "।", "!", "?", "！", "？")
+PROBE = 24
+SHORT_LOOP, LONG_UNIT = 72, 80
 
 
 class Writing(NamedTuple):
@@ -42,6 +51,15 @@ class Piece(NamedTuple):
     tokens: int = 0
     end: End | None = None
     logprob: float | None = None
+
+
+@dataclass(frozen=True)
+class AnswerLine:
+    """Where the line starts, whether it holds an answer yet, and whether it is over."""
+
+    start: int
+    filled: bool
+    closed: bool
 
 
 class Sequence(Protocol):
@@ -114,7 +132,7 @@ class _Writer:
     def __init__(self, sequence: Sequence, request: Request, emit: Callable[[Delta], None]) -> None:
         self._sequence, self._request, self._emit = sequence, request, emit
         self.text, self.count = "", 0
-        self.line: stopping.AnswerLine | None = None
+        self.line: AnswerLine | None = None
         self._finish: Finish = "length" if request.max_tokens else "answer"
         self._answer_logprobs: list[float] = []
         self._begin(request.opener)
@@ -180,11 +198,11 @@ class _Writer:
         return piece
 
     def _loops(self) -> bool:
-        return self._request.stop_loops and stopping.is_looping(self.text[self._start :])
+        return self._request.stop_loops and is_looping(self.text[self._start :])
 
-    def _find_line(self, readout: Readout | None, *, ended: bool = False) -> stopping.AnswerLine | None:
+    def _find_line(self, readout: Readout | None, *, ended: bool = False) -> AnswerLine | None:
         passage = self._opener + self.text[self._start :]
-        return stopping.answer_line(passage, readout, ended=ended) if readout else None
+        return answer_line(passage, readout, ended=ended) if readout else None
 
     async def _write(self, readout: Readout | None, budget: int, *, long: bool) -> Finish:
         in_words = bool(readout and readout.in_words)
@@ -215,3 +233,52 @@ class _Writer:
 
 def _is_punctuation(character: str) -> bool:
     return unicodedata.category(character)[0] in "PS"
+
+
+def answer_line(text: str, readout: Readout, *, ended: bool = False) -> AnswerLine | None:
+    """The answer line at the end of a reply, which has `ended` or is being written.
+
+    The cue and a letter are one wherever they stand. Before other words, the cue must start a line or a
+    sentence, since prose has "to find the answer: first..." too.
+    """
+    tail = max(0, len(text) - LOOK_BACK)
+    if text.find(":", tail) < 0 and text.find("：", tail) < 0:
+        return None
+    for match in _cue_pattern(readout.cue).finditer(text, tail):
+        start, rest = match.start(), text[match.end() :]
+        line = text.rfind("\n", 0, start) + 1
+        leads = start - line <= LINE_LEAD and (line > 0 or start == 0)
+        letters = "" if readout.texts else readout.letters
+        if letters and re.match(rf"[*\s(\[]*[{letters}] *[\n.)\]*。．]", rest + "\n" * ended):
+            return AnswerLine(line if leads else start, True, True)
+        if leads or text[line:start].rstrip().endswith(SENTENCE_ENDS):
+            words = rest.lstrip("* \u00a0\t\r\n")
+            closed = "\n" in words or len(rest) > LONGEST_LINE
+            return AnswerLine(line if leads else start, bool(words), closed)
+    return None
+
+
+@cache
+def _cue_pattern(cue: str) -> re.Pattern[str]:
+    word = re.escape(cue.rstrip(" \u00a0\u202f:："))
+    return re.compile(rf"\**(?i:{word})[*\s]*[:：]")
+
+
+def is_looping(text: str) -> bool:
+    return loop_period(text) > 0
+
+
+def loop_period(text: str) -> int:
+    """The length of the passage that ends the text three times over, or twice if it is long; else 0."""
+    probe, end = text[-PROBE:], len(text) - 1
+    for _ in range(4):  # the probe may also recur inside the passage
+        earlier = text.rfind(probe, 0, end)
+        if earlier < 0:
+            return 0
+        period = len(text) - PROBE - earlier
+        span = 2 * period if period >= LONG_UNIT else max(3 * period, SHORT_LOOP)
+        if span <= len(text) and text[-span:-period] == text[period - span :]:
+            worded = any(map(str.isalnum, text[-period:]))  # rules and padding repeat too
+            return period if worded or text.endswith(probe * 8) else 0
+        end = earlier + PROBE - 1
+    return 0

@@ -124,22 +124,16 @@ EVERY_ABILITY = Abilities(continues=True, tokens=True)
 
 
 class Engine(Protocol):
-    """A model that answers requests. One thread uses it at a time."""
+    """A model that answers requests. One thread uses it at a time.
 
-    @property
-    def name(self) -> str:
-        """The model as users name it."""
+    `identity` is the model file's hash, or a digest of all that a server reports of its model. `versions` is
+    what a run records about the software and the device.
+    """
 
-    @property
-    def identity(self) -> str:
-        """The model file's hash, or a digest of all that a server reports of its model."""
-
-    @property
-    def abilities(self) -> Abilities: ...
-
-    @property
-    def versions(self) -> Mapping[str, str]:
-        """What a run records about the software and the device."""
+    name: str
+    identity: str
+    abilities: Abilities
+    versions: dict[str, str]
 
     def prompt(self, request: Request) -> str:
         """The exact text that the model continues."""

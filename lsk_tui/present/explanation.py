@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from lsk_tui.analysis.gaps.answers import NOTABLE
 from lsk_tui.analysis.gaps.causes import Explanation
-from lsk_tui.analysis.gaps.gaps import NOTABLE
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import (
     Column,

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from lsk_tui.analysis.gaps.gaps import NOTABLE
+from lsk_tui.analysis.gaps.answers import NOTABLE
 from lsk_tui.analysis.records import Findings, Gap, Step
 from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of
@@ -25,7 +25,7 @@ from lsk_tui.present.document import (
 )
 from lsk_tui.text import plural
 from lsk_tui.workflows.results import soundness
-from lsk_tui.workflows.results.findings import describe_savings
+from lsk_tui.workflows.results.matrix import describe_savings
 
 NAMED = 6
 MOST_ROWS = 6  # a terminal's first screen sets a longer table in two halves

@@ -1,7 +1,7 @@
 """What a run or a grid would take, and what it lacks."""
 
 from lsk_tui.text import duration, plural
-from lsk_tui.workflows.grid.running import GridEstimate
+from lsk_tui.workflows.grid import GridEstimate
 from lsk_tui.workflows.readiness import pull_command
 from lsk_tui.workflows.run.estimate import Estimate
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from lsk_tui.analysis.routing.results import Finding, Report
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present import breakdown, findings, paper, tags
+from lsk_tui.present import breakdown, findings, paper, trace
 from lsk_tui.present.document import (
     Column,
     Document,
@@ -75,7 +75,7 @@ def document(
     if not (details or whole_story):
         shown = methods(report, brief=True) if report.verdict.finding == "helps" or report.transfer else ()
         return findings.document(found, routing(report), list(shown))
-    sections = [*languages(report), *tags.sections(report.tags), *methods(report), *more]
+    sections = [*languages(report), *trace.tag_sections(report.tags), *methods(report), *more]
     if whole_story:
         opening = Section("The paper's experiments", [Sentence(PAPER, "soft")])
         sections = [*breakdown.sections(found, others=True), *sections, opening, *paper.sections(report)]

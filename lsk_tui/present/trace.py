@@ -1,12 +1,14 @@
-"""A trace in words, the same in the TUI, on the command line and on a page."""
+"""Traces and their tags in words, the same in the TUI, on the command line and on a page."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from lsk_tui.languages.registry import name_of
+from lsk_tui.present.document import Row, Section, Sentence, Table, columns, whole
 from lsk_tui.records import ENGLISH, EXCLUDED, LETTERS, Wording, shown_letter
 from lsk_tui.store.trace_filter import Outcome
 from lsk_tui.store.traces import Trace
@@ -15,7 +17,7 @@ from lsk_tui.workflows.traces.loops import find_loops, folded
 
 if TYPE_CHECKING:
     from lsk_tui.translation.pipeline import Translated
-    from lsk_tui.workflows.traces.reask import Reasked
+    from lsk_tui.workflows.traces.probes import Reasked
 
 MARKS: dict[Outcome, str] = {"right": "✓", "wrong": "✗", "unanswered": "?", "missing": "–"}
 UNLISTED = "how likely the model was to write each choice; it saw no list"
@@ -26,6 +28,9 @@ WHY_MISSING = {
     "refused": "the server refused its prompt, or failed on it every time",
     "only-thinking": "the server's reply held only thinking",
 }
+MOST_COLUMNS = 8  # more languages than these are listed in a sentence for each tag
+TITLE = "Your tags, in traces by language"
+CAVEAT = Sentence("These count the traces that you tagged, which need not be a fair sample.", "soft")
 
 
 @dataclass(frozen=True)
@@ -242,3 +247,26 @@ def as_text(trace: Trace) -> str:
     original = [] if trace.is_source else [f"In {name_of(trace.source)}\n{lettered(trace.original)}"]
     titled = [f"{passage.title}\n{passage.text}" for passage in passages(trace, prompt=True)]
     return "\n\n".join(["\n".join([head, *remarks(trace)]), *original, *titled])
+
+
+def by_language(counts: Mapping[str, int]) -> str:
+    """For example "sw 9, de 2"."""
+    return ", ".join(f"{code} {count:,}" for code, count in Counter(counts).most_common())
+
+
+def tag_sections(counts: Mapping[str, Mapping[str, int]]) -> list[Section]:
+    """How often each tag was given in each language, or nothing where there are no tags."""
+    if not counts:
+        return []
+    languages = [code for code, _ in sum(map(Counter, counts.values()), Counter[str]()).most_common()]
+    if len(languages) > MOST_COLUMNS:
+        listed = [
+            Sentence(f" {sum(it.values()):,}: {by_language(it)}", lead=f"#{tag}")
+            for tag, it in counts.items()
+        ]
+        return [Section(TITLE, [*listed, CAVEAT])]
+    rows = [
+        Row([f"#{tag}", whole(sum(it.values())), *(whole(it.get(code, 0)) for code in languages)])
+        for tag, it in counts.items()
+    ]
+    return [Section(TITLE, [Table(columns("tag", "all", *languages), rows), CAVEAT])]

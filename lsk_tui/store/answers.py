@@ -161,10 +161,6 @@ def sample_replies(store: Store, run_id: int, language: str, limit: int) -> list
     return [SampledReply(*row) for row in store.sql(query, (run_id, language, limit))]
 
 
-def any_stored(store: Store, run_id: int) -> bool:
-    return store.first(select(AnswerRow.id).where(AnswerRow.run_id == run_id)) is not None
-
-
 def wordings_used(
     store: Store, run_id: int, question_ids: Iterable[int], unless_missing: Sequence[str] = ()
 ) -> dict[tuple[int, str], int | None]:

@@ -19,7 +19,7 @@ from sqlmodel import Session, col, create_engine, select
 from sqlmodel.sql.expression import Select, SelectOfScalar
 
 from lsk_tui.errors import LskError
-from lsk_tui.store import files, schema
+from lsk_tui.store import files
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
@@ -116,11 +116,11 @@ class Store:
 
     def _prepare(self) -> None:
         if self.read_only:
-            if schema.revision_of(self.path) != schema.HEAD:
+            if files.revision_of(self.path) != files.HEAD:
                 self._use_copy()
             return
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        schema.bring_up_to_date(self.path)
+        files.bring_up_to_date(self.path)
         self._set_journal_mode(self.path)
 
     def _set_journal_mode(self, path: Path) -> None:
@@ -137,7 +137,7 @@ class Store:
                 folder = TemporaryDirectory(prefix="lsk-")
                 with self.explained(copy := Path(folder.name, "lsk.db")):
                     files.copy(self.path, copy)
-                    schema.migrate(copy)
+                    files.migrate(copy)
                     self._set_journal_mode(copy)
                 self._copy = folder
 
@@ -200,7 +200,7 @@ def _explain(path: Path, code: int) -> LskError | None:
             "Everything stored so far is safe. Free some space and run the same command to resume.",
         )
     if code == sqlite3.SQLITE_NOTADB:
-        return schema.not_a_store(path)
+        return files.not_a_store(path)
     if code == sqlite3.SQLITE_CORRUPT:
         return LskError(f"{path} is damaged.", "Restore it from a backup, or try `sqlite3`'s `.recover`.")
     if code == sqlite3.SQLITE_BUSY:

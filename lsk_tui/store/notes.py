@@ -50,11 +50,6 @@ def counts(store: Store, run_id: int | None = None) -> Counts:
     return {tag: dict(sorted(found[tag].items(), key=lambda it: (-it[1], it[0]))) for tag in ranked}
 
 
-def tags(store: Store, run_id: int) -> list[str]:
-    """The tags in use in a run, sorted."""
-    return sorted(counts(store, run_id))
-
-
 def _replace(session: Session, answer: AnswerRow, text: str, tags: Sequence[str]) -> None:
     cell = answer.model_dump(include=_CELL)
     session.exec(delete(NoteRow).filter_by(**cell))

@@ -58,10 +58,6 @@ def count(store: Store, dataset_id: int, **equal: str) -> int:
     return store.all(select(func.count(col(QuestionRow.id))).filter_by(dataset_id=dataset_id, **equal))[0]
 
 
-def held_out(store: Store, dataset_id: int) -> int:
-    return count(store, dataset_id, split="test")
-
-
 def ready_made_counts(store: Store, dataset_id: int) -> dict[str, int]:
     """How many questions came with a translation, by language."""
     query = (
@@ -98,13 +94,6 @@ def everything(store: Store, dataset_id: int) -> Iterator[Question]:
 
 def _texts(stored: str) -> tuple[str, ...]:
     return () if stored == "[]" else tuple(json.loads(stored))
-
-
-def source_language(store: Store, question: QuestionRow) -> str:
-    found = store.first(select(DatasetRow.language).where(DatasetRow.id == question.dataset_id))
-    if found is None:
-        raise deleted_meanwhile()
-    return found
 
 
 def is_short(store: Store, dataset_id: int) -> bool:

@@ -10,7 +10,7 @@ from sqlmodel import col, select
 
 from lsk_tui.errors import LskError
 from lsk_tui.records import now
-from lsk_tui.store import erasing, files
+from lsk_tui.store import files
 from lsk_tui.store.database import Store, get_or_add
 from lsk_tui.store.tables import AnswerRow, RunRow
 
@@ -61,12 +61,6 @@ def size(store: Store, run_id: int) -> tuple[int, int]:
     query = select(func.count(), func.max(AnswerRow.id)).where(AnswerRow.run_id == run_id)
     cells, newest = store.all(query)[0]
     return cells, newest or 0
-
-
-def remove(store: Store, run_id: int) -> None:
-    """Erase a run, unless it is at work."""
-    with claim(store, run_id):
-        erasing.erase_run(store, get(store, run_id))
 
 
 @contextmanager

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Select, and_, exists, func, select
-from sqlmodel import col
+from sqlalchemy import ColumnElement, Select, and_, exists, func
+from sqlmodel import col, select
 
 from lsk_tui.languages import registry
 from lsk_tui.languages.parsing.lines import split_answer
 from lsk_tui.languages.parsing.markup import split_thinking
 from lsk_tui.records import Wording, own_letter
-from lsk_tui.store import search
+from lsk_tui.store import trace_filter
 from lsk_tui.store.database import Store, chunks
 from lsk_tui.store.tables import (
     AnswerRow,
@@ -142,28 +142,24 @@ class Trace:
 def runs_with_datasets(store: Store) -> list[tuple[RunRow, str]]:
     """Every run with its dataset's name, newest first."""
     query = select(RunRow, col(DatasetRow.name)).join(DatasetRow).order_by(col(RunRow.id).desc())
-    with store.read() as session:
-        return [(run, name) for run, name in session.execute(query)]
+    return store.all(query)
 
 
-def dataset_of(store: Store, run: RunRow) -> DatasetRow:
+def dataset_of(store: Store, row: RunRow | QuestionRow) -> DatasetRow:
     with store.read() as session:
-        return session.get_one(DatasetRow, run.dataset_id)
+        return session.get_one(DatasetRow, row.dataset_id)
 
 
 def find(store: Store, run: RunRow, wanted: TraceFilter) -> list[int]:
     """The answer ids of all matches, by question and then language, the source first."""
     language, passing = col(AnswerRow.language), select(col(AnswerRow.id)).where(*conditions_of(run, wanted))
-    query = search.narrowed(passing, run.dataset_id, wanted.search)
+    query = trace_filter.narrowed(passing, run.dataset_id, wanted.search)
     return _ids(store, query.order_by(col(AnswerRow.question_id), language != run.source_language, language))
 
 
 def _ids(store: Store, query: Select[Any]) -> list[int]:
     """A query's `id` column. It comes as one JSON array, which costs a fraction of as many rows."""
-    with store.read() as session:
-        return list(
-            json.loads(session.execute(select(func.json_group_array(query.subquery().c.id))).scalar_one())
-        )
+    return list(json.loads(store.all(select(func.json_group_array(query.subquery().c.id)))[0]))
 
 
 def one_for_each_question(store: Store, ids: Sequence[int]) -> list[int]:
@@ -195,8 +191,7 @@ def labels(store: Store, dataset_id: int, field: Literal["country", "topic"]) ->
     """The countries or topics of a dataset's questions, sorted."""
     column = getattr(QuestionRow, field)
     query = select(column).where(col(QuestionRow.dataset_id) == dataset_id, column.is_not(None))
-    with store.read() as session:
-        return sorted(session.scalars(query.distinct()))
+    return sorted(store.all(query.distinct()))
 
 
 def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
@@ -209,8 +204,10 @@ def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
         col(ChosenRow.run_id) == AnswerRow.run_id, col(ChosenRow.question_id) == AnswerRow.question_id
     )
     query = (
-        select(AnswerRow, QuestionRow, WordingRow, ReplyRow, NoteRow, col(DatasetRow.language))
-        .add_columns(func.json_extract(RunRow.settings, "$.reason_in"), ~chosen)
+        select(AnswerRow, QuestionRow, WordingRow, ReplyRow)
+        .add_columns(
+            NoteRow, col(DatasetRow.language), func.json_extract(RunRow.settings, "$.reason_in"), ~chosen
+        )
         .join(RunRow, col(RunRow.id) == AnswerRow.run_id)
         .join(QuestionRow, col(QuestionRow.id) == AnswerRow.question_id)
         .join(DatasetRow, col(DatasetRow.id) == QuestionRow.dataset_id)

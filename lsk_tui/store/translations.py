@@ -118,22 +118,14 @@ def with_questions(store: Store, ids: Sequence[int]) -> list[tuple[QuestionRow, 
     return store.all(select(QuestionRow, WordingRow).join(QuestionRow), (WordingRow.id, ids))
 
 
-def set_checked(store: Store, flags: Mapping[int, Sequence[str]]) -> None:
-    if flags:
+def set_checked(store: Store, found: Sequence[tuple[int, Sequence[str], float | None]]) -> None:
+    """Store the flags of the dataset's own wordings and any judge's doubt, each given with its id."""
+    if found:
         with store.write(derived=True) as session:
             session.connection().exec_driver_sql(
-                "UPDATE wording SET flags = ?, checked = 1 WHERE id = ?",
-                [(json.dumps(found), wording_id) for wording_id, found in flags.items()],
+                "UPDATE wording SET flags = ?, doubt = ?, checked = 1 WHERE id = ?",
+                [(json.dumps(flags), doubt, wording_id) for wording_id, flags, doubt in found],
             )
-
-
-def set_judged(store: Store, judged: Sequence[tuple[int, Sequence[str], float]]) -> None:
-    """Store the flags and the doubt of wordings, each given with its id."""
-    with store.write() as session:
-        session.connection().exec_driver_sql(
-            "UPDATE wording SET flags = ?, doubt = ? WHERE id = ?",
-            [(json.dumps(flags), doubt, wording_id) for wording_id, flags, doubt in judged],
-        )
 
 
 def machine_made(store: Store, dataset_id: int, versions: Mapping[str, str]) -> dict[str, bool]:

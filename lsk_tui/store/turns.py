@@ -1,21 +1,75 @@
-"""The history of asked questions."""
+"""The history of asked questions, and what else a plain `lsk ask` needs of the store.
 
-from sqlmodel import col, select
+What comes before or with an answer uses sqlite3 alone, since SQLAlchemy is slow to load.
+"""
 
-from lsk_tui.store.database import Store
-from lsk_tui.store.tables import TurnRow
+import json
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from lsk_tui.store import files
+
+if TYPE_CHECKING:
+    from lsk_tui.store.database import Store
+
+COLUMNS = ("conversation", "model", "question", "choices", "created_at")
+_INSERT = f"INSERT INTO turn ({', '.join(COLUMNS)}, result) VALUES (?, ?, ?, ?, ?, ?)"
+_LAST_MODEL = """
+    SELECT coalesce(json_extract(result, '$.model_source'), model) FROM turn
+    WHERE created_at >= (SELECT coalesce(max(created_at), '') FROM run) ORDER BY id DESC LIMIT 1
+"""
 
 
-def add(store: Store, turn: TurnRow) -> None:
-    """Store a turn. A read-only store can still be asked, and keeps the turn only until it is closed."""
-    with store.write(derived=True) as session:
-        session.add(turn)
+def may_hold_maps(path: Path) -> bool:
+    """Whether the store has a map. An unreadable one may, so that opening it says what is wrong."""
+    try:
+        return bool(_value(path, "SELECT 1 FROM map"))
+    except sqlite3.Error:
+        return True
 
 
-def of_conversation(store: Store, conversation: str) -> list[TurnRow]:
-    return store.all(select(TurnRow).where(TurnRow.conversation == conversation).order_by(col(TurnRow.id)))
+def last_model(path: Path) -> str | None:
+    """The model that was asked last, unless a run has been started since."""
+    try:
+        return _value(path, _LAST_MODEL) or None
+    except sqlite3.Error:
+        return None
 
 
-def recent(store: Store, limit: int) -> list[TurnRow]:
-    """The latest turns, newest first."""
-    return store.all(select(TurnRow).order_by(col(TurnRow.id).desc()).limit(limit))
+def add(path: Path, opened: Callable[[], "Store"], turn: dict[str, Any]) -> None:
+    """Store a turn. The store is `opened` only if it is new, old or in trouble.
+
+    A read-only store can still be asked, and keeps the turn only until it is closed.
+    """
+    result = {name: value for name, value in turn.items() if name not in COLUMNS}
+    cells = (*(turn[name] for name in COLUMNS), result)
+    row = tuple(it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for it in cells)
+    with suppress(sqlite3.Error):
+        if _value(path, "SELECT version_num FROM alembic_version") == files.HEAD:
+            _value(path, _INSERT, row)
+            return
+    with opened().write(derived=True) as session:
+        session.connection().exec_driver_sql(_INSERT, row)
+
+
+def recent(store: "Store", limit: int = -1, conversation: str | None = None) -> list[dict[str, Any]]:
+    """The latest turns, of one conversation or of all, newest first."""
+    query = f"""
+        SELECT {", ".join(COLUMNS)}, result FROM turn
+        WHERE conversation = coalesce(?, conversation) ORDER BY id DESC LIMIT ?
+    """
+    return [
+        row._asdict() | {"choices": json.loads(row.choices)} | json.loads(row.result)
+        for row in store.sql(query, (conversation, limit))
+    ]
+
+
+def _value(path: Path, query: str, values: tuple[str, ...] = ()) -> Any:
+    if not path.exists():
+        return None
+    with closing(files.connect(path)) as connection:
+        row = connection.execute(query, values).fetchone()
+    return row and row[0]

@@ -56,25 +56,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _TOKENS = regex.compile(rf"{_UNSPACED}|(?:(?!{_UNSPACED})[\p{{L}}\p{{M}}])+|\d+")
 _SYLLABIC = regex.compile(rf"{_UNSPACED}|\p{{Hangul}}")
 # These double a word to make an adverb (yavaş yavaş), or with a hyphen a plural or a noun (kupu-kupu).
-_REDUPLICATING = (
-    "bn",
-    "fa",
-    "he",
-    "hi",
-    "id",
-    "ja",
-    "ko",
-    "ms",
-    "ru",
-    "sw",
-    "th",
-    "tl",
-    "tr",
-    "uk",
-    "ur",
-    "vi",
-    "zh",
-)
+_REDUPLICATING = "bn fa he hi id ja ko ms ru sw th tl tr uk ur vi zh".split()  # noqa: SIM905
 _ADVERB = regex.compile(
     r"(?!(?:fami|jel|bel|ral|li|Ita|Ju|assemb|monopo|supp|rep|app|\w*f)ly\b)\p{L}+ly"
     r"|often|sometimes|various|(?:very|each|every) \p{L}+|(\p{L}+) by \1",

@@ -3,16 +3,16 @@
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 
-from lsk_tui.assets.catalogue import Prompts
+from lsk_tui.assets.models import Prompts
 from lsk_tui.events import Event, Job
 from lsk_tui.inference.requests import Completion, Engine, Message, Request, drive
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import digest
-from lsk_tui.translation import chat, checks, segments
+from lsk_tui.translation import checks, segments, translator
 from lsk_tui.translation.translator import Draft, Drafted, Translator, Unit
 
 OPENER = '{"question": "'
-WHOLE = chat.INSTRUCTION + "\n\n{text}"
+WHOLE = translator.INSTRUCTION + "\n\n{text}"
 ALONE = (
     "Translate this text from {source} into {target}. Copy numbers, formulas and ____ blanks exactly. "
     "Do not answer it. Reply with the translation and nothing else.\n\n{text}"
@@ -86,7 +86,7 @@ class LocalTranslator(Translator):
         if attempt:
             return [[(_asked(ALONE, "", part), gap) for part, gap in segments.sentences(it)] for it in unit]
         if self.prompts is None:
-            return [[(_Ask(WHOLE, "", chat.as_json(unit)), "")]]
+            return [[(_Ask(WHOLE, "", translator.as_json(unit)), "")]]
         question, *choices = (segments.unwrapped(text.strip()) for text in unit)
         prompt, context = self.prompts.text, ""
         if self.prompts.choice and all(map(segments.is_short, choices)):
@@ -117,9 +117,9 @@ def _fault(completion: Completion) -> str | None:
 
 
 def _parsed(unit: Unit, completion: Completion) -> Draft:
-    draft = chat.read_reply(unit, OPENER + completion.text)
+    draft = translator.read_reply(unit, OPENER + completion.text)
     fault = _fault(completion)
-    return chat.failed(unit, fault) if fault and draft.flags else draft
+    return translator.failed(unit, fault) if fault and draft.flags else draft
 
 
 def _joined(plan: _Plan, done: dict[_Ask, Completion]) -> Draft:

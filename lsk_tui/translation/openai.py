@@ -4,21 +4,25 @@ import asyncio
 import os
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
+from pydantic import ValidationError
+
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Event
-from lsk_tui.inference.openai_client import NO_QUOTA, OPENAI_URL, Endpoint
+from lsk_tui.inference.requests import Message
+from lsk_tui.inference.server.endpoint import OPENAI_URL, Endpoint
+from lsk_tui.inference.server.faults import RefusedError, ServerError, TooLongError, patiently
+from lsk_tui.inference.server.wire import Chunk, Words, openai_body
 from lsk_tui.records import digest
 from lsk_tui.settings import Settings
-from lsk_tui.text import one_line
-from lsk_tui.translation import chat, checks
+from lsk_tui.translation import checks, translator
 from lsk_tui.translation.translator import Draft, Drafted, Translator, Unit
 
-if TYPE_CHECKING:
-    from openai import APIError, AsyncOpenAI
-    from openai.types.chat import ChatCompletion
+if TYPE_CHECKING:  # aiohttp is loaded only when something is sent
+    from lsk_tui.inference.server.connection import Connection
 
 DEFAULT_MODEL = "gpt-4o-mini"
 KEY_VARIABLE = "LSK_TRANSLATOR_KEY"
@@ -31,10 +35,11 @@ MAX_REPLY_TOKENS = 16_384
 EARLIER = (((0.0, 2048), (0.7, 8192)), 1)
 # The waits, in seconds, before a request whose reply was empty or aborted is sent again.
 PAUSES = (0.2, 1.0)
-RETRIES = 6
-TIMEOUT_SECONDS = 180
+FORMAT = {
+    "type": "json_schema",
+    "json_schema": {"name": "translation", "strict": True, "schema": translator.SCHEMA},
+}
 REFUSALS = ("content_filter", "invalid_prompt", "content_policy_violation")
-TOO_LONG = ("context_length_exceeded", "exceed_context_size_error")
 ABORTED = ("abort", "aborted", "error", "cancelled", "insufficient_system_resource")
 RESUME = "What was translated is stored: run the same command to resume."
 
@@ -69,7 +74,7 @@ class OpenAITranslator(Translator):
         return (self._version(*EARLIER),)
 
     def _version(self, *recipe: object) -> str:
-        identity = digest(self.endpoint.url, chat.INSTRUCTION, chat.SCHEMA, *recipe)
+        identity = digest(self.endpoint.url, translator.INSTRUCTION, translator.SCHEMA, *recipe)
         return f"openai:{self.model}@{identity[:12]}"
 
     def require(self) -> None:
@@ -77,14 +82,16 @@ class OpenAITranslator(Translator):
 
     def estimate(self, units: Sequence[Unit]) -> tuple[int, int]:
         """Tokens in and out, at four English characters a token and half as many again when translated."""
-        text = sum(len(chat.as_json(unit)) for unit in units)
-        overhead = len(chat.instruction(self.source, self.target)) + len(str(chat.SCHEMA))
+        text = sum(len(translator.as_json(unit)) for unit in units)
+        overhead = len(translator.instruction(self.source, self.target)) + len(str(translator.SCHEMA))
         return (text + overhead * len(units)) // 4, text * 3 // 8
 
     def draft(self, units: Sequence[Unit], attempt: int) -> Generator[Event, None, None]:
         """Send several units at once. After a failure, the replies under way are paid for, and so kept."""
+        from lsk_tui.inference.server.connection import Connection
+
         self.require()
-        client, waiting = self.endpoint.client(RETRIES, TIMEOUT_SECONDS), iter(units)
+        client, waiting = Connection(self.endpoint), iter(units)
         running: dict[asyncio.Task[Draft], Unit] = {}
         failure: BaseException | None = None
         with asyncio.Runner() as runner:
@@ -110,7 +117,7 @@ class OpenAITranslator(Translator):
         if failure:
             raise failure
 
-    async def _insist(self, client: "AsyncOpenAI", unit: Unit, attempt: int) -> Draft:
+    async def _insist(self, client: "Connection", unit: Unit, attempt: int) -> Draft:
         draft = await self._ask(client, unit, attempt)
         for pause in PAUSES:
             if draft.unanswered:
@@ -118,81 +125,58 @@ class OpenAITranslator(Translator):
                 draft = await self._ask(client, unit, attempt)
         return draft
 
-    async def _ask(self, client: "AsyncOpenAI", unit: Unit, attempt: int) -> Draft:
-        import openai
-
+    async def _ask(self, client: "Connection", unit: Unit, attempt: int) -> Draft:
         temperature, base, per_byte = DECODINGS[attempt]
-        with_temperature, thinks, content = self._takes_temperature, self._thinks, chat.as_json(unit)
+        with_temperature, thinks, content = self._takes_temperature, self._thinks, translator.as_json(unit)
         budget = base + per_byte * len(content.encode()) + THINKING_TOKENS * thinks
+        options = {"response_format": FORMAT, "max_completion_tokens": min(MAX_REPLY_TOKENS, budget)}
+        options |= {"temperature": temperature} if with_temperature else {}
+        messages = (
+            Message("system", translator.instruction(self.source, self.target)),
+            Message("user", content),
+        )
+        post = partial(
+            client.post, f"{client.url}/chat/completions", openai_body(self.model, messages, options)
+        )
         try:
-            completion = await client.chat.completions.create(
-                model=self.model,
-                messages=[
-                    {"role": "system", "content": chat.instruction(self.source, self.target)},
-                    {"role": "user", "content": content},
-                ],
-                response_format={
-                    "type": "json_schema",
-                    "json_schema": {"name": "translation", "strict": True, "schema": chat.SCHEMA},
-                },
-                temperature=temperature if with_temperature else openai.omit,
-                max_completion_tokens=min(MAX_REPLY_TOKENS, budget),
-            )
-        except openai.APIError as error:
-            if error.param == "temperature" and with_temperature:  # reasoning models take none
-                self._takes_temperature = False
+            reply = Chunk.model_validate(await patiently(post, tell=lambda note: None))
+        except TooLongError:
+            return translator.failed(unit, "cut-off")
+        except (ServerError, ValidationError) as error:
+            if with_temperature and isinstance(error, RefusedError) and "temperature" in str(error):
+                self._takes_temperature = False  # reasoning models take none
                 return await self._ask(client, unit, attempt)
-            if error.code in REFUSALS:
-                return chat.failed(unit, "refused")
-            if error.code in TOO_LONG or error.type in TOO_LONG:
-                return chat.failed(unit, "cut-off")
+            if any(code in str(error) for code in REFUSALS):
+                return translator.failed(unit, "refused")
             raise self._explained(error) from None
-        except ValueError:
-            raise self._not_the_api() from None
-        try:
-            finish, message = completion.choices[0].finish_reason, completion.choices[0].message
-            text = (getattr(message, "content", None) or "").strip()
-        except (AttributeError, TypeError, LookupError):
-            raise self._not_the_api() from None
-        if finish == "content_filter" or getattr(message, "refusal", None):
-            return chat.failed(unit, "refused")
+        if not reply.choices:
+            raise self._explained(None)
+        finish, message = reply.choice.finish_reason, reply.choice.message or Words()
+        text = (message.content or "").strip()
+        if finish == "content_filter" or message.refusal:
+            return translator.failed(unit, "refused")
         if finish == "length":
-            if not thinks and _thought(completion, text):
+            # Each server shows in its own way that some of the budget went on thinking.
+            counted = (reply.counts.completion_tokens_details or {}).get("reasoning_tokens")
+            if not thinks and (message.thought or counted or not text.startswith(("{", "`"))):
                 self._thinks = True
                 return await self._ask(client, unit, attempt)
-            return chat.failed(unit, "cut-off")
-        draft = chat.read_reply(unit, text)
+            return translator.failed(unit, "cut-off")
+        draft = translator.read_reply(unit, text)
         broke_off = finish in ABORTED or (finish is None and draft.flags)
         if broke_off or not (any(draft.texts) or "malformed" in draft.flags):
-            return replace(chat.failed(unit, "empty"), unanswered=True)
+            return replace(translator.failed(unit, "empty"), unanswered=True)
         return draft
 
-    def _not_the_api(self) -> LskError:
-        return LskError(
-            f"{self.host} does not reply like OpenAI's API.", "Check the base URL: most end in /v1."
-        )
-
-    def _explained(self, error: "APIError") -> LskError:
-        status = getattr(error, "status_code", None)
-        if status is None:
-            return LskError(f"Cannot reach {self.host}.", f"Check the connection and the base URL. {RESUME}")
-        if status == 401:
+    def _explained(self, error: Exception | None) -> LskError:
+        if not isinstance(error, ServerError):
+            return LskError(
+                f"{self.host} does not reply like OpenAI's API.", "Check the base URL: most end in /v1."
+            )
+        if error.status == 401:
             return LskError(
                 f"{self.host} does not accept the API key.", f"Check {self.endpoint.key_variable}."
             )
-        if NO_QUOTA in (error.code, error.type):
-            return LskError(f"Your quota at {self.host} is used up.", f"Add credit. {RESUME}")
-        if status == 429:
+        if error.status == 429:
             return LskError(f"{self.host} keeps limiting the rate.", f"Lower `openai_concurrency`. {RESUME}")
-        said = str(error.body.get("message", "")) if isinstance(error.body, dict) else error.message
-        said = one_line(self.endpoint.without_key(said))[:300].rstrip(".")
-        return LskError(f"{self.host} answered {status} for {self.model}: {said}.", RESUME)
-
-
-def _thought(completion: "ChatCompletion", text: str) -> bool:
-    """Whether some of a reply's budget went on thinking, which each server reports in its own way."""
-    details = getattr(completion.usage, "completion_tokens_details", None)
-    apart = (
-        getattr(completion.choices[0].message, name, None) for name in ("reasoning", "reasoning_content")
-    )
-    return not text.startswith(("{", "`")) or any(apart) or bool(getattr(details, "reasoning_tokens", 0))
+        return LskError(f"{self.model} could not translate ({error}).", f"Check the base URL. {RESUME}")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Generic, cast
 
 from textual.app import App
 from textual.binding import Binding, BindingType
@@ -16,14 +16,11 @@ from textual.widget import Widget
 from textual.worker import get_current_worker
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Tick
+from lsk_tui.events import Event, Job, P, T, Tick
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.results.selection import last_studied
 from lsk_tui.workflows.traces.finding import TraceFilter, named_runs
 from lsk_tui.workflows.workspace import Workspace
-
-P = ParamSpec("P")
-T = TypeVar("T")
 
 
 @dataclass(eq=False)

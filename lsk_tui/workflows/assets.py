@@ -72,11 +72,11 @@ def list_assets(ws: Workspace) -> list[Asset]:
 
 def pull(ws: Workspace, name: str) -> Job[list[str]]:
     """Fetch a model, the embedder, an Argos package or a dataset. Returns lines that say what is now here."""
-    from lsk_tui.workflows.data import pulling
+    from lsk_tui.workflows.data import importing
 
     settings = ws.settings
-    if name in pulling.NAMES:
-        return (yield from pulling.pull_dataset(ws, name)).lines()
+    if name in importing.NAMES:
+        return (yield from importing.pull_dataset(ws, name)).lines()
     if argos.is_package(name):
         package = yield from argos.pull(settings, name)
         return [f"{package.name}: {package.path}"]

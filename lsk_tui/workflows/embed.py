@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsk_tui.assets import embedders
-from lsk_tui.events import Job, Progress, relay
+from lsk_tui.events import Job, Progress, in_thread
 from lsk_tui.records import digest
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
 from lsk_tui.store import caches
@@ -28,7 +28,7 @@ def embed(ws: Workspace, texts: Sequence[str], embedder: str | None = None) -> J
         folder = yield from embedders.obtain(ws.settings, name)
         for number, batch in enumerate(chunks(new, BATCH)):
             yield Progress("Embedding", number * BATCH, len(new), "questions")
-            rows = yield from _encode(folder, batch)
+            rows = yield from in_thread(embedders.encode, folder, batch)
             made = {keys[text]: row.astype("<f4").tobytes() for text, row in zip(batch, rows, strict=True)}
             caches.add_embeddings(ws.store, made)
             vectors |= made
@@ -40,7 +40,7 @@ def embed(ws: Workspace, texts: Sequence[str], embedder: str | None = None) -> J
 def embed_one(ws: Workspace, text: str, embedder: str) -> Job[NDArray[np.float32]]:
     """Embed one question quickly. Vectors from ONNX stay out of the datasets' cache."""
     if onnx := embedders.onnx_file(ws.settings, embedder):
-        return (yield from relay(lambda _report: embedders.encode_one(onnx, text)))
+        return (yield from in_thread(embedders.encode_one, onnx, text))
     vector: NDArray[np.float32] = (yield from embed(ws, [text], embedder))[0]
     return vector
 
@@ -51,10 +51,6 @@ def cache_keys(ws: Workspace, names: Iterable[str]) -> Callable[[str], list[str]
         _version(embedders.full_name(name)) for name in {ws.settings.embedder, MULTILINGUAL_EMBEDDER, *names}
     ]
     return lambda text: [digest(version, text) for version in versions]
-
-
-def _encode(folder: Path, texts: list[str]) -> Job[NDArray[np.float32]]:
-    return relay(lambda _report: embedders.encode(folder, texts))
 
 
 def _version(name: str) -> object:

@@ -24,10 +24,6 @@ def model_name(ws: Workspace, given: str | None) -> str:
     return name
 
 
-def repays_widening(answers: int) -> bool:
-    return answers >= WORTH_WIDENING
-
-
 def open_engine(
     ws: Workspace,
     model: str,
@@ -45,7 +41,7 @@ def open_engine(
     One for `conversing` is still loading when it is returned, and has no identity: hashing takes time.
     """
     if servers:
-        from lsk_tui.inference.server.connection import endpoint
+        from lsk_tui.inference.server.endpoint import endpoint
         from lsk_tui.inference.server.engine import ServerEngine
         from lsk_tui.store import runs
 
@@ -69,7 +65,7 @@ def open_engine(
         return engine
     engine = LocalEngine(file.name, (yield from model_hash(ws, file)))
     if study is not None and settings.widen:
-        copy = Copy(models.widened_path(ws.settings, file, engine.identity), repays_widening(study))
+        copy = Copy(models.widened_path(ws.settings, file, engine.identity), study >= WORTH_WIDENING)
     try:
         yield from engine.start(file.parts, settings, copy)
     except BaseException:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
 from lsk_tui.assets import argos, embedders, models
+from lsk_tui.conditions import AskingOptions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.records import ENGLISH, LOCAL
@@ -14,46 +15,13 @@ from lsk_tui.settings import Settings
 from lsk_tui.store import questions
 from lsk_tui.store.tables import DatasetRow
 from lsk_tui.text import plural
-from lsk_tui.translation.translator import choice_for
-from lsk_tui.workflows.data import pulling
-from lsk_tui.workflows.data.demo import DEMO, find_dataset, require_dataset
-from lsk_tui.workflows.data.sampling import sample_ids
+from lsk_tui.translation.translator import AUTO, choice_for
+from lsk_tui.workflows.data import importing
+from lsk_tui.workflows.data.stored import DEMO, find_dataset, require_dataset, sample_ids
 from lsk_tui.workflows.judge import SERVED
 from lsk_tui.workflows.spec import RunSpec, languages_for
 from lsk_tui.workflows.translate.wordings import TranslationPlan, plan_translation, remote
 from lsk_tui.workflows.workspace import Workspace
-
-
-@dataclass(frozen=True)
-class Need:
-    """One run, or as much of one as the user named; the rest comes from the settings."""
-
-    dataset: str = ""
-    model: str | None = None
-    languages: str | None = None
-    translator: str | None = None
-    limit: int | None = None
-    servers: tuple[str, ...] = ()
-    embedder: str | None = None
-    test: int | None = None
-    worded_in: str | None = None
-    wordings: tuple[tuple[str, str], ...] = ()
-    judge: str | None = None
-
-    @classmethod
-    def of(cls, spec: RunSpec, embedder: str | None = None) -> Self:
-        shared = spec.model_dump(
-            include={"dataset", "model", "translator", "limit", "servers", "test", "judge"}
-        )
-        worded_in = spec.control.language if spec.control else None
-        wordings = tuple((spec.wordings or {}).items())
-        return cls(
-            **shared,
-            languages=",".join(spec.languages),
-            embedder=embedder,
-            worded_in=worded_in,
-            wordings=wordings,
-        )
 
 
 @dataclass(frozen=True)
@@ -94,55 +62,61 @@ class Work(NamedTuple):
     plan: TranslationPlan
 
 
+def named_run(ws: Workspace, dataset: str | None, languages: str | None, **options: object) -> RunSpec:
+    """As much of a run as the user named. Its model and its languages may be empty."""
+    given = {name: value for name, value in options.items() if value}
+    usual = {"dataset": dataset or "", "model": "", "translator": ws.settings.translator}
+    return RunSpec.model_validate(
+        usual | given | {"languages": languages_for(ws, languages) if languages else ()}
+    )
+
+
 def pull_command(*names: str) -> str:
     return shlex.join(["lsk", "pull", *names])
 
 
-def plan_work(ws: Workspace, need: Need) -> Job[Work]:
-    """Choose a run's questions and plan their translation. A judge that is not on disk is left out."""
+def plan_work(ws: Workspace, need: RunSpec, *, fetch: bool = False) -> Job[Work]:
+    """Choose a run's questions and plan their translation. A missing judge is left out, or else fetched."""
     dataset = require_dataset(ws, need.dataset)
-    ids = sample_ids(ws, dataset, need.limit, need.test, need.worded_in)
-    languages = languages_for(ws, need.languages, need.dataset)
-    translator = need.translator or ws.settings.translator
-    judge = None if any(it.status == "missing" for it in _judge(ws.settings, need)) else need.judge
-    plan = yield from plan_translation(ws, dataset, ids, languages, translator, dict(need.wordings), judge)
+    ids = sample_ids(ws, dataset, need.limit, need.test, need.control.language if need.control else None)
+    languages = need.languages or languages_for(ws, None, need.dataset)
+    judge = need.judge if fetch or not Readiness.of([*_judge(ws.settings, need)]).missing else None
+    plan = yield from plan_translation(
+        ws, dataset, ids, languages, need.translator, need.wordings or {}, judge
+    )
     return Work(dataset, ids, plan)
 
 
-def check_run(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[tuple[Work, Readiness]]:
+def check_run(
+    ws: Workspace, spec: RunSpec, embedder: str | None = None, *, fetch: bool = False
+) -> Job[tuple[Work, Readiness]]:
     """What one run lacks, with any `embedder` that it will need. An unknown dataset or model is an error."""
-    need = Need.of(spec)
     if not spec.servers:
         models.require(ws.settings, spec.model)
     if spec.judge and SERVED not in spec.judge:
         models.require(ws.settings, spec.judge)
-    work = yield from plan_work(ws, need)
+    work = yield from plan_work(ws, spec, fetch=fetch)
     if spec.protocol == "paper" and questions.is_short(ws.store, work.dataset.id):
         raise LskError(f"The paper's protocol needs choices, and {spec.dataset} has none.", "Leave it out.")
     embedding = [check_embedder(ws.settings, embedder)] if embedder else []
-    named = [_model(ws.settings, need), *_judge(ws.settings, need)]
-    return work, Readiness.of([*named, *embedding, *_translations(work, need)])
+    named = [_model(ws.settings, spec), *_judge(ws.settings, spec)]
+    return work, Readiness.of([*named, *embedding, *_translations(work, spec)])
 
 
-def prepare_run(ws: Workspace, spec: RunSpec) -> Job[tuple[Work, Readiness]]:
-    """Check a run that is about to start. A missing judge is fetched, since the plan depends on it."""
-    work, lacks = yield from check_run(ws, spec)
-    if spec.judge and work.plan.judge is None:
-        yield from models.obtain(ws.settings, spec.judge)
-        return (yield from check_run(ws, spec))
-    return work, lacks
-
-
-def check_runs(ws: Workspace, needs: Sequence[Need], *, use_store: bool = True) -> Job[list[Check]]:
+def check_runs(ws: Workspace, needs: Sequence[RunSpec], *, use_store: bool = True) -> Job[list[Check]]:
     """Check all that these runs need. Without `use_store`, no store is opened and every dataset is absent."""
     checks = [check for need in needs for check in (_model(ws.settings, need), *_judge(ws.settings, need))]
     for need in needs:
         dataset = find_dataset(ws, need.dataset) if need.dataset and use_store else None
         usual = ws.settings.embedder_for(dataset.language) if dataset else None
         checks.append(check_embedder(ws.settings, need.embedder or usual))
-    for need in dict.fromkeys(replace(it, model=None, servers=(), embedder=None) for it in needs):
-        choice_for(need.translator or ws.settings.translator, ENGLISH)  # a mistyped one is an error
-        languages = [code for code in languages_for(ws, need.languages) if code not in (ENGLISH, LOCAL)]
+    for need in dict.fromkeys(
+        it.but(model="", servers=(), wordings=None, **AskingOptions().options()) for it in needs
+    ):
+        choice_for(need.translator, ENGLISH)  # a mistyped one is an error
+        languages = [
+            code for code in need.languages or languages_for(ws, None) if code not in (ENGLISH, LOCAL)
+        ]
         if need.dataset and use_store and find_dataset(ws, need.dataset):
             try:
                 work = yield from plan_work(ws, need)
@@ -176,7 +150,7 @@ def check_embedder(settings: Settings, name: str | None = None) -> Check:
     return _to_pull("embedder", f"{name} is not on disk.", "embedder" if usual else f"embedder:{name}")
 
 
-def _model(settings: Settings, need: Need) -> Check:
+def _model(settings: Settings, need: RunSpec) -> Check:
     name = need.model or settings.model
     if need.servers:
         servers = plural(len(need.servers), "server")
@@ -188,7 +162,7 @@ def _model(settings: Settings, need: Need) -> Check:
     return _to_pull("model", "No model is on disk; `lsk models` lists them.", "granite-4.0-350m")
 
 
-def _judge(settings: Settings, need: Need) -> Iterator[Check]:
+def _judge(settings: Settings, need: RunSpec) -> Iterator[Check]:
     if need.judge and SERVED in need.judge:
         yield Check("judge", "note", "It runs on a server, which this check does not contact.")
     elif need.judge:
@@ -199,12 +173,12 @@ def _no_dataset(name: str) -> Check:
     detail = "The store has no such dataset."
     if name == DEMO:
         return Check(name, "ok", "These questions are built in.")
-    if name in pulling.NAMES:
+    if name in importing.NAMES:
         return _to_pull(name, detail, name)
     return Check(name, "missing", detail, f"lsk import FILE --name {shlex.quote(name)}")
 
 
-def _sample(ws: Workspace, work: Work, need: Need) -> Check:
+def _sample(ws: Workspace, work: Work, need: RunSpec) -> Check:
     if need.limit and need.test and len(work.ids) < need.limit:
         sides = Counter(question.split for question in questions.by_ids(ws.store, work.ids))
         return Check(
@@ -217,7 +191,7 @@ def _sample(ws: Workspace, work: Work, need: Need) -> Check:
     return Check(need.dataset, "ok", plural(len(work.ids), "question"))
 
 
-def _translations(work: Work, need: Need) -> Iterator[Check]:
+def _translations(work: Work, need: RunSpec) -> Iterator[Check]:
     plan, refusals = work.plan, work.plan.refusals()
     for code in (*plan.versions, *plan.lacking):
         subject, count = f"{need.dataset} in {code}", plan.to_make.get(code, 0)
@@ -230,7 +204,7 @@ def _translations(work: Work, need: Need) -> Iterator[Check]:
         elif not count:
             check = Check(subject, "ok", "Nothing to translate.")
         elif paid := remote(plan.translators[code]):
-            chosen = ["-t", need.translator] if need.translator else []
+            chosen = ["-t", need.translator] if need.translator != AUTO else []
             remedy = f"Before the air gap: {shlex.join(['lsk', 'translate', need.dataset, *chosen])}"
             check = Check(subject, "note", f"{to_make}, over a connection to {paid.host}.", remedy)
         else:
@@ -239,7 +213,7 @@ def _translations(work: Work, need: Need) -> Iterator[Check]:
         yield replace(check, to_translate=count)
 
 
-def _translators(settings: Settings, need: Need, languages: list[str]) -> Iterator[Check]:
+def _translators(settings: Settings, need: RunSpec, languages: list[str]) -> Iterator[Check]:
     """Check the translators when the dataset is not here. None is required until languages are named."""
     present = [package.name for package in argos.installed(settings)]
     if not (need.languages or need.dataset or settings.languages):
@@ -247,7 +221,7 @@ def _translators(settings: Settings, need: Need, languages: list[str]) -> Iterat
         yield Check("Argos", "ok", ", ".join(present)) if present else none
         return
     for code in languages:
-        choice = choice_for(need.translator or settings.translator, code)
+        choice = choice_for(need.translator, code)
         forth, back = argos.name_for(ENGLISH, code), argos.name_for(code, ENGLISH)
         if choice.kind == "local":
             yield check_model(settings, choice.model)

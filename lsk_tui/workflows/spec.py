@@ -7,22 +7,20 @@ from importlib import metadata
 
 from pydantic import Field, field_validator
 
-from lsk_tui.conditions import AskingOptions, Conditions, Sample, Scoring
+from lsk_tui.conditions import AskingOptions, Conditions, RunFields, Sample, Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.inference.layout import HIDDEN
-from lsk_tui.inference.prompting import Prompter, prompter, reply_key
+from lsk_tui.inference.prompting import HIDDEN, Prompter, prompter, reply_key
 from lsk_tui.inference.requests import Engine
 from lsk_tui.languages import prompts, registry
 from lsk_tui.languages.codes import PAPER_LANGUAGES, parse_list, require_code
 from lsk_tui.records import ENGLISH, LOCAL, Wording, digest
 from lsk_tui.store import questions
 from lsk_tui.store.tables import DatasetRow, RunRow
-from lsk_tui.workflows.data.demo import find_dataset
-from lsk_tui.workflows.records import RunRecord
+from lsk_tui.workflows.data.stored import find_dataset
 from lsk_tui.workflows.workspace import Workspace
 
-LIBRARIES = ("lsk-tui", "ctranslate2", "argostranslate", "openai", "lingua-language-detector")
+LIBRARIES = ("lsk-tui", "ctranslate2", "argostranslate", "lingua-language-detector")
 _UNITS = {"h": 3600, "m": 60, "s": 1}
 
 
@@ -47,10 +45,7 @@ class RunSpec(AskingOptions, Sample):
         if self.protocol == "paper" and (self.thinking or self.scoring == "text"):
             wanted = "--thinking" if self.thinking else "--scoring text"
             raise LskError(f"{wanted} does not work with the paper's protocol.", "Leave one of them out.")
-        if self.thinking and not self.reasoning:
-            raise LskError(
-                "A model cannot think without reasoning.", "Leave out --thinking or --no-reasoning."
-            )
+        self.check_thinking()
 
 
 def languages_for(ws: Workspace, given: str | None, dataset: str = "") -> tuple[str, ...]:
@@ -126,9 +121,9 @@ def run_row(
     )
 
 
-def spec_of(run: RunRow | RunRecord) -> RunSpec:
+def spec_of(run: RunFields) -> RunSpec:
     """The request that resumes a run."""
-    if run.source == "imported":
+    if run.conditions.source == "imported":
         raise LskError(f"Run {run.id} was imported, so there is no model to ask.")
     return RunSpec.model_validate(run.settings, extra="ignore")
 

@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks.adaptive import gain
 from benchmarks.simulation import World, asked_adaptively
-from lsk_tui.analysis.routing import adaptive, full_rows
-from lsk_tui.analysis.routing.beliefs import Beliefs
+from lsk_tui.analysis.routing import adaptive
+from lsk_tui.analysis.routing.candidates import Beliefs
 from lsk_tui.analysis.routing.study import Study
 from lsk_tui.analysis.routing.training import Training
 from lsk_tui.analysis.routing.verdict import judge
@@ -32,7 +32,7 @@ def test_the_verdict_uses_every_held_out_question_and_other_methods_the_full_row
     study = Study.of(asked)
     sizes = {name: study.result(name).questions for name in study.names()}
     assert sizes["auto"] == sizes["best-language"] == whole.test.sum()
-    assert sizes["majority"] == sizes["oracle"] == sizes["cascade"] == full_rows.FULL_HELD_OUT
+    assert sizes["majority"] == sizes["oracle"] == sizes["cascade"] == adaptive.FULL_HELD_OUT
     assert asked.present[asked.test & ~asked.full].sum(axis=1).max() == 2
     assert not study.leaves_out_chosen
 
@@ -89,7 +89,7 @@ def test_local_cells_are_asked_beside_the_chosen_ones():
 
 def test_a_larger_sample_keeps_the_full_rows_of_a_smaller_one():
     test = np.arange(20_000) % 5 == 0
-    large = full_rows.seeded(test, 16)
-    assert np.array_equal(full_rows.seeded(test[:4000], 16), large[:4000])
+    large = adaptive.seeded_rows(test, 16)
+    assert np.array_equal(adaptive.seeded_rows(test[:4000], 16), large[:4000])
     assert large.mean() == pytest.approx(1 / 16, abs=0.001)
-    assert full_rows.seeded(test, 2).all()
+    assert adaptive.seeded_rows(test, 2).all()

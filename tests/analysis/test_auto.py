@@ -110,9 +110,9 @@ def test_a_vote_for_a_languages_habitual_letter_counts_for_less():
     matrix = World(english=0.6, others=0.6, languages=2).draw(5)[0]
     matrix.letters[matrix.letters[:, 1] != matrix.key, 1] = 2
     matrix = regraded(matrix)
-    voters = map_of(matrix).cascade(matrix.vectors[0], 4).voters
-    weights = next(voter.weights for voter in voters if voter.language == "ar")
-    assert weights["C"] < weights["A"] / 2
+    cascade = map_of(matrix).cascade(matrix.vectors[0], 4)
+    a, c = (cascade.policy.weights(cascade.plan, it)[0, cascade.languages.index("ar")] for it in (0, 2))
+    assert c < a / 2
 
 
 def test_the_cascade_that_ask_steps_through_is_the_one_that_the_report_measures():
@@ -125,10 +125,10 @@ def test_the_cascade_that_ask_steps_through_is_the_one_that_the_report_measures(
     for row in range(len(test)):
         given = {code: n for code, n in zip(test.languages, test.letters[row], strict=True) if n != MISSING}
         cascade, votes = language_map.cascade(test.vectors[row], 4, among=given), {}
-        while code := cascade.next_language(votes):
+        while code := cascade.step(votes)[0]:
             votes[code] = None if given[code] == UNANSWERED else LETTERS[given[code]]
         assert set(votes) == set(np.array(test.languages)[outcome.asked[row]])
-        assert (cascade.answer(votes) == LETTERS[test.key[row]]) == outcome.right[row]
+        assert (cascade.step(votes)[1] == LETTERS[test.key[row]]) == outcome.right[row]
 
 
 def test_the_subject_is_searched_in_work_that_grows_linearly(monkeypatch):

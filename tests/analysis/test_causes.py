@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from benchmarks.gate import answers
+from lsk_tui.analysis.gaps.answers import caused_by_cut_offs
 from lsk_tui.analysis.gaps.causes import cause_of, flips, measure
-from lsk_tui.analysis.gaps.gaps import caused_by_cut_offs
 
 ROWS = np.arange(200)
 

@@ -41,7 +41,12 @@ def test_a_map_routes_the_same_after_a_round_trip(matrix):
     after = map_file.decode(map_file.encode(before), "file")
     for vector in matrix.vectors[::50]:
         assert after.route(vector) == before.route(vector)
-        assert after.cascade(vector, 4) == before.cascade(vector, 4)
+        first, second = after.cascade(vector, 4), before.cascade(vector, 4)
+        assert (first.languages, first.plan.knowing.tolist()) == (
+            second.languages,
+            second.plan.knowing.tolist(),
+        )
+        assert first.step({first.languages[0]: "B"}) == second.step({first.languages[0]: "B"})
 
 
 @pytest.mark.parametrize(
@@ -81,7 +86,7 @@ import pathlib, sys
 from lsk_tui.workflows.results.maps import read_map
 found = read_map(pathlib.Path("a.lskmap"))
 vector = found.clusters.centres[0]
-print(found.route(vector).routes, len(found.cascade(vector, 4).voters), end=" ")
+print(found.route(vector).routes, len(found.cascade(vector, 4).languages), end=" ")
 print({"sklearn", "scipy"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True 8 set()\n"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lsk_tui.assets import catalogue, convert
+from lsk_tui.assets import convert, models
 from lsk_tui.inference.llamacpp import llama
 from lsk_tui.inference.requests import Message
 from lsk_tui.inference.templates import ChatTemplate
@@ -19,7 +19,7 @@ def test_a_written_gguf_has_the_originals_prompt_tokens_and_probabilities(name, 
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     folder = safetensors(name)
-    convert.write_gguf(catalogue.entries()[name].convert, folder, tmp_path / "model.gguf")
+    convert.write_gguf(models.entries()[name].convert, folder, tmp_path / "model.gguf")
     llama.start()
     model = llama.Model(tmp_path / "model.gguf", CPU)
     template = ChatTemplate(model.metadata("tokenizer.chat_template"), "", "", False)

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.tiny_model import write_tiny_model
-from lsk_tui.assets import catalogue
+from lsk_tui.assets import models
 from lsk_tui.assets.files import download
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
@@ -28,7 +28,7 @@ def listed(lsk):
 
 
 def test_the_catalogue_has_the_papers_nine_models_and_marks_the_unchecked(lsk):
-    assert sum(entry.paper for entry in catalogue.entries().values()) == 9
+    assert sum(entry.paper for entry in models.entries().values()) == 9
     assert listed(lsk)["qwen3-8b"] is None
     assert "Not checked against the hub" in lsk("models").err
     assert not Path("lsk.db").exists()

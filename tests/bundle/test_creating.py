@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from lsk_tui.assets import argos, catalogue, models
+from lsk_tui.assets import argos, models
 from lsk_tui.events import Note, Progress, finish
 from lsk_tui.records import Wording
 from lsk_tui.store import carried, keys, questions, translations
 from lsk_tui.store.translations import in_use
 from lsk_tui.workflows.bundle.creating import BundleSpec, create
 from lsk_tui.workflows.bundle.installing import install
-from lsk_tui.workflows.readiness import Check, Need, check_runs
+from lsk_tui.workflows.readiness import Check, check_runs, named_run
 from lsk_tui.workflows.translate import corrections
 from lsk_tui.workflows.translate.wordings import plan_translation
 from tests.support import argos as packages
@@ -87,7 +87,7 @@ def ollama(name):
 
 
 def test_models_keep_their_names_parts_and_templates(carry, far):
-    file = catalogue.entries()["qwen3-8b"].file
+    file = models.entries()["qwen3-8b"].file
     put(f"models/{file}", "catalogue")
     put(f"mine/{file}", "mine")
     put("models/hub/owner/repo/q4/x.gguf", "hub")
@@ -232,7 +232,7 @@ def test_a_stop_while_writing_leaves_no_file(workspace):
 def test_exclusions_and_a_judges_doubts_arrive_and_stay(workspace, far, carry, quiz):
     keys.change(workspace.store, 3, excluded=True)
     finish(corrections.check_ready_made(workspace, questions.dataset(workspace.store, "quiz")))
-    translations.set_judged(workspace.store, [(1, ["doubtful"], 1.5)])
+    translations.set_checked(workspace.store, [(1, ["doubtful"], 1.5)])
     carry("-d", "quiz")
     finish(corrections.check_ready_made(far, questions.dataset(far.store, "quiz")))
     (french,) = translations.by_ids(far.store, [1]).values()
@@ -247,5 +247,5 @@ def test_carried_translations_need_no_translator_by_default(lsk, workspace, far,
     lsk("translate", "quiz", "-l", "de", "-t", "argos")
     carry("-d", "quiz", "-l", "en,de")
     shutil.rmtree(argos.folder(far.settings))
-    checks = finish(check_runs(far, [Need("quiz", languages="en,de")]))
+    checks = finish(check_runs(far, [named_run(far, "quiz", "en,de")]))
     assert Check("quiz in de", "ok", "Nothing to translate.") in checks

@@ -11,8 +11,8 @@ import pytest
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
-from lsk_tui.workflows.bundle import building, install_script, wheels
-from lsk_tui.workflows.bundle.building import WheelSpec, make_wheels
+from lsk_tui.workflows.bundle import install_script, wheels
+from lsk_tui.workflows.bundle.wheels import WheelSpec, make_wheels
 from tests.support.bundles import members, write_bundle, write_tar, write_wheel
 
 LLAMA = metadata.version("llama-cpp-python")
@@ -85,10 +85,10 @@ def test_each_build_is_portable_and_made_once(workspace, monkeypatch):
         code = "GLIBC_2.4 GLIBC_2.34" + (" libcudart.so.12" if library == "cuda" else "")
         return [write_wheel(into, "llama_cpp_python", LLAMA, {f"llama_cpp/lib/libggml-{library}.so": code})]
 
-    monkeypatch.setattr(building, "make_wheels", pip)
+    monkeypatch.setattr(wheels, "make_wheels", pip)
     monkeypatch.setenv("CFLAGS", "-march=native")
     builds = [WheelSpec(), WheelSpec(cuda="8.6"), WheelSpec(), WheelSpec(cuda="sm_86")]
-    cpu, cuda, *again = (finish(building.obtain(workspace.settings, build)) for build in builds)
+    cpu, cuda, *again = (finish(wheels.obtain(workspace.settings, build)) for build in builds)
     assert (again, len(calls)) == ([cpu, cuda], 2)
     assert (cpu.gpu, cpu.glibc, cuda.gpu) == (
         "none (CPU only)",
@@ -109,7 +109,7 @@ def test_each_build_is_portable_and_made_once(workspace, monkeypatch):
 def test_a_given_wheel_must_fit(workspace, version, tag, message):
     with pytest.raises(LskError, match=message):
         finish(
-            building.obtain(
+            wheels.obtain(
                 workspace.settings, WheelSpec(write_wheel(".", "llama_cpp_python", version, {}, tag))
             )
         )

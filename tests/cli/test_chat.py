@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from lsk_tui.cli.conversation import Conversation
+from lsk_tui.cli.ask_text import Conversation
 from lsk_tui.workflows.ask import turns
 from tests.support import argos, scripted
 

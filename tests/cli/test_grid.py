@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from lsk_tui.assets import catalogue
+from lsk_tui.assets import models
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.records import Question
 from lsk_tui.store import maps, runs, traces
+from lsk_tui.workflows import grid as grids
 from lsk_tui.workflows.data.importing import import_questions
-from lsk_tui.workflows.grid import running
-from lsk_tui.workflows.grid.grid_file import load_grid
+from lsk_tui.workflows.grid import load_grid
 from lsk_tui.workflows.results.paper import SIZES
 from tests.support import study
 
@@ -33,7 +33,7 @@ def sums(workspace):
 def test_the_example_is_the_papers_grid(workspace):
     grid = load_grid(EXAMPLE)
     specs = grid.specs(workspace)
-    assert set(grid.local_models) == {name for name, entry in catalogue.entries().items() if entry.paper}
+    assert set(grid.local_models) == {name for name, entry in models.entries().items() if entry.paper}
     assert {it.name.replace("-", ""): (it.train, it.test) for it in grid.datasets} == SIZES
     assert sum(spec.limit * len(spec.languages) for spec in specs) == 9 * 2 * 16 * 26_500
     assert {(spec.protocol, spec.llm_selected, spec.translator) for spec in specs} == {
@@ -121,10 +121,10 @@ def test_time_is_shared_and_what_is_left_goes_to_unfinished_runs(workspace, with
 
     for name in ("slow", "quick", "begun"):
         Path(name).write_bytes(b"GGUF")
-    monkeypatch.setattr(running, "answer", answer)
-    monkeypatch.setattr(running, "monotonic", lambda: now[0])
+    monkeypatch.setattr(grids, "answer", answer)
+    monkeypatch.setattr(grids, "monotonic", lambda: now[0])
     grid = load_grid(grid_file('languages = "en"\ndatasets = "customs"\nmodels = ["begun", "slow", "quick"]'))
     runs.change(workspace.store, made.run.id, settings=grid.specs(workspace)[0].model_dump(mode="json"))
-    result = finish(running.run_grid(workspace, grid, 300))
+    result = finish(grids.run_grid(workspace, grid, 300))
     assert shares == [("slow", 100), ("quick", 100), ("begun", 190), ("slow", 180)]
     assert (result.unfinished, result.failures) == (1, [])

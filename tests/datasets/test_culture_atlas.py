@@ -5,7 +5,7 @@ import pytest
 
 from lsk_tui.errors import LskError
 from lsk_tui.records import LETTERS
-from lsk_tui.workflows.data.exporting import export_questions
+from lsk_tui.workflows.data.managing import export_questions
 from tests.support.question_files import load, record, stored, write
 
 COUNTRIES = ("Viet Nam", "Côte d'Ivoire")

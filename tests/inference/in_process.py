@@ -2,8 +2,8 @@
 
 from lsk_tui.events import Note
 from lsk_tui.inference.llamacpp import llama
-from lsk_tui.inference.llamacpp.messages import Open, Place, Task
 from lsk_tui.inference.llamacpp.placement import Placement
+from lsk_tui.inference.llamacpp.process import Open, Place, Task
 from lsk_tui.inference.llamacpp.runner import Runner
 from lsk_tui.inference.requests import Completion
 from lsk_tui.inference.templates import ChatTemplate

@@ -13,8 +13,7 @@ from benchmarks.tiny_model import Shape, write_shaped_model
 from lsk_tui.events import Note, finish
 from lsk_tui.inference.llamacpp import widening
 from lsk_tui.inference.llamacpp.engine import LocalEngine
-from lsk_tui.inference.llamacpp.messages import Task, UseCopy
-from lsk_tui.inference.llamacpp.process import Worker
+from lsk_tui.inference.llamacpp.process import Task, UseCopy, Worker
 from lsk_tui.inference.llamacpp.widening import Copy
 from lsk_tui.settings import EngineSettings
 from tests.support.engines import completed

@@ -2,8 +2,7 @@
 
 import pytest
 
-from lsk_tui.inference.layout import HIDDEN, keys_are_uneven, layout_for
-from lsk_tui.inference.prompting import read
+from lsk_tui.inference.prompting import HIDDEN, keys_are_uneven, layout_for, read
 from lsk_tui.languages import registry
 from lsk_tui.records import Wording
 

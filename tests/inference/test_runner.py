@@ -10,7 +10,7 @@ from benchmarks.tiny_model import CHATML, TINY, finish_gguf, start_gguf
 from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import llama
 from lsk_tui.inference.llamacpp.batcher import sequences_for
-from lsk_tui.inference.llamacpp.messages import Open
+from lsk_tui.inference.llamacpp.process import Open
 from lsk_tui.inference.llamacpp.runner import Runner
 from lsk_tui.inference.requests import Message, Readout, Request
 from tests.inference.in_process import CPU, run

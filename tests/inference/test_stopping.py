@@ -1,7 +1,7 @@
 import pytest
 
+from lsk_tui.inference.replying import answer_line, is_looping
 from lsk_tui.inference.requests import Readout
-from lsk_tui.inference.stopping import answer_line, is_looping
 from lsk_tui.languages import registry
 
 ENGLISH = Readout("Answer:", " ", "ABCD")

@@ -11,7 +11,7 @@ from alembic.script import ScriptDirectory
 from sqlmodel import SQLModel
 
 from lsk_tui.errors import LskError
-from lsk_tui.store import database, schema
+from lsk_tui.store import database, files
 from lsk_tui.store.database import Store
 from tests.support.engines import add_questions, sql
 
@@ -29,21 +29,21 @@ def upgrade():
 
 
 def with_another_migration(monkeypatch, more=""):
-    folder = Path(shutil.copytree(schema.MIGRATIONS, "migrations")).absolute()
-    (folder / "versions" / "next.py").write_text(NEXT.format(head=schema.HEAD, more=more))
-    monkeypatch.setattr(schema, "MIGRATIONS", folder)
-    monkeypatch.setattr(schema, "HEAD", "next")
+    folder = Path(shutil.copytree(files.MIGRATIONS, "migrations")).absolute()
+    (folder / "versions" / "next.py").write_text(NEXT.format(head=files.HEAD, more=more))
+    monkeypatch.setattr(files, "MIGRATIONS", folder)
+    monkeypatch.setattr(files, "HEAD", "next")
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(workspace):
-    assert ScriptDirectory.from_config(schema.alembic_config()).get_current_head() == schema.HEAD
+    assert ScriptDirectory.from_config(files.alembic_config()).get_current_head() == files.HEAD
     with workspace.store.read() as session:
         assert compare_metadata(MigrationContext.configure(session.connection()), SQLModel.metadata) == []
 
 
 def test_a_migration_backs_up_first_and_keeps_child_rows(workspace, monkeypatch):
     add_questions(workspace, 5)
-    old = schema.HEAD
+    old = files.HEAD
     with_another_migration(monkeypatch)
     Store(Path("lsk.db")).close()
     assert sql("SELECT count(*), (SELECT count(*) FROM wording), added FROM question, dataset") == [

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from lsk_tui.store import answers, caches, files, runs, schema, translations
+from lsk_tui.store import answers, caches, files, runs, translations
 from lsk_tui.store.database import Store
 from lsk_tui.store.tables import TranslationRow
 from tests.store.test_released import RELEASED
@@ -23,7 +23,7 @@ def forbid_writing(monkeypatch, path):
     )
 
 
-@pytest.mark.parametrize(("revision", "closed"), [(schema.HEAD, "."), ("0001", "lsk.db")])
+@pytest.mark.parametrize(("revision", "closed"), [(files.HEAD, "."), ("0001", "lsk.db")])
 def test_it_can_be_read_and_refuses_writes(lsk, monkeypatch, revision, closed):
     before = Path(shutil.copy(RELEASED / f"{revision}.db", "lsk.db")).read_bytes()
     forbid_writing(monkeypatch, closed)
@@ -37,7 +37,7 @@ def test_it_can_be_read_and_refuses_writes(lsk, monkeypatch, revision, closed):
 
 
 def test_the_caches_work_without_changing_it(monkeypatch):
-    before = Path(shutil.copy(RELEASED / f"{schema.HEAD}.db", "lsk.db")).read_bytes()
+    before = Path(shutil.copy(RELEASED / f"{files.HEAD}.db", "lsk.db")).read_bytes()
     forbid_writing(monkeypatch, ".")
     store = Store(Path("lsk.db"))
     caches.add_embeddings(store, {"key": b"vector"})
@@ -45,7 +45,7 @@ def test_the_caches_work_without_changing_it(monkeypatch):
     entry = {"translator": "t", "source_language": "en", "language": "de", "source": "[]", "text": "[]"}
     translations.add(store, [TranslationRow(key="new", **entry)])
     assert list(translations.cached(store, ["new"])) == ["new"]
-    assert answers.any_stored(store, 1)
+    assert answers.cells(store, 1)
     store.close()
     assert Path("lsk.db").read_bytes() == before
 
@@ -59,7 +59,7 @@ def test_a_reader_sees_what_the_owner_is_writing(workspace, lsk, monkeypatch):
 
 
 def test_it_can_be_asked(lsk, tiny, monkeypatch):
-    before = Path(shutil.copy(RELEASED / f"{schema.HEAD}.db", "lsk.db")).read_bytes()
+    before = Path(shutil.copy(RELEASED / f"{files.HEAD}.db", "lsk.db")).read_bytes()
     forbid_writing(monkeypatch, "lsk.db")
     monkeypatch.setattr("sys.stdin", None)
     asked = lsk("ask", "What is the capital of France ?", "-m", tiny, "--max-tokens", 4, "-l", "en", "--json")

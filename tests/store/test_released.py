@@ -11,7 +11,7 @@ from sqlmodel import SQLModel
 
 from lsk_tui.analysis.routing import map_file
 from lsk_tui.assets import argos, embedders, models
-from lsk_tui.store import carried, questions, schema
+from lsk_tui.store import carried, files, questions
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.bundle import archive
 from lsk_tui.workflows.results import maps
@@ -27,7 +27,7 @@ def released(pattern):
 
 
 def test_the_current_formats_have_their_files():
-    assert {f"{schema.HEAD}.db", f"{map_file.VERSION}.lskmap", f"{archive.VERSION}.tar"} <= {
+    assert {f"{files.HEAD}.db", f"{map_file.VERSION}.lskmap", f"{archive.VERSION}.tar"} <= {
         path.name for path in RELEASED.iterdir()
     }
 

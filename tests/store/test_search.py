@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from lsk_tui.store import answers, search, traces
+from lsk_tui.store import answers, trace_filter, traces
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.trace_filter import TraceFilter
 from tests.support import study
@@ -86,7 +86,7 @@ def test_each_letter_finds_all_that_sqlites_own_full_text_search_finds():
         index.executemany("INSERT INTO texts VALUES (?)", [(it * 3,) for it in letters])
         for letter in letters:
             found = {text[0] for (text,) in index.execute("SELECT text FROM texts(?)", (f'"{letter * 3}"',))}
-            assert found <= set(search._cases(letter)), letter
+            assert found <= set(trace_filter._cases(letter)), letter
 
 
 def test_ctrl_c_interrupts_a_query(workspace):

@@ -54,15 +54,15 @@ def llama_cpp_models():
 @one_at_a_time
 def safetensors(name):
     """A catalogue model as its makers publish it."""
-    from lsk_tui.assets import catalogue, hub
+    from lsk_tui.assets import files, models
     from lsk_tui.assets.convert import source_files
     from lsk_tui.events import finish
     from lsk_tui.settings import Settings
 
-    folder, entry = CACHE / f"{name}-safetensors", catalogue.entries()[name]
+    folder, entry = CACHE / f"{name}-safetensors", models.entries()[name]
     for file in {*source_files(entry.convert), "tokenizer_config.json"}:
         if not (folder / file).exists():
-            finish(hub.fetch(Settings(), entry.repo, file, folder))
+            finish(files.fetch(Settings(), entry.repo, file, folder))
     return folder
 
 

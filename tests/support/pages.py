@@ -3,8 +3,7 @@
 from dataclasses import replace
 from html.parser import HTMLParser
 
-from lsk_tui.analysis.gaps.answers import by_language
-from lsk_tui.analysis.gaps.gaps import guessing
+from lsk_tui.analysis.gaps.answers import by_language, guessing
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.results import LanguageResult, MethodResult, Report, Verdict
 from lsk_tui.analysis.routing.verdict import judge

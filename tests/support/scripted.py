@@ -61,7 +61,7 @@ def opener(engine):
 def install(monkeypatch, script):
     """Every run, re-ask and asked question of this test goes to the engine that is returned."""
     engine = ScriptedEngine(script)
-    for module in ("run.answering", "run.estimate", "traces.reask", "ask.asking", "judge"):
+    for module in ("run.answering", "run.estimate", "traces.probes", "ask.asking", "judge"):
         monkeypatch.setattr(f"lsk_tui.workflows.{module}.open_engine", opener(engine))
     return engine
 

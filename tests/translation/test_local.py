@@ -1,6 +1,6 @@
 import pytest
 
-from lsk_tui.assets import catalogue
+from lsk_tui.assets import models
 from lsk_tui.events import finish
 from lsk_tui.inference.requests import Completion
 from lsk_tui.records import Wording
@@ -73,7 +73,7 @@ def through_own_prompts(workspace, wording, in_context=None):
         yield from ()
         return engine
 
-    engine, prompts = scripted.ScriptedEngine(script), catalogue.prompts_for("Hy-MT2-7B-Q4_K_M")
+    engine, prompts = scripted.ScriptedEngine(script), models.prompts_for("Hy-MT2-7B-Q4_K_M")
     route = Route((LocalTranslator("mt", "hash", "en", "de", opened, prompts),))
     (result,) = finish(route.translate(workspace.store, [wording]))
     return result, [request.messages[0].content for request in engine.asked]

@@ -10,7 +10,7 @@ from lsk_tui.records import Wording, digest
 from lsk_tui.settings import Settings
 from lsk_tui.store import translations
 from lsk_tui.store.tables import TranslationRow
-from lsk_tui.translation import chat, openai
+from lsk_tui.translation import openai, translator
 from lsk_tui.translation.openai import OpenAITranslator
 from lsk_tui.translation.pipeline import translate_all
 from tests.support.openai_server import backwards, completion, error, serve
@@ -123,7 +123,7 @@ def test_a_passing_fault_is_retried_and_never_cached(run, server, fault):
 
 
 def test_of_the_first_releases_replies_only_the_failed_are_asked_again(run, server, workspace):
-    recipe = digest(server.url, chat.INSTRUCTION, chat.SCHEMA, ((0.0, 2048), (0.7, 8192)), 1)
+    recipe = digest(server.url, translator.INSTRUCTION, translator.SCHEMA, ((0.0, 2048), (0.7, 8192)), 1)
     version = f"openai:gpt-4o-mini@{recipe[:12]}"
     stored = [(["Was ist Nummer 0?", "ja", "nein"], []), ([""] * 3, ["empty"]), ([""] * 3, ["malformed"])]
     for wording, (texts, flags) in zip(MANY, stored, strict=False):
@@ -184,7 +184,7 @@ def test_concurrency_is_reached_and_bounded(run, server):
     ("reply", "message"),
     [
         (error(401, "invalid_api_key", f"Bad key {KEY}"), "does not accept the API key"),
-        (error(404, "model_not_found", f"No such model for {KEY}"), r"404 .* No such model for \[key\]"),
+        (error(404, "model_not_found", f"No such model for {KEY}"), r"404, No such model for \[key\]"),
         (error(429, "rate_limit_exceeded"), "openai_concurrency"),
         ((200, {"hello": 1}), "does not reply like"),
         ((200, {"choices": ["yes"]}), "does not reply like"),

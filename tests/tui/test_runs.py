@@ -9,7 +9,8 @@ from lsk_tui.errors import LskError
 from lsk_tui.store import runs as run_store
 from lsk_tui.tui.widgets.forms import whole_number
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.run import demo, managing
+from lsk_tui.workflows.run import managing
+from lsk_tui.workflows.run import study as whole_study
 from tests.support import argos, engines, study
 from tests.support.screens import fill_in, prose
 from tests.support.tui import messages, opened, paste, press, settle, shown, until
@@ -20,8 +21,8 @@ def state(ws):
 
 
 async def test_from_an_empty_folder_through_the_demo_to_a_routed_answer(ws, with_assets, monkeypatch):
-    monkeypatch.setattr(demo, "MODEL", str(write_tiny_model(Path("tiny.gguf").absolute())))
-    monkeypatch.setattr(demo, "SECONDS", 0.01)
+    monkeypatch.setattr(whole_study, "MODEL", str(write_tiny_model(Path("tiny.gguf").absolute())))
+    monkeypatch.setattr(whole_study, "SECONDS", 0.01)
     async with opened(ws) as pilot:
         assert "Run the demo" in shown(pilot.app)
         await pilot.press("enter")

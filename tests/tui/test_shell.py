@@ -6,9 +6,9 @@ import threading
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Note, Tick
-from lsk_tui.store import runs
 from lsk_tui.tui.shell import RunningJob, as_job
 from lsk_tui.tui.widgets.dialogs import Confirm
+from lsk_tui.workflows.run.managing import delete as delete_run
 from tests.support import study
 from tests.support.tui import messages, opened, press, settle, shown, until
 
@@ -54,7 +54,7 @@ async def test_the_current_run_is_the_newest_until_another_is_chosen(workspace):
         assert "#2 customs · [/other]" in shown(pilot.app)
         await press(pilot, "ctrl+r", "j", "enter")
         assert "#1 customs · toy-model" in shown(pilot.app)
-        runs.remove(workspace.store, made.run.id)
+        delete_run(workspace, made.run.id)
         assert pilot.app.current_run().id == other.run.id
 
 

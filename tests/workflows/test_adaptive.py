@@ -10,12 +10,13 @@ import numpy as np
 import pytest
 
 import lsk_tui
-from lsk_tui.analysis.routing import full_rows
+from lsk_tui.analysis.routing import adaptive
 from lsk_tui.events import Progress, finish
 from lsk_tui.records import Question, Wording, digest
 from lsk_tui.store import caches, runs
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.run.answering import answer
+from lsk_tui.workflows.run.managing import delete as delete_run
 from lsk_tui.workflows.spec import RunSpec, spec_of
 from tests.support import argos, scripted
 from tests.support.bundles import stand_in_assets
@@ -62,8 +63,8 @@ def expert(request):
 
 @pytest.fixture
 def engine(monkeypatch, workspace, tiny):
-    monkeypatch.setattr(full_rows, "FULL_TRAINING", 50)
-    monkeypatch.setattr(full_rows, "FULL_HELD_OUT", 20)
+    monkeypatch.setattr(adaptive, "FULL_TRAINING", 50)
+    monkeypatch.setattr(adaptive, "FULL_HELD_OUT", 20)
     stand_in_assets()
     add(workspace)
     return scripted.install(monkeypatch, expert)
@@ -115,7 +116,7 @@ def test_a_stopped_run_resumes_to_the_same_cells(engine, workspace, tiny, stop):
     assert finish(answer(workspace, spec_of(stopped))).status == "done"
     resumed, calls = cells(), len(engine.asked)
     assert calls == len(resumed)
-    runs.remove(workspace.store, 1)
+    delete_run(workspace, 1)
     assert cells(finish(answer(workspace, spec(tiny))).id) == resumed
 
 

@@ -11,12 +11,13 @@ from lsk_tui.events import Progress, finish
 from lsk_tui.languages import registry
 from lsk_tui.records import Question, Wording
 from lsk_tui.store import questions, runs
+from lsk_tui.store.traces import of_question
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.results.selection import choose_run
 from lsk_tui.workflows.run import managing as run_workflows
 from lsk_tui.workflows.run.answering import Started, answer
 from lsk_tui.workflows.spec import RunSpec, parse_duration, spec_of
-from lsk_tui.workflows.traces.reask import reask
+from lsk_tui.workflows.traces.probes import shuffled
 from lsk_tui.workflows.translate import corrections
 from tests.support import argos
 from tests.support.engines import COLOURS, add_questions, sql, workers
@@ -222,14 +223,12 @@ def test_a_run_has_one_worker_and_deleting_it_keeps_shared_replies(ask, lsk, wor
 
 def test_asking_again_moves_every_choice_and_stores_nothing(ask, workspace):
     ask()
-    (question,) = questions.by_ids(workspace.store, [2])
-    again = finish(
-        reask(workspace, runs.get(workspace.store, 1), "en", Wording(question.text, COLOURS), "B", "seed")
-    )
-    shuffled = dict(zip("ABCD", again.wording.choices, strict=True))
+    trace = next(it for it in of_question(workspace.store, 1, 2) if it.language == "en")
+    again = finish(shuffled(workspace, trace))
+    choices = dict(zip("ABCD", again.wording.choices, strict=True))
     assert all(new != old for new, old in zip(again.wording.choices, COLOURS, strict=True))
-    assert shuffled[again.key] == "green"
-    assert shuffled[again.letter] == COLOURS["ABCD".index(again.original)]
+    assert choices[again.key] == "green"
+    assert choices[again.letter] == COLOURS["ABCD".index(again.original)]
     assert replies() == 12
 
 

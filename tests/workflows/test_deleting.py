@@ -12,8 +12,9 @@ from lsk_tui.store import answers, caches, maps, questions, runs, traces, transl
 from lsk_tui.store import matrix as stored_matrix
 from lsk_tui.store.tables import QuestionRow, TranslationRow, TurnRow
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.data.deleting import confirmation, delete_dataset, forget_conversation
+from lsk_tui.workflows.data.managing import confirmation, delete_dataset, forget_conversation
 from lsk_tui.workflows.embed import embed
+from lsk_tui.workflows.run.managing import delete as delete_run
 from tests.support.engines import add_questions, sql
 from tests.support.openai_server import serve
 
@@ -64,7 +65,7 @@ def test_a_run_deleted_meanwhile_is_an_error_and_no_file(
 ):
     real = getattr(module, step)
     monkeypatch.setattr(
-        module, step, lambda *args, **options: runs.remove(workspace.store, 1) or real(*args, **options)
+        module, step, lambda *args, **options: delete_run(workspace, 1) or real(*args, **options)
     )
     error = lsk(*command, code=1).err
     assert "was deleted" in error or "no run 1" in error

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from lsk_tui.records import LETTERS
-from lsk_tui.workflows.data.exporting import export_questions
+from lsk_tui.workflows.data.managing import export_questions
 from tests.support.question_files import load, stored, write
 
 AWKWARD = [

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.simulation import store_run
-from lsk_tui.analysis.gaps import gaps
+from lsk_tui.analysis.gaps import answers
 from lsk_tui.analysis.gaps.answers import by_language, calibration, consistency, with_source
 from lsk_tui.analysis.gaps.breakdown import breakdown
 from lsk_tui.events import finish
@@ -29,7 +29,7 @@ def matrix_of(correct, **changes):
 
 
 def gaps_of(correct, **changes):
-    return gaps.gaps(with_source(matrix_of(correct, **changes)))
+    return answers.gaps(with_source(matrix_of(correct, **changes)))
 
 
 def recorded(lsk, tmp_path, questions, answers, *options):

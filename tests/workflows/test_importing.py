@@ -9,7 +9,7 @@ from lsk_tui.events import finish
 from lsk_tui.records import Question, Wording
 from lsk_tui.store import questions
 from lsk_tui.workflows.data.importing import import_files, import_questions
-from lsk_tui.workflows.data.sampling import sample_ids
+from lsk_tui.workflows.data.stored import sample_ids
 from tests.support.question_files import load, record, stored, write
 
 EXACT = ("None", "NA", "007", "1/2", "5,000,000")

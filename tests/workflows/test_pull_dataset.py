@@ -12,11 +12,13 @@ from huggingface_hub import constants
 from lsk_tui.datasets.published import BLEND_LANGUAGES
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
-from lsk_tui.workflows.data import pulling
+from lsk_tui.workflows.data import importing
 from lsk_tui.workflows.workspace import Workspace
 from tests.support.question_files import blend_row, global_mmlu_row, social_iqa_row, stored, write
 
-BLEND, GLOBAL_MMLU, MGSM = (f"site/datasets/{repo}/resolve/{pin}" for repo, pin in pulling.REVISIONS.items())
+BLEND, GLOBAL_MMLU, MGSM = (
+    f"site/datasets/{repo}/resolve/{pin}" for repo, pin in importing.REVISIONS.items()
+)
 
 
 class Files(SimpleHTTPRequestHandler):
@@ -39,13 +41,13 @@ def publisher(isolated, tmp_path, monkeypatch):
             constants, "HUGGINGFACE_CO_URL_TEMPLATE", url + "/{repo_id}/resolve/{revision}/{filename}"
         )
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(pulling, "SOCIAL_IQA_URL", f"{url}/siqa.zip")
+        monkeypatch.setattr(importing, "SOCIAL_IQA_URL", f"{url}/siqa.zip")
         yield
         server.shutdown()
 
 
 def pull(workspace, name):
-    return finish(pulling.pull_dataset(workspace, name))
+    return finish(importing.pull_dataset(workspace, name))
 
 
 def offline(workspace):
@@ -63,7 +65,7 @@ def test_blend_is_fetched_once(workspace):
 
 
 def test_global_mmlu_comes_with_its_translations(workspace):
-    for language in pulling.GLOBAL_MMLU_LANGUAGES:
+    for language in importing.GLOBAL_MMLU_LANGUAGES:
         folder = f"{GLOBAL_MMLU}/{language}"
         write(f"{folder}/test-00000-of-00001.parquet", [global_mmlu_row(language)])
     assert len(pull(workspace, "global-mmlu").translations) == 11
@@ -80,13 +82,13 @@ def test_social_iqa_is_verified_and_its_look_alikes_are_ignored(workspace, monke
     with pytest.raises(LskError, match="does not match its checksum"):
         pull(workspace, "social-iqa")
     monkeypatch.setattr(
-        pulling, "SOCIAL_IQA_SHA256", hashlib.sha256(Path("site/siqa.zip").read_bytes()).hexdigest()
+        importing, "SOCIAL_IQA_SHA256", hashlib.sha256(Path("site/siqa.zip").read_bytes()).hexdigest()
     )
     pull(workspace, "social-iqa")
     assert [question.answer for question in stored(workspace, "social-iqa").values()] == ["A", "B"]
 
 
-@pytest.mark.parametrize("name", pulling.NAMES)
+@pytest.mark.parametrize("name", importing.NAMES)
 def test_offline_nothing_is_fetched(workspace, name):
     with offline(workspace) as cut_off, pytest.raises(LskError, match="LSK_OFFLINE forbids it"):
         pull(cut_off, name)
@@ -113,6 +115,6 @@ def test_mgsm_is_paired_in_eleven_languages(workspace, shared_data):
     shutil.copytree(shared_data / "mgsm", MGSM, copy_function=shutil.copyfile)
     summary = pull(workspace, "mgsm")
     assert summary.added == 250
-    assert summary.translations == dict.fromkeys(pulling.MGSM_LANGUAGES[1:], 250)
+    assert summary.translations == dict.fromkeys(importing.MGSM_LANGUAGES[1:], 250)
     for question in stored(workspace, "mgsm").values():
         assert question.translations["de"].accepted == (question.accepted[0].replace(",", ""),)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lsk_tui.store import questions, translations
 from lsk_tui.store.tables import WordingRow
-from lsk_tui.workflows.data.sampling import sample_ids
+from lsk_tui.workflows.data.stored import sample_ids
 from tests.support import argos
 from tests.support.engines import FARBEN, add_questions
 

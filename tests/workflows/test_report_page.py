@@ -8,7 +8,7 @@ from lsk_tui.analysis.routing.results import CurvePoint, LearningCurve, Reasonin
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.present import comparison
-from lsk_tui.present.html.rendering import report_page, write_page, write_report_page
+from lsk_tui.present.html.rendering import report_page, write_page
 from lsk_tui.records import Difference
 from lsk_tui.workflows.results.report import ReportOptions, build_report
 from tests.support import study

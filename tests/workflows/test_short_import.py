@@ -8,8 +8,8 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
 from lsk_tui.store import questions
-from lsk_tui.workflows.data.exporting import export_questions
 from lsk_tui.workflows.data.importing import ImportOptions, import_files
+from lsk_tui.workflows.data.managing import export_questions
 
 
 def load(ws, text, file="quiz.csv", name="quiz", **options):

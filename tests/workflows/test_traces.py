@@ -10,7 +10,7 @@ from lsk_tui.present import trace
 from lsk_tui.records import Wording
 from lsk_tui.store import answers
 from lsk_tui.store.answers import Cell
-from lsk_tui.workflows.traces import annotating, probes, reask
+from lsk_tui.workflows.traces import annotating, probes
 from lsk_tui.workflows.traces import finding as traces
 from lsk_tui.workflows.traces.finding import QuestionSet, TraceFilter
 from tests.support import argos, study
@@ -124,7 +124,7 @@ def test_only_what_is_not_english_is_translated_back(workspace, made):
     ],
 )
 def test_a_second_try_tells_knowledge_from_a_lucky_letter(letter, original, finding):
-    again = reask.Reasked(Wording("?", tuple("wxyz")), "C", letter, original, None, "")
+    again = probes.Reasked(Wording("?", tuple("wxyz")), "C", letter, original, None, "")
     assert trace.consistency("B", again) == finding
 
 

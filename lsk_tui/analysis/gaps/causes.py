@@ -5,8 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from lsk_tui.analysis import statistics
-from lsk_tui.analysis.gaps.answers import Answers
-from lsk_tui.analysis.gaps.gaps import NOTABLE, questions_to_find
+from lsk_tui.analysis.gaps.answers import NOTABLE, Answers, questions_to_find
 from lsk_tui.records import Difference, Estimate
 
 Cause: TypeAlias = Literal[

@@ -1,12 +1,13 @@
-"""The routers on embeddings. Each predicts every language's advantage on a question."""
+"""The models that predict every language's advantage on a question from its embedding."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import Flags, Floats, Ints, Matrix
-from lsk_tui.analysis.routing.router import Features, softmax
+from lsk_tui.analysis.matrix import NO_PLACE, Flags, Floats, Ints, Matrix, Texts
+from lsk_tui.analysis.routing.router import Features, own_languages, softmax
 
 # For features whose squares sum to about 1, as a cluster's indicator or a scaled embedding does.
 PENALTIES = (0.5, 1.4, 4.0, 11.0, 32.0, 90.0, 256.0)
@@ -18,6 +19,14 @@ GATE_PENALTY = 10.0
 STEPS = 25
 MOMENTUM = 0.75
 CURVATURE = 0.1
+AXES, MOST_PLACES = 48, 64
+# Prior standard deviations of a language's advantage: overall, by embedding, by place, and in its own place.
+OVERALL, EMBEDDING, PLACE, HOME = 0.2, 0.12, 0.05, 0.15
+# The variances of a cell's own luck and of its question's ease.
+LUCK, EASE = 0.18, 0.06
+PASSES = 4
+# Of the standard deviation, in a draw. The luckiest of 15 rivals is far out, so whole draws explore too much.
+BOLDNESS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,3 +170,51 @@ def _fit_gates(design: Floats, problem: Problem, used: Floats) -> Floats:
         velocity = MOMENTUM * velocity + step * (pull - penalty * ahead)
         gates = gates + velocity
     return gates
+
+
+@dataclass(frozen=True, eq=False)
+class Beliefs:
+    """How likely each language is to be right on a question, and how sure that is: a Bayesian ridge fit.
+
+    It conditions on the question, so it is not misled when languages were asked where they looked good.
+    """
+
+    views: tuple[Features, ...]
+    places: Texts
+    weights: Floats
+    covariances: Floats
+
+    @classmethod
+    def of(cls, train: Matrix) -> Self:
+        views = tuple(embedding_features(train.vectors, train.group_numbers, AXES))
+        names, counts = np.unique(train.places[train.places != NO_PLACE], return_counts=True)
+        places = names[np.argsort(-counts, kind="stable")[:MOST_PLACES]]
+        design = _design(views, places, train)
+        priors = np.full((len(train.languages), design.shape[1]), EMBEDDING / np.sqrt(len(views)))
+        priors[:, 0] = OVERALL
+        priors[:, 1 : 1 + len(places)] = np.where(own_languages(train, places).T, HOME, PLACE)
+        grams = np.array([design[rows].T @ design[rows] for rows in train.present.T]) / LUCK
+        covariances = np.linalg.inv(grams + np.eye(design.shape[1]) / priors[:, None] ** 2)
+        usual = train.correct.sum() / train.present.sum()
+        ease: Floats = np.zeros((len(train), 1))
+        for _ in range(PASSES):  # the languages' weights and the questions' ease, each given the other
+            moments = ((train.correct - usual - ease) * train.present).T @ design / LUCK
+            weights = (covariances @ moments[..., None])[..., 0]
+            left = (train.correct - usual - design @ weights.T) * train.present
+            ease = left.sum(axis=1, keepdims=True) / (train.present.sum(axis=1, keepdims=True) + LUCK / EASE)
+        weights[:, 0] += usual
+        return cls(views, places, weights, covariances)
+
+    def expected(self, rows: Matrix) -> Floats:
+        return _design(self.views, self.places, rows) @ self.weights.T
+
+    def drawn(self, rows: Matrix, rng: np.random.Generator) -> Floats:
+        """A guess at each cell's accuracy, further from what is expected where there is less evidence."""
+        design = _design(self.views, self.places, rows)
+        variances = np.array([np.sum(design @ it * design, axis=1) for it in self.covariances]).T
+        return np.asarray(rng.normal(design @ self.weights.T, BOLDNESS * np.sqrt(variances)))
+
+
+def _design(views: tuple[Features, ...], places: Texts, rows: Matrix) -> Floats:
+    columns = np.ones((len(rows), 1)), rows.places[:, None] == places, *(it.of(rows.vectors) for it in views)
+    return np.hstack(columns)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import MISSING, Floats, Ints, Matrix, running_vote
+from lsk_tui.analysis.matrix import MISSING, UNANSWERED, Floats, Ints, Matrix, running_vote
 from lsk_tui.analysis.routing.router import Router
 from lsk_tui.records import LETTERS
 
@@ -63,52 +63,25 @@ def usual_weights(plan: Plan) -> Floats:
     return np.asarray(np.log1p(plan.knowing * plan.choices[:, None]))
 
 
-@dataclass(frozen=True)
-class Voter:
-    """A language's weight for each letter, and before its letter is known."""
-
-    language: str
-    weights: dict[str, float]
-    usual: float
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Cascade:
-    """The cascade for one question, a step at a time.
+    """The cascade for one question, a step at a time. `plan` has its `languages`, in asking order.
 
     `votes` maps each language asked so far to its letter, or to None if it gave none.
     """
 
-    voters: tuple[Voter, ...]
-    safe_lead: float
-    depth: int
+    languages: tuple[str, ...]
+    plan: Plan
+    policy: Policy
 
-    @property
-    def languages(self) -> tuple[str, ...]:
-        return tuple(voter.language for voter in self.voters)
-
-    def next_language(self, votes: Mapping[str, str | None]) -> str | None:
-        """The language to ask now, or None when the answer stands."""
-        waiting = [voter for voter in self.voters if voter.language not in votes]
-        first, second, *_ = [*sorted(self.tally(votes).values(), reverse=True), 0.0, 0.0]
-        open_votes = max(self.depth - sum(letter is not None for letter in votes.values()), 0)
-        to_come = sum(voter.usual for voter in waiting[:open_votes])
-        if not waiting or (first > 0 and first - second >= min(self.safe_lead, to_come)):
-            return None
-        return waiting[0].language
-
-    def tally(self, votes: Mapping[str, str | None]) -> dict[str, float]:
-        """The weight behind each letter, in the order in which they were first given."""
-        totals: dict[str, float] = {}
-        for voter in self.voters:
-            if letter := votes.get(voter.language):
-                totals[letter] = totals.get(letter, 0.0) + voter.weights[letter]
-        return totals
-
-    def answer(self, votes: Mapping[str, str | None]) -> str | None:
-        """The leading letter; of equal ones, that of the language asked first."""
-        totals = self.tally(votes)
-        return max(totals, key=totals.__getitem__, default=None)
+    def step(self, votes: Mapping[str, str | None]) -> tuple[str | None, str | None]:
+        """The language to ask now, or None when the answer stands, and the letter that leads."""
+        given = [LETTERS.index(it) if (it := votes.get(code)) else UNANSWERED for code in self.languages]
+        letters = np.array([given])
+        replay = Replay(letters, self.policy.weights(self.plan, letters.clip(0)), usual_weights(self.plan))
+        (leader,), (calls,) = replay.run(self.policy.safe_lead, self.policy.depth)
+        waiting = (code for code in self.languages[:calls] if code not in votes)
+        return next(waiting, None), LETTERS[leader] if leader >= 0 else None
 
 
 class Replay:

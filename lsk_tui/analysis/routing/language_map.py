@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsk_tui.analysis.matrix import ENOUGH_CELLS, NO_PLACE, Floats, Texts
-from lsk_tui.analysis.routing.cascade import Cascade, Policy, Voter, usual_weights
+from lsk_tui.analysis.routing.cascade import Cascade, Policy
 from lsk_tui.analysis.routing.clusters import Clusters
 from lsk_tui.analysis.routing.confidence import Calibration
 from lsk_tui.analysis.routing.results import Clustering, Theme
 from lsk_tui.analysis.routing.router import KINDS, Router
 from lsk_tui.conditions import Conditions
 from lsk_tui.languages.places import place_in
-from lsk_tui.records import ENGLISH, LETTERS, Neighbour
+from lsk_tui.records import ENGLISH, Neighbour
 
 NEIGHBOURS = 3
 
@@ -158,17 +158,10 @@ class LanguageMap:
         """The cascade for a question with so many choices, `among` the languages that can be asked."""
         expected, _ = self._expected(vector, text)
         plan = self.policy.plan(self.router, expected, np.array([choices]))
-        weights = {LETTERS[letter]: self.policy.weights(plan, letter)[0] for letter in range(choices)}
-        voters = tuple(
-            Voter(
-                self.languages[column],
-                {letter: float(w[turn]) for letter, w in weights.items()},
-                float(usual),
-            )
-            for turn, (column, usual) in enumerate(zip(plan.orders[0], usual_weights(plan)[0], strict=True))
-            if np.isfinite(expected[0, column]) and (among is None or self.languages[column] in among)
-        )
-        return Cascade(voters, self.policy.safe_lead, self.policy.depth)
+        allowed = np.isin(self.languages, list(self.languages if among is None else among))
+        asked = (np.isfinite(expected[0]) & allowed)[plan.orders[0]]
+        plan = replace(plan, orders=plan.orders[:, asked], knowing=plan.knowing[:, asked])
+        return Cascade(tuple(self.languages[column] for column in plan.orders[0]), plan, self.policy)
 
     def _places(self, text: str) -> Texts:
         place = self.router.table and place_in(text, self.origin.source_language)

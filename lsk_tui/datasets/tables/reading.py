@@ -67,7 +67,7 @@ def _rows(path: Path, known: Collection[str], encoding: str | None) -> Iterator[
     if start.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
         yield from _parquet_rows(path)
     elif kind == "xlsx" or path.suffix.lower() in (".xlsx", ".xlsm"):
-        from lsk_tui.datasets.tables.workbook import workbook_rows
+        from lsk_tui.datasets.tables.grids import workbook_rows
 
         yield from workbook_rows(path, known)
     elif kind in UNREADABLE:

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Event, Job, Note, Tick, finish
-from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, ModelInfo, Open, Place, Task, UseCopy
 from lsk_tui.inference.llamacpp.placement import (
     Machine,
     Placement,
@@ -23,8 +22,16 @@ from lsk_tui.inference.llamacpp.placement import (
     visible_devices,
 )
 from lsk_tui.inference.llamacpp.process import (
+    Count,
+    Drop,
     EngineStoppedError,
     Inbox,
+    Last,
+    ModelInfo,
+    Open,
+    Place,
+    Task,
+    UseCopy,
     Worker,
     expect,
     ollama_remedy,

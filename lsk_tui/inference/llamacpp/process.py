@@ -1,4 +1,4 @@
-"""The parent's end of a worker process."""
+"""A worker process as its parent sees it, and what the two say besides `Delta`, `Completion` and `Note`."""
 
 import os
 import pickle
@@ -11,14 +11,15 @@ import tempfile
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import TICK_SECONDS, Job, Tick
-from lsk_tui.inference.llamacpp.placement import Machine
-
-T = TypeVar("T")
+from lsk_tui.events import TICK_SECONDS, Job, T, Tick
+from lsk_tui.inference.llamacpp.placement import Footprint, Machine, Placement
+from lsk_tui.inference.requests import Request
+from lsk_tui.inference.templates import Prompt
 
 Inbox: TypeAlias = "queue.SimpleQueue[tuple[Worker, object]]"
 
@@ -28,6 +29,77 @@ ENVIRONMENT = {
     "GOMP_SPINCOUNT": "2000",
     "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # huge pages, since each step reads all weights and caches
 }
+
+
+@dataclass(frozen=True)
+class Open:
+    """Read the vocabulary and answer with a `ModelInfo`. Weights are loaded by the first `Task`.
+
+    When `conversing` they are loaded at once, and each reply's tokens stay cached for the next prompt.
+    """
+
+    path: Path
+    weights: int
+    conversing: bool = False
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    template: str | None
+    bos: str
+    eos: str
+    adds_bos: bool
+    trained_context: int
+    footprint: Footprint
+    parameters: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the model is to run."""
+
+    placement: Placement
+    context: int
+    needs_gpu: bool = False
+
+
+@dataclass(frozen=True)
+class UseCopy:
+    """Load this copy in the model's place, and send the message back. It follows the model's `Place`."""
+
+    copy: Path
+    placement: Placement
+
+
+@dataclass(frozen=True)
+class Widen:
+    """Write a BF16 copy unless it is there, and answer with how many times as fast it is: a float."""
+
+    copy: Path
+    placement: Placement
+
+
+@dataclass(frozen=True)
+class Count:
+    """Count the tokens of these texts, and answer with a list."""
+
+    texts: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Task:
+    request: Request
+    prompt: Prompt
+
+
+@dataclass(frozen=True)
+class Last:
+    """No more tasks follow for now, so the worker need not wait to fill its slots."""
+
+
+@dataclass(frozen=True)
+class Drop:
+    """Forget every task. The worker sends it back, and nothing of those tasks follows."""
 
 
 class EngineStoppedError(LskError):

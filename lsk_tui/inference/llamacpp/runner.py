@@ -11,7 +11,6 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Note
 from lsk_tui.inference.llamacpp import llama
 from lsk_tui.inference.llamacpp.batcher import Batcher, Steps, sequences_for
-from lsk_tui.inference.llamacpp.messages import ModelInfo, Open, Place, Task
 from lsk_tui.inference.llamacpp.placement import (
     BUSY_REMEDY,
     CONVERSATION_CELLS,
@@ -19,7 +18,7 @@ from lsk_tui.inference.llamacpp.placement import (
     Placement,
     footprint,
 )
-from lsk_tui.inference.llamacpp.process import ollama_remedy
+from lsk_tui.inference.llamacpp.process import ModelInfo, Open, Place, Task, ollama_remedy
 from lsk_tui.inference.llamacpp.sequence import LocalSequence, Vocabulary, answer_room
 from lsk_tui.inference.replying import fitted_budget, reply
 from lsk_tui.inference.requests import Completion

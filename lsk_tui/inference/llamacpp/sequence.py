@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lsk_tui.inference.llamacpp.batcher import Feed, next_row
-from lsk_tui.inference.replying import MARGIN, Piece, Writing
+from lsk_tui.inference.replying import MARGIN, NAMING_LINE, SHORT_ANSWER_LINE, Piece, Writing
 from lsk_tui.inference.requests import Readout, Request
 from lsk_tui.inference.scoring import (
     Scores,
@@ -25,7 +25,6 @@ from lsk_tui.inference.scoring import (
     spell,
     to_spell,
 )
-from lsk_tui.inference.stopping import NAMING_LINE, SHORT_ANSWER_LINE
 from lsk_tui.inference.templates import Prompt
 
 if TYPE_CHECKING:

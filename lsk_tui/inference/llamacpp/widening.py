@@ -17,9 +17,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from lsk_tui.events import Job, Note
-from lsk_tui.inference.llamacpp.messages import ModelInfo, Widen
 from lsk_tui.inference.llamacpp.placement import Machine, Placement, usable_memory
-from lsk_tui.inference.llamacpp.process import Worker, expect
+from lsk_tui.inference.llamacpp.process import ModelInfo, Widen, Worker, expect
 from lsk_tui.records import digest
 from lsk_tui.text import byte_size
 

@@ -11,9 +11,18 @@ from pathlib import Path
 
 from lsk_tui.errors import LskError
 from lsk_tui.inference.llamacpp import llama
-from lsk_tui.inference.llamacpp.messages import Count, Drop, Last, Open, Place, Task, UseCopy, Widen
 from lsk_tui.inference.llamacpp.placement import Machine, Placement
-from lsk_tui.inference.llamacpp.process import EngineStoppedError
+from lsk_tui.inference.llamacpp.process import (
+    Count,
+    Drop,
+    EngineStoppedError,
+    Last,
+    Open,
+    Place,
+    Task,
+    UseCopy,
+    Widen,
+)
 from lsk_tui.inference.llamacpp.runner import Runner
 
 PATIENCE_SECONDS = 1.0  # for the next task, while others are under way

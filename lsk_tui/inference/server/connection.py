@@ -9,14 +9,13 @@ from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
-from urllib.parse import urlsplit
 
 import aiohttp
 
 from lsk_tui.errors import LskError
-from lsk_tui.inference.openai_client import CONNECT_SECONDS, NO_QUOTA, Endpoint
 from lsk_tui.inference.requests import Message
 from lsk_tui.inference.server import wire
+from lsk_tui.inference.server.endpoint import Endpoint
 from lsk_tui.inference.server.faults import (
     BusyError,
     ChangedError,
@@ -27,12 +26,13 @@ from lsk_tui.inference.server.faults import (
     understood,
 )
 
-KEY_VARIABLE = "LSK_SERVER_KEY"
 SILENCE_SECONDS = 600  # replies are streamed, so this is the longest wait for the next token
 QUOTED = 300  # characters of a server's complaint
 _ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn")
 _SPENT = ("length", "max_tokens", "model_length")
 _ACCOUNT = {"OpenAI-Organization": "OPENAI_ORG_ID", "OpenAI-Project": "OPENAI_PROJECT_ID"}
+CONNECT_SECONDS = 10
+NO_QUOTA = "insufficient_quota"
 
 
 @dataclass
@@ -51,17 +51,11 @@ class Said:
         return self.reason in _SPENT
 
 
-def endpoint(url: str) -> Endpoint:
-    """A server as users type it: `http://` and `/v1` may be left out."""
-    parts = urlsplit(url if "://" in url else f"http://{url}")
-    return Endpoint(parts._replace(path=parts.path.rstrip("/") or "/v1", fragment="").geturl(), KEY_VARIABLE)
-
-
 class Connection:
     """One server. `answers_as` is the model that its replies name, and `heard` when it last sent any."""
 
-    def __init__(self, url: str) -> None:
-        self.endpoint = endpoint(url)
+    def __init__(self, address: Endpoint) -> None:
+        self.endpoint = address
         self.url = self.endpoint.url.rstrip("/")
         self.root = self.url.removesuffix("/v1")
         self.model, self.answers_as, self.ollama = "", "", False
@@ -190,8 +184,9 @@ class Connection:
 
     def _complaint(self, error: object) -> str:
         if isinstance(error, dict) and error.get("message"):
-            kinds = [it for it in (error.get("code"), error.get("type")) if it and isinstance(it, str)]
-            error = f"{error['message']} ({kinds[0]})" if kinds else error["message"]
+            kinds = [it for it in (error.get("code"), error.get("type")) if it and isinstance(it, str)][:1]
+            kinds += [str(error["param"])] if error.get("param") else []
+            error = f"{error['message']} ({', '.join(kinds)})" if kinds else error["message"]
         return self._quoted(error if isinstance(error, str) else json.dumps(error) if error else "")
 
     def _quoted(self, text: str) -> str:

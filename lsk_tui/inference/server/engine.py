@@ -9,10 +9,10 @@ from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import astuple
-from typing import Any, Self, TypeVar, cast
+from typing import Any, Self, cast
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import TICK_SECONDS, Event, Job, Note, Tick
+from lsk_tui.events import TICK_SECONDS, Event, Job, Note, T, Tick
 from lsk_tui.inference.requests import (
     ONLY_THINKING,
     Abilities,
@@ -24,6 +24,7 @@ from lsk_tui.inference.requests import (
 )
 from lsk_tui.inference.server.apis import TokenApi
 from lsk_tui.inference.server.connection import Connection
+from lsk_tui.inference.server.endpoint import endpoint
 from lsk_tui.inference.server.faults import RefusedError, ServerError, describe
 from lsk_tui.inference.server.handshake import Handshake, Server, same_weights
 from lsk_tui.inference.server.pool import Pool
@@ -31,8 +32,6 @@ from lsk_tui.inference.server.sequences import ChatSequence, TokenSequence, prep
 from lsk_tui.inference.server.tokenizer import ServedTemplate, Tokenizer
 from lsk_tui.inference.templates import ChatTemplate, Prompt, Turn
 from lsk_tui.records import digest
-
-T = TypeVar("T")
 
 AHEAD = 64  # requests that are taken at a time beyond the servers' room, so that they are tokenised together
 GRACE_SECONDS = 5  # of silence from every server, once the time is up
@@ -49,7 +48,7 @@ class ServerEngine:
         self._template: ChatTemplate | None = None
         self._emit: Callable[[Event], None] = lambda event: None
         self.versions: dict[str, str] = {}
-        self._connections = list({it.url: it for it in map(Connection, urls)}.values())
+        self._connections = list({it.url: it for it in map(Connection, map(endpoint, urls))}.values())
         self._concurrency = concurrency
         self._deadline = time.monotonic() + seconds if seconds else None
         self._loop = asyncio.new_event_loop()

@@ -1,10 +1,13 @@
 """What a server's failures mean: whose fault each is, and whether it passes."""
 
+import asyncio
 import re
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
+
+from lsk_tui.events import Note, T
 
 BACK_OFF_SECONDS = (0.5, 1, 2, 4, 8)  # what fails again after each of these waits is given up
 LONGEST_WAIT = 600  # seconds of `Retry-After`, beyond which the server is given up
@@ -99,3 +102,20 @@ def _retry_after(headers: Mapping[str, str]) -> float:
     with suppress(ValueError):
         return max(0.0, parsedate_to_datetime(given).timestamp() - time.time())
     return 0.0
+
+
+async def patiently(
+    call: Callable[[], Awaitable[T]], tell: Callable[[Note], object], absent: type[ServerError] = RefusedError
+) -> T:
+    """Call again after each passing fault, unless it is of the kind that means the thing is `absent`."""
+    failures = 0
+    while True:
+        try:
+            return await call()
+        except (BusyError, FailedError) as error:
+            failures += 1
+            if isinstance(error, absent) or (seconds := rest_after(failures, error)) is None:
+                raise
+            if failures == 1:
+                tell(Note(f"Waiting for {describe(error)}", warning=True))
+            await asyncio.sleep(seconds)

@@ -1,11 +1,9 @@
 """The first calls to a server: which model it has, and whether it takes tokens or else how it chats."""
 
-import asyncio
 import math
 from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from typing import TypeVar
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Note
@@ -14,19 +12,8 @@ from lsk_tui.inference.requests import Abilities, Message
 from lsk_tui.inference.server import wire
 from lsk_tui.inference.server.apis import APIS, TokenApi
 from lsk_tui.inference.server.connection import Connection, Said
-from lsk_tui.inference.server.faults import (
-    BusyError,
-    DownError,
-    FailedError,
-    RefusedError,
-    ServerError,
-    describe,
-    rest_after,
-    understood,
-)
+from lsk_tui.inference.server.faults import DownError, FailedError, RefusedError, patiently, understood
 from lsk_tui.inference.server.listing import Listing, listing
-
-T = TypeVar("T")
 
 GREETING = (Message("user", "Hello"),)
 TOPS = (100, 20, 5)  # likeliest tokens to ask for; vLLM and Ollama give at most 20
@@ -127,6 +114,7 @@ class Handshake:
 
     def __init__(self, connection: Connection, tell: Callable[[Note], None]) -> None:
         self._connection, self._tell = connection, tell
+        self._patiently = partial(patiently, tell=tell)
 
     async def probed(self, model: str) -> tuple[Server, list[float]]:
         server = await self._server(model)
@@ -240,19 +228,3 @@ class Handshake:
         asked, start, _ = UNFINISHED[0]
         said = await self._patiently(lambda: server.next_tokens([Message("user", asked)], start))
         return server if len(said.top) > 1 else None
-
-    async def _patiently(
-        self, call: Callable[[], Awaitable[T]], absent: type[ServerError] = RefusedError
-    ) -> T:
-        """Call again after each passing fault, unless it is of the kind that means the thing is `absent`."""
-        failures = 0
-        while True:
-            try:
-                return await call()
-            except (BusyError, FailedError) as error:
-                failures += 1
-                if isinstance(error, absent) or (seconds := rest_after(failures, error)) is None:
-                    raise
-                if failures == 1:
-                    self._tell(Note(f"Waiting for {describe(error)}", warning=True))
-                await asyncio.sleep(seconds)

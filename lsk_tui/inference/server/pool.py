@@ -6,10 +6,9 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Note
+from lsk_tui.events import Event, Note, T
 from lsk_tui.inference.requests import Completion, Request
 from lsk_tui.inference.server.faults import (
     ChangedError,
@@ -26,7 +25,6 @@ from lsk_tui.inference.server.faults import (
 from lsk_tui.inference.server.handshake import Server, same_weights
 from lsk_tui.inference.server.listing import listing
 
-T = TypeVar("T")
 Attempt = Callable[[Server], Awaitable[Completion]]
 
 CHAT_ROOM, FIRST_ROOM, MOST_ROOM = 16, 128, 1024  # requests at once

@@ -9,7 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from lsk_tui.events import Event, Note
-from lsk_tui.inference.replying import MARGIN, Piece, Writing, fitted_budget, reply
+from lsk_tui.inference.replying import MARGIN, SHORT_ANSWER_LINE, Piece, Writing, fitted_budget, reply
 from lsk_tui.inference.requests import Completion, Delta, Readout, Request
 from lsk_tui.inference.scoring import Scores, Tokens, read_letters, read_texts, to_spell
 from lsk_tui.inference.server.apis import TokenApi
@@ -17,7 +17,6 @@ from lsk_tui.inference.server.connection import Said
 from lsk_tui.inference.server.faults import FailedError, TooLongError, understood
 from lsk_tui.inference.server.handshake import Server
 from lsk_tui.inference.server.tokenizer import Tokenizer
-from lsk_tui.inference.stopping import SHORT_ANSWER_LINE
 from lsk_tui.inference.templates import Prompt
 from lsk_tui.languages.parsing.markup import visible
 

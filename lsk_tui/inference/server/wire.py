@@ -80,6 +80,7 @@ class Choice(BaseModel):
 class Usage(BaseModel):
     prompt_tokens: int | None = None
     completion_tokens: int | None = None
+    completion_tokens_details: dict[str, Any] | None = None
 
 
 class Chunk(BaseModel):

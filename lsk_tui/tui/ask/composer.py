@@ -20,7 +20,7 @@ from lsk_tui.tui.widgets.drawing import line
 from lsk_tui.tui.widgets.forms import Choice, Form, Typed, field
 from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.ask.turns import Turn
-from lsk_tui.workflows.inventory import Inventory
+from lsk_tui.workflows.doctor import Inventory
 
 SEPARATOR = "|"
 METHODS = [

@@ -1,7 +1,7 @@
 """The Results screen's dialogs: comparing two runs, and explaining a gap."""
 
 from functools import partial
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -10,7 +10,7 @@ from textual.containers import VerticalScroll
 from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.records import Findings
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job
+from lsk_tui.events import Job, T
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import changes, explanation
 from lsk_tui.present.document import Document, Section, cell_text
@@ -23,7 +23,6 @@ from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.results.changes import check_runs
 from lsk_tui.workflows.traces.finding import TraceFilter
 
-T = TypeVar("T")
 SIZES = (50, 200, 800)
 CONTROLS = 4
 

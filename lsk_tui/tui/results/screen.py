@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
@@ -17,7 +17,7 @@ from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job
+from lsk_tui.events import Job, T
 from lsk_tui.present import breakdown
 from lsk_tui.present.document import Section, Sentence
 from lsk_tui.present.findings import agreement, first_screen, headline, near_chance
@@ -32,12 +32,11 @@ from lsk_tui.tui.widgets.drawing import Fitted, line, plain, sections
 from lsk_tui.tui.widgets.forms import whole_number
 from lsk_tui.tui.widgets.main_screen import MainScreen, TabBar, tab
 from lsk_tui.workflows.results.changes import check_runs
-from lsk_tui.workflows.results.findings import build_findings
 from lsk_tui.workflows.results.maps import build_map, current_map
+from lsk_tui.workflows.results.matrix import build_findings
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.traces import finding
 
-T = TypeVar("T")
 PAGES = {"findings": "Findings", "summary": "Routing", "map": "Heat map", "languages": "Languages"}
 RETRY = "Press r to try again, or 5 to see what is missing."
 STEPS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)  # numbers of clusters

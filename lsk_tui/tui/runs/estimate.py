@@ -1,7 +1,7 @@
 """The estimate of a run, with a way to get whatever it lacks."""
 
 from collections.abc import Callable
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note
+from lsk_tui.events import Event, Job, Note, T
 from lsk_tui.present.readiness import work_lines
 from lsk_tui.records import LOCAL
 from lsk_tui.text import byte_size, duration
@@ -19,13 +19,11 @@ from lsk_tui.tui.widgets.drawing import line, lines, plain
 from lsk_tui.tui.widgets.forms import STYLES, language_names, problem
 from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.assets import pull_all
-from lsk_tui.workflows.inventory import Inventory
+from lsk_tui.workflows.doctor import Inventory
 from lsk_tui.workflows.readiness import Readiness, Work, check_run
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.estimate import Estimate, Timing, estimate
 from lsk_tui.workflows.spec import RunSpec
-
-T = TypeVar("T")
 
 
 class EstimateDialog(Dialog[RunSpec]):

@@ -3,18 +3,16 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, TypeAlias
 
-from lsk_tui.events import TICK_SECONDS, Event, Job, Tick, rewritten
-from lsk_tui.workflows.records import RunRecord
+from lsk_tui.events import TICK_SECONDS, Event, Job, T, Tick, rewritten
 from lsk_tui.workflows.run import managing
-from lsk_tui.workflows.run.managing import RunDetail
+from lsk_tui.workflows.run.managing import RunDetail, RunRecord
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.spec import RunSpec
 
-T = TypeVar("T")
 RunAction: TypeAlias = Callable[[Workspace, int], None]
 
 
@@ -56,7 +54,7 @@ def answer(ws: Workspace, wanted: "RunSpec | RunRecord") -> Job[tuple[int, bool]
 
 
 def demo(ws: Workspace) -> Job[int]:
-    from lsk_tui.workflows.run import demo as workflow
+    from lsk_tui.workflows.run import study as workflow
 
     return (yield from _announced(workflow.demo(ws, seconds=workflow.SECONDS), workflow.SECONDS)).run.id
 

@@ -29,8 +29,8 @@ from lsk_tui.tui.shell import RunningJob, as_job, show_error
 from lsk_tui.tui.widgets.dialogs import Confirm
 from lsk_tui.tui.widgets.drawing import line
 from lsk_tui.tui.widgets.main_screen import MainScreen
-from lsk_tui.workflows.records import RunRecord
 from lsk_tui.workflows.run import managing
+from lsk_tui.workflows.run.managing import RunRecord
 from lsk_tui.workflows.traces.finding import TraceFilter
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ works on in another terminal appear here too."""
         Binding("x,delete", "delete", "Delete", tooltip="Delete the run with its answers, notes and map"),
         Binding("t", "traces", "Traces", tooltip="Read the run's traces"),
         Binding("d", "demo", "Demo", tooltip="Run the demo on built-in questions"),
-        Binding("a", "setup('import_answers')", "Import answers", False, tooltip="Import recorded answers"),
+        Binding("a", "setup('import_recorded')", "Import answers", False, tooltip="Import recorded answers"),
         Binding("g", "setup('get_dataset')", "Get a dataset", False, tooltip="Fetch a public dataset"),
         Binding("X", "setup('delete_dataset')", "Delete a dataset", False, tooltip="Delete it with its runs"),
     ]

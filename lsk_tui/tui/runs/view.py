@@ -12,8 +12,7 @@ from lsk_tui.languages.registry import is_rtl, name_of
 from lsk_tui.present import trace as words
 from lsk_tui.text import duration, plural
 from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, bar, line, lines, percent, plain, wrapped
-from lsk_tui.workflows.records import RunRecord
-from lsk_tui.workflows.run.managing import RunDetail
+from lsk_tui.workflows.run.managing import RunDetail, RunRecord
 
 STATES = {
     "running": ("▶", "$text-primary", "Press p to pause, or enter for the results so far."),

@@ -22,7 +22,7 @@ from lsk_tui.workflows.traces.finding import Found, Row, Trace
 
 if TYPE_CHECKING:
     from lsk_tui.translation.pipeline import Translated
-    from lsk_tui.workflows.traces.reask import Reasked
+    from lsk_tui.workflows.traces.probes import Reasked
 
 Mode = Literal["list", "reading", "zoomed"]
 

@@ -11,7 +11,7 @@ from textual.widgets import Input, Label, OptionList, Static
 
 from lsk_tui.errors import LskError
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.tags import by_language
+from lsk_tui.present.trace import by_language
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import one_line
 from lsk_tui.tui.shell import errors_shown, in_order

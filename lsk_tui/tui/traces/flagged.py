@@ -25,8 +25,15 @@ from lsk_tui.tui.widgets.drawing import line, plain, sentences
 from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.translate import corrections
-from lsk_tui.workflows.translate.correction_files import export_translations, import_corrections
-from lsk_tui.workflows.translate.corrections import Rates, ReviewItem, TranslationFilter, fault, from_texts
+from lsk_tui.workflows.translate.corrections import (
+    Rates,
+    ReviewItem,
+    TranslationFilter,
+    export_translations,
+    fault,
+    from_texts,
+    import_corrections,
+)
 
 PAGE = 200
 REDO = "Resume the run to redo the answers that this affects."

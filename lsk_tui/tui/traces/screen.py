@@ -23,7 +23,7 @@ from lsk_tui.tui.traces.listing import TraceList
 from lsk_tui.tui.widgets.dialogs import Pick, Prompt, ask_where_to_save
 from lsk_tui.tui.widgets.drawing import line, plain
 from lsk_tui.tui.widgets.main_screen import MainScreen
-from lsk_tui.workflows.grading import keys
+from lsk_tui.workflows import grading
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.traces.export import export
 from lsk_tui.workflows.traces.finding import Found, Trace, TraceFilter
@@ -242,7 +242,7 @@ phrase in "double quotes"."""
             self._find("stay")
 
         def correct(key: str | None, excluded: bool | None = None) -> None:
-            job = as_job(keys.correct, self.workspace, question, key, excluded)
+            job = as_job(grading.correct, self.workspace, question, key, excluded)
             self.status.follow(job, "Grading again…", corrected, replaces=None)
 
         def chosen(key: str) -> None:

@@ -36,6 +36,10 @@ class Dialog(InShell, ModalScreen[T | None]):
     def body(self) -> ComposeResult:
         yield from ()
 
+    def answer(self, value: Any) -> None:
+        """Close the dialog from a callback, which must not wait for that as it would for `dismiss`."""
+        self.dismiss(value)
+
     def ask(self, then: Callable[[T], Any]) -> None:
         """Show the dialog, and pass on its answer unless the user cancels it."""
         self.app.push_screen(self, lambda answer: None if answer is None else then(answer))
@@ -85,10 +89,7 @@ class Pick(Dialog[T]):
         if event.option_index < len(self._options):
             self.dismiss(self._options[event.option_index][1])
         else:
-            Prompt(self._heading, self._other).ask(lambda typed: self.call_later(self._take, typed))
-
-    def _take(self, typed: Any) -> None:
-        self.dismiss(typed)
+            Prompt(self._heading, self._other).ask(lambda typed: self.call_later(self.answer, typed))
 
 
 class Confirm(Pick[bool]):

@@ -23,7 +23,7 @@ from lsk_tui.tui.widgets.main_screen import JobStatus
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.ask.query import Query
-    from lsk_tui.workflows.inventory import Inventory
+    from lsk_tui.workflows.doctor import Inventory
     from lsk_tui.workflows.spec import RunSpec
 
 T = TypeVar("T")

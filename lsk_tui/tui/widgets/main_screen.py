@@ -1,7 +1,7 @@
 """What the screens share: the line of tabs, the line that says what a job is doing, and the footer."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -12,13 +12,12 @@ from textual.style import Style
 from textual.widgets import Footer, Input, Static, TextArea
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Meter, Note, Progress
+from lsk_tui.events import Event, Job, Meter, Note, Progress, T
 from lsk_tui.text import one_line
 from lsk_tui.tui.shell import InShell, RunningJob
 from lsk_tui.tui.widgets.drawing import bar, line
 
 SCREENS = ("runs", "results", "traces", "ask", "models")
-T = TypeVar("T")
 BAR_WIDTH = 16
 
 

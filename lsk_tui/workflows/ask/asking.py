@@ -18,13 +18,12 @@ from lsk_tui.events import Event, Job
 from lsk_tui.inference.requests import Engine
 from lsk_tui.languages.questions import question_language
 from lsk_tui.records import ENGLISH, now
-from lsk_tui.store import quick_reads
+from lsk_tui.store.turns import may_hold_maps
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.ask.conditions import as_measured, confidence_in, usual_conditions
+from lsk_tui.workflows.ask.conditions import as_measured, confidence_in, follow_up, unrouted, usual_conditions
 from lsk_tui.workflows.ask.query import Query, model_for, source_of
 from lsk_tui.workflows.ask.replies import Speaker
 from lsk_tui.workflows.ask.turns import Decision, Turn, TurnReply
-from lsk_tui.workflows.ask.unrouted import follow_up, unrouted
 from lsk_tui.workflows.ask.wordings import Versions
 from lsk_tui.workflows.engines import model_hash, open_engine
 from lsk_tui.workflows.workspace import Workspace
@@ -169,7 +168,7 @@ class Asker:
         )
 
     def _maps(self, query: Query, engine: Engine, model: str) -> Job[list["LanguageMap"]]:
-        if not (query.map or quick_reads.may_hold_maps(self._ws.settings.db)):
+        if not (query.map or may_hold_maps(self._ws.settings.db)):
             return []
 
         from lsk_tui.workflows.ask.routing import maps_for
@@ -196,10 +195,10 @@ def _cascade(speaker: Speaker, versions: Versions, place: "Placed") -> Job[tuple
     cascade = place.cascade(versions)
     votes: dict[str, str | None] = {}
     replies: list[TurnReply] = []
-    while code := cascade.next_language(votes):
+    while code := cascade.step(votes)[0]:
         votes[code] = None
         if (yield from versions.get(code)):
             replies += yield from speaker.ask([code])
             votes[code] = replies[-1].letter
-    winner = cascade.answer(votes)
+    winner = cascade.step(votes)[1]
     return replies, next(index for index, reply in enumerate(replies) if reply.letter == winner)

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 
 from lsk_tui.conditions import Conditions
 from lsk_tui.events import Job
-from lsk_tui.inference.layout import layout_for
-from lsk_tui.inference.prompting import prompter, read, stated_in
+from lsk_tui.inference.prompting import layout_for, prompter, read, stated_in
+from lsk_tui.inference.replying import LONGEST_LINE, SENTENCE_ENDS
 from lsk_tui.inference.requests import Completion, Engine, Message, Request
-from lsk_tui.inference.stopping import LONGEST_LINE, SENTENCE_ENDS
 from lsk_tui.records import LETTERS, Wording
 from lsk_tui.workflows.ask.wordings import Versions
 

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from lsk_tui.assets import models
+from lsk_tui.conditions import AskingOptions
 from lsk_tui.errors import NOT_UTF8, LskError
 from lsk_tui.records import LETTERS, Wording
-from lsk_tui.store import quick_reads
+from lsk_tui.store import turns
 from lsk_tui.workflows.ask.turns import Turn
 from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.workspace import Workspace
@@ -55,10 +56,7 @@ class Query:
             raise LskError(
                 f"A question has no choices, or 2 to {len(LETTERS)}; this one has {len(wording.choices)}."
             )
-        if self.thinking and not self.reasoning:
-            raise LskError(
-                "A model cannot think without reasoning.", "Leave out --thinking or --no-reasoning."
-            )
+        AskingOptions(reasoning=self.reasoning, thinking=self.thinking).check_thinking()
         if self.method == "cascade" and not wording.choices:
             raise LskError(
                 "The cascade counts votes for letters, so it needs choices.", "Add some, or use auto."
@@ -85,7 +83,7 @@ def usual_model(ws: Workspace, map_name: str | None = None, *, any_on_disk: bool
     """The settings' model, else the named map's, else the one last asked, else the best run's."""
     if ws.settings.model:
         return ws.settings.model
-    last = quick_reads.last_model(ws.settings.db)
+    last = turns.last_model(ws.settings.db)
     found = models.find(ws.settings, last) if last else None
     last = last if found and found.on_disk else None
     if last and not map_name:

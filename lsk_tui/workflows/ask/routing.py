@@ -14,9 +14,9 @@ from lsk_tui.languages.registry import name_of
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
 from lsk_tui.store import maps as stored_maps
 from lsk_tui.text import plural
+from lsk_tui.workflows.ask.conditions import unreadable, unrouted
 from lsk_tui.workflows.ask.query import Query, usual_model
 from lsk_tui.workflows.ask.turns import Decision
-from lsk_tui.workflows.ask.unrouted import unreadable, unrouted
 from lsk_tui.workflows.ask.wordings import Versions
 from lsk_tui.workflows.embed import embed_one
 from lsk_tui.workflows.results.maps import load_map, open_map

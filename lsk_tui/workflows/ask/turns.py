@@ -1,17 +1,13 @@
 """An asked question with its replies, as shown and as kept in the history."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict
 
 from lsk_tui.conditions import Conditions
 from lsk_tui.records import Neighbour
-from lsk_tui.store import quick_reads
+from lsk_tui.store import turns
 from lsk_tui.workflows.workspace import Workspace
-
-if TYPE_CHECKING:  # the store is loaded after the reply, where that is possible
-    from lsk_tui.store.tables import TurnRow
 
 UNSURE = 0.6
 
@@ -140,30 +136,13 @@ def _agree(first: TurnReply, second: TurnReply) -> bool:
 
 
 def save(ws: Workspace, turn: Turn) -> None:
-    """Add a turn to the history."""
-    values = turn.model_dump(mode="json")
-    columns = {
-        name: values.pop(name) for name in ("conversation", "model", "question", "choices", "created_at")
-    }
-    if not quick_reads.add_turn(ws.settings.db, columns | {"result": values}):
-        from lsk_tui.store import turns
-        from lsk_tui.store.tables import TurnRow
-
-        turns.add(ws.store, TurnRow(**columns, result=values))
+    turns.add(ws.settings.db, lambda: ws.store, turn.model_dump(mode="json"))
 
 
 def conversation(ws: Workspace, name: str) -> list[Turn]:
-    from lsk_tui.store import turns
-
-    return [_turn(row) for row in turns.of_conversation(ws.store, name)]
+    return [Turn.model_validate(it) for it in reversed(turns.recent(ws.store, conversation=name))]
 
 
 def history(ws: Workspace, limit: int = 200) -> list[Turn]:
-    """Newest first."""
-    from lsk_tui.store import turns
-
-    return [_turn(row) for row in turns.recent(ws.store, limit)]
-
-
-def _turn(row: "TurnRow") -> Turn:
-    return Turn.model_validate(row.model_dump(exclude={"id", "result"}) | row.result)
+    """The latest turns, newest first."""
+    return [Turn.model_validate(it) for it in turns.recent(ws.store, limit)]

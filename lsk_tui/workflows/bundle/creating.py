@@ -28,11 +28,11 @@ from lsk_tui.text import plural
 from lsk_tui.translation.translator import choice_for
 from lsk_tui.workflows.bundle import archive, wheels
 from lsk_tui.workflows.bundle.archive import MODELS, ItemSource, Manifest, files_under, leads_outside
-from lsk_tui.workflows.bundle.building import WheelSpec
+from lsk_tui.workflows.bundle.wheels import WheelSpec
 from lsk_tui.workflows.coverage import coverage
-from lsk_tui.workflows.data import pulling
-from lsk_tui.workflows.data.demo import require_dataset
-from lsk_tui.workflows.grid.grid_file import load_grid
+from lsk_tui.workflows.data import importing
+from lsk_tui.workflows.data.stored import require_dataset
+from lsk_tui.workflows.grid import load_grid
 from lsk_tui.workflows.readiness import Readiness, check_embedder, check_model, pull_command
 from lsk_tui.workflows.results import maps
 from lsk_tui.workflows.spec import languages_for
@@ -142,8 +142,8 @@ def _completed(ws: Workspace, spec: BundleSpec) -> BundleSpec:
 
 
 def _dataset(ws: Workspace, name: str, fetch: bool) -> Job[DatasetRow]:
-    if fetch and name in pulling.NAMES and questions.find(ws.store, name) is None:
-        return (yield from pulling.pull_dataset(ws, name)).dataset
+    if fetch and name in importing.NAMES and questions.find(ws.store, name) is None:
+        return (yield from importing.pull_dataset(ws, name)).dataset
     return require_dataset(ws, name)
 
 

@@ -1,47 +1,208 @@
-"""The wheels that install this `lsk`, with its dependencies at the versions installed here."""
+"""The wheels that install this `lsk`. pip makes them, with the user's own indexes and certificates.
+
+llama-cpp-python is built anew for the other machine, since the installed one was compiled for this processor.
+"""
 
 import base64
 import csv
 import hashlib
 import io
 import json
+import os
 import platform
 import re
+import subprocess
 import sys
+import sysconfig
+import tempfile
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
+import psutil
 from packaging.requirements import Requirement
 from packaging.tags import sys_tags
-from packaging.utils import canonicalize_name, parse_wheel_filename
+from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
 from packaging.version import Version
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Note
+from lsk_tui.events import TICK_SECONDS, Job, Note, Tick
+from lsk_tui.records import digest
 from lsk_tui.settings import Settings
 from lsk_tui.text import plural
-from lsk_tui.workflows.bundle import building
 from lsk_tui.workflows.bundle.archive import ItemSource, Program
-from lsk_tui.workflows.bundle.building import make_wheels
 
 DISTRIBUTION = "lsk-tui"
 INSTALLATION_RECORDS = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
+NAME = "llama-cpp-python"
+DEFAULT_CUDA = "86"  # the A40's architecture
+# Without OpenMP, ggml uses threads of its own and the far machine needs no libgomp.
+PORTABLE = ("-DGGML_NATIVE=OFF", "-DGGML_OPENMP=OFF", "-DLLAVA_BUILD=OFF")
+# ggml's defaults once GGML_NATIVE is off, with their names in /proc/cpuinfo. They are spelled out
+# because SOURCE_DATE_EPOCH in the environment would turn them all off.
+X86 = {"SSE42": "sse4_2", "AVX": "avx", "AVX2": "avx2", "BMI2": "bmi2", "FMA": "fma", "F16C": "f16c"}
+LOCAL_TUNING = ("CFLAGS", "CXXFLAGS", "CUDAFLAGS", "SKBUILD_CMAKE_ARGS", "SKBUILD_CMAKE_DEFINE")
+BACKENDS = {"cuda": "CUDA", "hip": "ROCm", "metal": "Metal", "vulkan": "Vulkan", "sycl": "SYCL"}
+SHOWN_LINES, SHOWN_ERRORS = 12, 4
+BUILD_ERROR = re.compile(r"\S: (?:fatal )?error\b|undefined reference|nvcc fatal")
 
 
-def collect(settings: Settings, build: building.WheelSpec, into: Path) -> Job[tuple[ItemSource, Program]]:
+@dataclass(frozen=True)
+class WheelSpec:
+    """Which wheel is wanted: the user's own, else one for these CUDA architectures, else one for CPUs."""
+
+    given: Path | None = None
+    cuda: str | None = None
+
+
+@dataclass(frozen=True)
+class LlamaWheel:
+    """A wheel and what it runs on. `cpu_flags` is None for one that the user gave."""
+
+    path: Path
+    gpu: str
+    cpu_flags: tuple[str, ...] | None
+    glibc: tuple[int, ...]
+
+
+def obtain(settings: Settings, build: WheelSpec) -> Job[LlamaWheel]:
+    if build.given:
+        _check_given(build.given)
+        return _inspect(build.given, None, "")
+    architectures = _architectures(build.cuda) if build.cuda else []
+    x86 = X86 if platform.machine().lower() in ("x86_64", "amd64") and sys.platform != "darwin" else {}
+    flags = [*PORTABLE, *(f"-DGGML_{name}=ON" for name in x86)]
+    if architectures:
+        flags += [
+            "-DGGML_CUDA=ON",
+            "-DGGML_CUDA_NCCL=OFF",
+            f"-DCMAKE_CUDA_ARCHITECTURES={';'.join(architectures)}",
+        ]
+    requirement = f"{NAME}=={metadata.version(NAME)}"
+    recipe = digest(requirement, flags, sysconfig.get_platform())[:8]
+    folder = settings.models / "wheels" / f"llama-{'cuda' if architectures else 'cpu'}-{recipe}"
+    wheel = next(folder.glob("*.whl"), None)
+    if wheel is None:
+        settings.require_online(f"Building {NAME}", "Give a wheel of your own with --llama-wheel.")
+        takes = "up to an hour on two cores" if architectures else "minutes"
+        yield Note(f"Compiling {NAME} for the other machine. This takes {takes}, once: {folder} keeps it.")
+        environment = {name: value for name, value in os.environ.items() if name not in LOCAL_TUNING}
+        tools = "a C++ compiler" + " and the CUDA toolkit, with cuBLAS and nvml.h" * bool(architectures)
+        # pip's cache does not know CMAKE_ARGS, and would hand back the build for this processor.
+        (wheel,) = yield from make_wheels(
+            ["--no-cache-dir", "--no-binary", NAME, requirement],
+            folder,
+            LskError(f"Cannot build {NAME}.", f"It needs {tools}. Or give a wheel with --llama-wheel."),
+            environment | {"CMAKE_ARGS": " ".join(flags)},
+        )
+    return _inspect(wheel, tuple(x86.values()), ", ".join(f"sm_{number}" for number in architectures))
+
+
+def _architectures(text: str) -> list[str]:
+    numbers = [part.removeprefix("sm_").replace(".", "") for part in re.split(r"[,;\s]+", text.strip())]
+    if not all(re.fullmatch("[0-9]{2,3}[af]?", number) for number in numbers):
+        raise LskError(f"`{text}` is not a list of CUDA architectures.", "Write it like 86, or 80,86,90.")
+    return sorted(set(numbers))
+
+
+def _check_given(wheel: Path) -> None:
+    wanted = metadata.version(NAME)
+    remedy = f"Give a .whl file of {NAME} {wanted}, under the name that it was built with."
+    if not wheel.is_file():
+        raise LskError(f"There is no file {wheel}.", remedy)
+    try:
+        name, version, _, tags = parse_wheel_filename(wheel.name)
+    except InvalidWheelFilename as error:
+        raise LskError(f"{wheel.name} is not the name of a wheel.", remedy) from error
+    if (name, version.public) != (NAME, wanted.partition("+")[0]):
+        raise LskError(f"{wheel.name} holds {name} {version}.", remedy)
+    if tags.isdisjoint(sys_tags()):
+        raise LskError(
+            f"{wheel.name} is for another Python or platform than the other wheels, which are for this one.",
+            "Make the bundle on a machine like the one that it is for.",
+        )
+
+
+def _inspect(wheel: Path, cpu_flags: tuple[str, ...] | None, architectures: str) -> LlamaWheel:
+    """What a wheel needs, read from its libraries: a `linux_x86_64` tag does not tell."""
+    backends, glibc, runtimes = set(), {(0, 0)}, set()
+    try:
+        with zipfile.ZipFile(wheel) as archive:
+            for name in archive.namelist():
+                if library := re.fullmatch(r"llama_cpp/lib/(?:lib)?([\w-]+)\.(?:so|dylib|dll)", name):
+                    backends.add(BACKENDS.get(library[1].removeprefix("ggml-")))
+                    code = archive.read(name)
+                    glibc |= {(int(a), int(b)) for a, b in re.findall(rb"GLIBC_(\d+)\.(\d+)", code)}
+                    runtimes |= set(re.findall(rb"lib(?:cudart|cublas|nccl|gomp)\.so\.\d+", code))
+    except zipfile.BadZipFile as error:
+        raise LskError(f"{wheel} is damaged ({error}).", "Delete it, and build or copy it again.") from error
+    gpu = " and ".join(sorted(filter(None, backends))) or "none (CPU only)"
+    gpu += f" for {architectures}" if architectures else ""
+    gpu += f"; needs {b', '.join(sorted(runtimes)).decode()}" if runtimes else ""
+    return LlamaWheel(wheel, gpu, cpu_flags, max(glibc))
+
+
+def make_wheels(
+    arguments: Sequence[str], into: Path, failure: LskError, environment: Mapping[str, str] | None = None
+) -> Job[list[Path]]:
+    """`pip wheel` for exactly what is named. Each wheel appears in `into` whole or not at all."""
+    into.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=into) as scratch, tempfile.TemporaryFile() as log:
+        options = ["--no-deps", "--no-input", "--disable-pip-version-check", "--wheel-dir", scratch]
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "pip", "wheel", *options, *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+            env=environment or os.environ,
+        )
+        try:
+            while process.poll() is None:
+                with suppress(subprocess.TimeoutExpired):
+                    process.wait(TICK_SECONDS)
+                yield Tick()
+        finally:
+            _stop(process)
+        if process.returncode:
+            log.seek(0)
+            said = "".join(f"  {line[:300]}\n" for line in _telling(log.read().decode(errors="replace")))
+            raise LskError(f"{failure.cause} pip said:\n{said}", failure.remedy)
+        return [wheel.replace(into / wheel.name) for wheel in sorted(Path(scratch).glob("*.whl"))]
+
+
+def _telling(log: str) -> list[str]:
+    """The compiler's first errors, which other jobs' output buries; without any, the last lines."""
+    lines = log.strip().splitlines()
+    found = [line.strip() for line in lines if BUILD_ERROR.search(line)]
+    # A path into pip's scratch folder would fill the line.
+    return [re.sub(r"^/\S*/", "", line) for line in found[:SHOWN_ERRORS]] or lines[-SHOWN_LINES:]
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """Kill pip with its compilers, which would otherwise run on."""
+    if process.poll() is None:
+        pip = psutil.Process(process.pid)
+        for member in (pip, *pip.children(recursive=True)):
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
+        process.wait()
+
+
+def collect(settings: Settings, build: WheelSpec, into: Path) -> Job[tuple[ItemSource, Program]]:
     """The wheels, their install script, and what they run on. pip is among them: many Pythons have none."""
     if not any(metadata.distributions(name="pip")):
         raise LskError("Collecting wheels needs pip.", f"Add it with `{sys.executable} -m ensurepip`.")
-    llama = yield from building.obtain(settings, build)
+    llama = yield from obtain(settings, build)
     ours = metadata.distribution(DISTRIBUTION)
     own = yield from own_wheel(settings, ours, into)
     (built,) = metadata.distributions(name=DISTRIBUTION, path=[str(own)])
     pins = installed_versions([*(built.requires or []), "pip"])
-    del pins[building.NAME]
+    del pins[NAME]
     wheels = [own, llama.path, *(yield from fetch(settings, pins))]
     glibc = max(llama.glibc, *map(_least_glibc, wheels))
     program = Program(

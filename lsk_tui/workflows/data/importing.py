@@ -1,24 +1,28 @@
-"""Importing questions. Everything is read and checked first, and then stored in one transaction."""
+"""Importing questions, from files or from their publishers. All is checked first, then stored at once."""
 
+import zipfile
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lsk_tui.assets import files
+from lsk_tui.assets.files import download
 from lsk_tui.datasets import culture_atlas, merging, splits
 from lsk_tui.datasets.entries import Findings, RawQuestion, entries_of
 from lsk_tui.datasets.files import read_files
 from lsk_tui.datasets.keys import STYLES as KEY_STYLES
 from lsk_tui.datasets.keys import place_keys
 from lsk_tui.datasets.merging import Additions, merge
-from lsk_tui.datasets.published import FORMATS
+from lsk_tui.datasets.published import BLEND_LANGUAGES, FORMATS
 from lsk_tui.datasets.recognising import ImportOptions, StoredDataset
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Tick
 from lsk_tui.languages import registry
 from lsk_tui.languages.codes import require_code
 from lsk_tui.records import ENGLISH, Question
+from lsk_tui.settings import Settings
 from lsk_tui.store import questions as question_store
 from lsk_tui.store.tables import DatasetRow
 from lsk_tui.text import one_line, plural
@@ -28,6 +32,36 @@ __all__ = ["FORMATS", "KEY_STYLES", "ImportOptions", "ImportSummary", "import_fi
 
 DEFAULTS = ImportOptions()
 MAX_NAME_CHARACTERS = 100
+SOCIAL_IQA_URL = "https://storage.googleapis.com/ai2-mosaic/public/socialiqa/socialiqa-train-dev.zip"
+SOCIAL_IQA_SHA256 = "ee073914a0fc33265cfbcfc50ec20df9b2e07809c3f420f599138d1f394ef5c3"
+SOCIAL_IQA_FILES = ("train.jsonl", "train-labels.lst", "dev.jsonl", "dev-labels.lst")
+# Those of Global-MMLU-Lite's languages that are among the paper's 16.
+GLOBAL_MMLU_LANGUAGES = ("en", "ar", "bn", "de", "es", "fr", "hi", "it", "ja", "ko", "pt", "zh")
+MGSM_LANGUAGES = ("en", "bn", "de", "es", "fr", "ja", "ru", "sw", "te", "th", "zh")
+BLEND, GLOBAL_MMLU, MGSM = "uilab/BLEnD", "CohereLabs/Global-MMLU-Lite", "juletxara/mgsm"
+# Their publishers go on changing them, and results compare only if everyone gets the same questions.
+REVISIONS = {
+    BLEND: "8fe567c470780a8ffb1254601fb0988d9d898513",
+    GLOBAL_MMLU: "36c2fd756f19ccf13a9a96c8e53ccecc02192b8b",
+    MGSM: "f52417ca77bd71e9888ddc29f92587660725d2b4",
+}
+ON_THE_HUB = {
+    "blend": (BLEND, ["data/mc_questions_hf/mc_questions_file_v1.1.json"]),
+    "blend-short": (
+        BLEND,
+        [
+            name
+            for region in BLEND_LANGUAGES
+            for name in (f"data/annotations_hf/{region}_data.json", f"data/questions/{region}_questions.csv")
+        ],
+    ),
+    "global-mmlu": (
+        GLOBAL_MMLU,
+        [f"{language}/test-00000-of-00001.parquet" for language in GLOBAL_MMLU_LANGUAGES],
+    ),
+    "mgsm": (MGSM, [f"mgsm_{language}.tsv" for language in MGSM_LANGUAGES]),
+}
+NAMES = ("blend", "blend-short", "social-iqa", "global-mmlu", "mgsm")
 
 
 @dataclass(frozen=True)
@@ -152,7 +186,7 @@ def _store(
     yield Tick()
     expected = len(stored), sum(len(question.translations) for question in stored.values())
     dataset = question_store.add(ws.store, target, new, additions.translations, expected=expected)
-    total, test = len(stored) + len(new), question_store.held_out(ws.store, dataset.id)
+    total, test = len(stored) + len(new), question_store.count(ws.store, dataset.id, split="test")
     if additions.repeated:
         findings.note(f"{plural(additions.repeated, 'row')} repeated another, and counted once.")
     findings.warn_of_skipped()
@@ -191,3 +225,41 @@ def _nothing_to_import(entries: Sequence[RawQuestion], has_questions: bool, find
             "Import the English file with them, or before them under the same --name.",
         )
     return findings.nothing_to_import("There is no question or translation to import.")
+
+
+def pull_dataset(ws: Workspace, name: str) -> Job[ImportSummary]:
+    """Import a dataset under its own name. Its files stay among the assets, and are not fetched again."""
+    if name not in NAMES:
+        raise LskError(f"There is no dataset `{name}` to fetch.", f"Choose from {', '.join(NAMES)}.")
+    folder = ws.settings.models / "datasets" / name
+    if name in ON_THE_HUB:
+        paths = yield from _from_hub(ws.settings, *ON_THE_HUB[name], folder)
+    else:
+        paths = yield from _social_iqa(ws.settings, folder)
+    # Users cannot correct a publisher's rows, so bad ones are left out and reported.
+    options = ImportOptions(format="short" if name == "mgsm" else name, skip_bad=True)
+    return (yield from import_files(ws, name, paths, options))
+
+
+def _from_hub(settings: Settings, repo: str, filenames: Sequence[str], folder: Path) -> Job[list[Path]]:
+    """Fetch the files that are missing. Each revision has its own folder, so that two are never mixed."""
+    revision = REVISIONS[repo]
+    folder /= revision[:12]
+    for filename in filenames:
+        if not (folder / filename).is_file():
+            yield from files.fetch(settings, repo, filename, folder, repo_type="dataset", revision=revision)
+    return [folder / filename for filename in filenames]
+
+
+def _social_iqa(settings: Settings, folder: Path) -> Job[list[Path]]:
+    path = folder / "socialiqa-train-dev.zip"
+    if not path.is_file():
+        settings.require_online("Fetching Social IQa", files.AIR_GAP_REMEDY)
+        yield from download(SOCIAL_IQA_URL, path, task="Downloading Social IQa", sha256=SOCIAL_IQA_SHA256)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            for filename in SOCIAL_IQA_FILES:
+                (folder / filename).write_bytes(archive.read(f"{path.stem}/{filename}"))
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise LskError(f"{path} is not Social IQa's archive.", "Delete it, and pull again.") from error
+    return [folder / filename for filename in SOCIAL_IQA_FILES]

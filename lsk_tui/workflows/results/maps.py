@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,12 +17,11 @@ from lsk_tui.analysis.routing.results import Clustering, ReportOptions
 from lsk_tui.assets import embedders
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note, relay
+from lsk_tui.events import Job, Note, in_thread
 from lsk_tui.records import LETTERS, digest
 from lsk_tui.store import maps, matrix, runs, traces
 from lsk_tui.store.matrix import AskedQuestion
 from lsk_tui.store.tables import MapRow, RunRow
-from lsk_tui.workflows.records import MapRecord, map_record
 from lsk_tui.workflows.results.selection import find_map
 from lsk_tui.workflows.workspace import Workspace
 
@@ -31,6 +30,20 @@ SUFFIX = ".lskmap"
 
 class NoTrainingQuestionsError(LskError):
     """A run so small that all of its questions are held out. It has a report, but no map."""
+
+
+@dataclass(frozen=True)
+class MapRecord:
+    """A stored map. `run_id` is None for an imported one, and `questions` counts training questions."""
+
+    name: str
+    run_id: int | None
+    dataset: str
+    model: str
+    model_id: str
+    embedder: str
+    questions: int
+    created_at: str
 
 
 def build_map(
@@ -71,12 +84,12 @@ def build_map(
     origin = Origin(*source, clustering, count, len(questions), conditions, run.source_language, run.short)
     marks = frozenset(mark for question in questions for mark in _fingerprints(dataset, question))
 
-    def fit(_report: Callable[[Event], None]) -> LanguageMap:
+    def fit() -> LanguageMap:
         training = Training(loaded.matrix.take(~loaded.matrix.test))
         made = training.language_map(name, origin, training.clusters(clustering, count), marks)
         return replace(made, calibration=_calibration(ws, run, questions))
 
-    fitted = yield from relay(fit)
+    fitted = yield from in_thread(fit)
     return maps.save(ws.store, _row(fitted, stamp, run.id))
 
 
@@ -147,7 +160,7 @@ def import_map(ws: Workspace, source: Path | LanguageMap, name: str | None = Non
 
 
 def list_maps(ws: Workspace) -> list[MapRecord]:
-    return [map_record(row) for row in maps.listed(ws.store)]
+    return [MapRecord(**row.model_dump(exclude={"id", "stamp", "data"})) for row in maps.listed(ws.store)]
 
 
 def delete_map(ws: Workspace, name: str) -> None:

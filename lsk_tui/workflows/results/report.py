@@ -21,13 +21,12 @@ from lsk_tui.analysis.routing.study import Study, usual_folds
 from lsk_tui.analysis.routing.verdict import judge
 from lsk_tui.datasets.splits import side
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note, Progress, relay, rewritten
+from lsk_tui.events import Event, Job, Note, Progress, Tick, relay, rewritten
 from lsk_tui.languages.countries import find_place, language_for
 from lsk_tui.store import answers, notes, runs
 from lsk_tui.store.tables import RunRow
-from lsk_tui.workflows.results.findings import findings_of
 from lsk_tui.workflows.results.maps import load_map, trained_on
-from lsk_tui.workflows.results.matrix import RunMatrix, embedded, load_matrix
+from lsk_tui.workflows.results.matrix import RunMatrix, embedded, findings_of, load_matrix
 from lsk_tui.workflows.results.paper import paper_differences
 from lsk_tui.workflows.results.selection import counterpart
 from lsk_tui.workflows.workspace import Workspace
@@ -150,12 +149,17 @@ def compare(
     reports = []
     datasets: dict[str, dict[int, dict[str, Answers]]] = defaultdict(dict)
     for done, run in enumerate(sorted(chosen, key=lambda run: run.dataset_id)):
-        found = yield from _report_among(ws, run, options, Progress(RUNS_TASK, done, len(chosen), "runs"))
+        yield Progress(RUNS_TASK, done, len(chosen), "runs")
+        found = yield from rewritten(build_report(ws, run, options), _without_steps)
         reports.append(found)
         datasets[found.dataset][run.id] = by_language(_load(ws, run).loaded.matrix)
     yield Progress(RUNS_TASK, len(chosen), len(chosen), "runs")
     tables = {name: model_table(answered) for name, answered in datasets.items()}
     return replace(side_by_side(reports, absent), tables=tables)
+
+
+def _without_steps(event: Event) -> Event:
+    return Tick() if isinstance(event, Progress) and event.task == TASK else event
 
 
 def _folds(run: RunRow, loaded: RunMatrix, options: ReportOptions) -> int | None:
@@ -251,11 +255,3 @@ def _router(study: Study) -> str:
 def _transfer(foreign: LanguageMap, study: Study) -> Transfer:
     outside = sum(int(np.sum(~trial.covered)) for trial in study.trials)
     return Transfer(foreign.name, foreign.origin.dataset, foreign.origin.model, study.barred, outside)
-
-
-def _report_among(ws: Workspace, run: RunRow, options: ReportOptions, progress: Progress) -> Job[Report]:
-    """`build_report`, with the progress of the whole in place of its own."""
-    return rewritten(
-        build_report(ws, run, options),
-        lambda event: progress if isinstance(event, Progress) and event.task == TASK else event,
-    )

@@ -12,9 +12,9 @@ from lsk_tui.store import answers, maps, questions, runs
 from lsk_tui.store.matrix import has_replies
 from lsk_tui.store.tables import MapRow, RunRow
 from lsk_tui.text import plural
-from lsk_tui.workflows.data.demo import require_dataset
+from lsk_tui.workflows.data.stored import require_dataset
 from lsk_tui.workflows.engines import model_hash, model_name
-from lsk_tui.workflows.grading.short_answers import is_outdated
+from lsk_tui.workflows.grading import is_outdated
 from lsk_tui.workflows.spec import RunSpec, languages_for, spec_of
 from lsk_tui.workflows.workspace import Workspace
 

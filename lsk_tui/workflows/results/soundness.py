@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from lsk_tui.inference.layout import HIDDEN
+from lsk_tui.inference.prompting import HIDDEN
 from lsk_tui.languages import registry
 from lsk_tui.languages.parsing.lines import split_answer
 from lsk_tui.languages.registry import Language

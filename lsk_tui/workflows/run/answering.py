@@ -8,21 +8,30 @@ from dataclasses import dataclass
 from lsk_tui.assets import embedders, models
 from lsk_tui.conditions import RunProgress, Sample
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note
-from lsk_tui.store import runs
+from lsk_tui.events import Event, Job, Note, Progress
+from lsk_tui.inference.prompting import reply_key
+from lsk_tui.inference.requests import NO_REPLY, Engine, Message, Request, drive
+from lsk_tui.languages.parsing.answers import parse_language_pick
+from lsk_tui.languages.prompts import selection_message
+from lsk_tui.records import Wording
+from lsk_tui.store import answers, questions, runs
+from lsk_tui.store.answers import Reply
+from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import RunRow
+from lsk_tui.workflows import grading
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.engines import open_engine
-from lsk_tui.workflows.grading import short_answers
-from lsk_tui.workflows.grading.second_opinion import second_opinion
-from lsk_tui.workflows.readiness import prepare_run
+from lsk_tui.workflows.grading import reply_of
+from lsk_tui.workflows.judge import second_opinion
+from lsk_tui.workflows.readiness import check_run
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.filling import Filling, StopRequestedError
-from lsk_tui.workflows.run.picks import pick_languages
 from lsk_tui.workflows.run.pilot import intended_run
 from lsk_tui.workflows.spec import RunSpec, prompter_for
 from lsk_tui.workflows.translate.wordings import translate
 from lsk_tui.workflows.workspace import Workspace
+
+PICK_BUDGET = 24
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,7 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
     """
     if spec.adaptive:
         spec = spec.but(embedder=embedder_for(ws, spec, embedder))
-    work, _ = yield from prepare_run(ws, spec)
+    work, _ = yield from check_run(ws, spec, fetch=True)
     _, ids, plan = work
     plan.require()  # a model or an embedder that is missing is fetched instead
     if not spec.servers:
@@ -61,8 +70,8 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
         run = runs.get_or_create(ws.store, wanted)
         with runs.claim(ws.store, run.id), _status_kept(ws, run, wanted, plan.coverage, ids):
             yield Started(run)
-            if short_answers.is_outdated(ws, run):  # lest one run have two graders
-                yield Note((yield from short_answers.regrade(ws, run)))
+            if grading.is_outdated(ws, run):  # lest one run have two graders
+                yield Note((yield from grading.regrade(ws, run)))
             filling = Filling(ws, run, asker, plan, deadline)
             if spec.adaptive:
                 from lsk_tui.workflows.run.adaptive import fill_adaptively  # loads SciPy
@@ -102,3 +111,32 @@ def _status_kept(
     finally:
         with suppress(LskError):  # on a full disk, the first error is the one to show
             runs.change(ws.store, run.id, status=status, message=message)
+
+
+def pick_languages(ws: Workspace, run: RunRow, engine: Engine, question_ids: Sequence[int]) -> Job[None]:
+    """Ask the model which language it would answer in: the paper's `llm-selected` baseline."""
+    picked = answers.picks(ws.store, run.id)
+    lacking = [question_id for question_id in question_ids if question_id not in picked]
+    instruction = selection_message(Wording(""), run.languages)
+    done = len(question_ids) - len(lacking)
+
+    def keep(question_id: int, reply: Reply) -> Progress:
+        nonlocal done
+        if reply.finish not in NO_REPLY or run.source != "server":  # otherwise it is asked again next time
+            answers.add_pick(
+                ws.store, run.id, question_id, parse_language_pick(reply.text, run.languages), reply
+            )
+        done += 1
+        return Progress("Asking for a language", done, len(question_ids), "questions")
+
+    def requests() -> Iterator[Request | Event]:
+        for block in chunks(lacking):
+            for question in questions.by_ids(ws.store, block):
+                message = selection_message(question.wording, run.languages)
+                request = Request(question.id, (Message("user", message),), PICK_BUDGET, shared=instruction)
+                if known := answers.replies(ws.store, [reply_key(engine, request)]):
+                    yield keep(question.id, *known.values())
+                else:
+                    yield request
+
+    yield from drive(engine, requests(), lambda asked, it: keep(asked.id, reply_of(engine, asked, it)))

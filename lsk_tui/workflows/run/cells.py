@@ -1,21 +1,23 @@
 """The cells that a run still lacks, how each is asked, and what a reply makes of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from lsk_tui.conditions import Conditions, Scoring
 from lsk_tui.events import Job, Tick
-from lsk_tui.inference.layout import layout_for
-from lsk_tui.inference.prompting import Prompter, read, stated_in
+from lsk_tui.inference.prompting import HIDDEN, Prompter, layout_for, read, stated_in
 from lsk_tui.inference.requests import NO_REPLY, Request
+from lsk_tui.languages.listing import refers_to_choices
 from lsk_tui.records import Wording
-from lsk_tui.store import answers, questions, translations
+from lsk_tui.store import answers, questions, runs, translations
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import QuestionRow, RunRow, WordingRow
 from lsk_tui.workflows.coverage import Coverage
-from lsk_tui.workflows.grading.replies import graded
-from lsk_tui.workflows.grading.short_answers import matched, stored_keys
+from lsk_tui.workflows.grading import graded, matched, stored_keys
+from lsk_tui.workflows.spec import spec_of
+from lsk_tui.workflows.translate.translators import translate_wordings
 from lsk_tui.workflows.workspace import Workspace
 
 BLOCK = 64
@@ -103,10 +105,68 @@ def pending(ws: Workspace, run: RunRow, meant: Coverage, question_ids: Sequence[
 
 def survey(ws: Workspace, run: RunRow, meant: Coverage, question_ids: Sequence[int]) -> Job[dict[int, int]]:
     """How many cells each incomplete question lacks, in the order given."""
-    if not answers.any_stored(ws.store, run.id):
+    if not runs.size(ws.store, run.id)[0]:
         return {it: len(meant.of(it)) for it in question_ids}
     lacking: dict[int, int] = {}
     for block in chunks(question_ids, 8 * BLOCK):
         lacking |= {row[0].question.id: len(row) for row in pending(ws, run, meant, block)}
         yield Tick()
     return lacking
+
+
+def layout_in(run: RunRow, cell: OpenCell) -> str | None:
+    """A cell's layout in a run. The noise control moves every listed choice up by one place."""
+    how, control, question = run.conditions, run.sample.control, cell.question
+    layout = cell.layout(how.scoring, how.order_seed)
+    if not control or control.kind != "noise" or layout == HIDDEN or not question.choices:
+        return layout
+    if refers_to_choices(question.wording, control.source):
+        return layout
+    order = layout or question.wording.letters
+    return order[1:] + order[0]
+
+
+def as_asked(ws: Workspace, run: RunRow, rows: list[list[OpenCell]]) -> Job[list[list[OpenCell]]]:
+    """A control's cell keeps the id of its translation, so that a correction reopens it as in any run."""
+    control = run.sample.control
+    if control and control.kind == "understanding":
+        return [[_with_source(run, cell) for cell in row] for row in rows]
+    if control and control.kind == "names":
+        return [[_with_source_names(run, cell) for cell in row] for row in rows]
+    if control and control.kind == "translation":
+        wordings = [cell.wording for row in rows for cell in row if cell.wording]
+        job = translate_wordings(ws, wordings, run.languages[0], control.source, spec_of(run).translator)
+        back = dict(zip(wordings, (yield from job), strict=True))
+        return [
+            [_reworded(it, back[w].wording, back[w].usable) if (w := it.wording) else it for it in row]
+            for row in rows
+        ]
+    return rows
+
+
+def _with_source(run: RunRow, cell: OpenCell) -> OpenCell:
+    """Choices that are scored by their text stay as they are, since the model is not shown them."""
+    if (own := cell.wording) is None:
+        return cell
+    source, choices = cell.question.wording, own.choices
+    if layout_in(run, cell) != HIDDEN:
+        pairs = zip(own.choices, source.choices, strict=True)
+        choices = tuple(first if first == second else f"{first} ({second})" for first, second in pairs)
+    return _reworded(cell, Wording(f"{own.question}\n({source.question})", choices, own.accepted), True)
+
+
+def _with_source_names(run: RunRow, cell: OpenCell) -> OpenCell:
+    """The translated question, with the source language's choices wherever they are scored by their text."""
+    if cell.wording is None or layout_in(run, cell) != HIDDEN:
+        return cell
+    return _reworded(cell, replace(cell.wording, choices=cell.question.wording.choices), True)
+
+
+def _reworded(cell: OpenCell, wording: Wording, usable: bool) -> OpenCell:
+    assert cell.translation
+    changes: dict[str, Any] = {
+        "question": wording.question,
+        "choices": list(wording.choices),
+        "usable": usable,
+    }
+    return replace(cell, translation=WordingRow(**cell.translation.model_dump() | changes))

@@ -8,18 +8,18 @@ from statistics import fmean
 
 from lsk_tui.conditions import Scoring
 from lsk_tui.events import Job, Note
-from lsk_tui.inference.layout import layout_for
-from lsk_tui.inference.prompting import Prompter
+from lsk_tui.inference.prompting import Prompter, layout_for
 from lsk_tui.inference.requests import Completion, Engine, Request, complete
 from lsk_tui.languages import registry
 from lsk_tui.store import answers, questions
 from lsk_tui.store.answers import Tally
 from lsk_tui.store.tables import QuestionRow, RunRow
-from lsk_tui.workflows.engines import open_engine, repays_widening
+from lsk_tui.workflows import engines
+from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.readiness import Work, check_model, check_run
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run import cells
-from lsk_tui.workflows.run.design import Design
+from lsk_tui.workflows.run.adaptive import Design
 from lsk_tui.workflows.run.pilot import possible_scorings, stored_run
 from lsk_tui.workflows.spec import RunSpec, prompter_for
 from lsk_tui.workflows.workspace import Workspace
@@ -90,7 +90,7 @@ def estimate(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[E
         so_far = answers.tallies(ws.store, run.id) if run else {}
         job = _seconds_each(asker, sample, work.dataset.language, scoring, counts, so_far)
         usual, most = yield from job
-    may_widen = repays_widening(meant.cells(ids)) and getattr(engine, "copy_untried", False)
+    may_widen = meant.cells(ids) >= engines.WORTH_WIDENING and getattr(engine, "copy_untried", False)
     return replace(
         result, seconds=usual * result.to_answer, most_seconds=most * result.to_answer, may_widen=may_widen
     )

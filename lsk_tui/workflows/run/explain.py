@@ -16,8 +16,7 @@ from lsk_tui.settings import validated
 from lsk_tui.store import matrix, questions, runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.coverage import Coverage
-from lsk_tui.workflows.data.demo import require_dataset
-from lsk_tui.workflows.data.sampling import sample_ids
+from lsk_tui.workflows.data.stored import require_dataset, sample_ids
 from lsk_tui.workflows.engines import model_name
 from lsk_tui.workflows.results import selection, soundness
 from lsk_tui.workflows.results.matrix import load_matrix

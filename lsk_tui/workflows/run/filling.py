@@ -17,9 +17,9 @@ from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.coverage import Coverage
-from lsk_tui.workflows.grading.replies import reply_of
+from lsk_tui.workflows.grading import reply_of
 from lsk_tui.workflows.results import soundness
-from lsk_tui.workflows.run import cells, controls
+from lsk_tui.workflows.run import cells
 from lsk_tui.workflows.run.cells import OpenCell
 from lsk_tui.workflows.translate.wordings import TranslationPlan, translate
 from lsk_tui.workflows.workspace import Workspace
@@ -130,7 +130,7 @@ class Filling:
             if self._deadline is not None:
                 yield from translate(self._ws, self._plan, block)
             rows = cells.pending(self._ws, self._run, self._plan.coverage, block)
-            for row in (yield from controls.as_asked(self._ws, self._run, rows)):
+            for row in (yield from cells.as_asked(self._ws, self._run, rows)):
                 if self._out_of_time():
                     return
                 del self._lacking[row[0].question.id]
@@ -140,7 +140,7 @@ class Filling:
         keys: dict[str, str] = {}
         requests: dict[str, Request] = {}
         for cell in row:
-            layout = self._layouts[cell.place] = controls.layout_in(self._run, cell)
+            layout = self._layouts[cell.place] = cells.layout_in(self._run, cell)
             if cell.wording:
                 request = cell.request(self._asker, next(self._numbers), layout)
                 keys[cell.language] = key = reply_key(self._asker.engine, request)

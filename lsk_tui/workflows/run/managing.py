@@ -1,14 +1,61 @@
 """Watching, pausing and deleting runs, whichever process works on them."""
 
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, Literal, cast
 
-from lsk_tui.store import answers, runs, traces
+from lsk_tui.conditions import RunFields
+from lsk_tui.store import answers, erasing, runs, traces
 from lsk_tui.store.answers import Tally
 from lsk_tui.store.tables import RunRow
 from lsk_tui.store.traces import Trace
-from lsk_tui.workflows.records import RunRecord, Status
 from lsk_tui.workflows.workspace import Workspace
+
+Status = Literal["running", "stopping", "paused", "interrupted", "cancelled", "failed", "done"]
+FIRST_BATCH = 48  # answers
+
+
+@dataclass(frozen=True)
+class RunRecord(RunFields):
+    """How a run was made and how far it is. `planned` counts questions, and `generated` tokens."""
+
+    id: int
+    key: str
+    dataset_id: int
+    dataset: str
+    model: str
+    model_id: str
+    source: str
+    readout: str
+    reasoning: bool
+    protocol: str
+    languages: list[str]
+    translators: dict[str, str]
+    prompt_version: str
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    planned: int
+    answers: int
+    status: Status
+    message: str
+    seconds: float
+    generated: int
+    created_at: str
+    updated_at: str
+
+    @property
+    def total(self) -> int:
+        return max(self.answers, sum(self.cells.values()))
+
+    @property
+    def tokens_per_second(self) -> float | None:
+        return self.generated / self.seconds if self.generated and self.seconds else None
+
+    @property
+    def seconds_left(self) -> float | None:
+        """The time left. It is unknown until the first batch of replies is done, since they all end late."""
+        if not self.seconds or self.answers < min(FIRST_BATCH, self.total / 2) or self.status == "done":
+            return None
+        return (self.total - self.answers) * self.seconds / self.answers
 
 
 @dataclass(frozen=True)
@@ -47,7 +94,9 @@ def cancel(ws: Workspace, run_id: int) -> None:
 
 
 def delete(ws: Workspace, run_id: int) -> None:
-    runs.remove(ws.store, runs.get(ws.store, run_id).id)
+    """Erase a run, unless it is at work."""
+    with runs.claim(ws.store, (run := runs.get(ws.store, run_id)).id):
+        erasing.erase_run(ws.store, run)
 
 
 def _state(ws: Workspace, run: RunRow) -> Status:

@@ -10,16 +10,15 @@ from itertools import islice
 from lsk_tui.conditions import Conditions, PilotResult, Sample, Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress
-from lsk_tui.inference.layout import HIDDEN, keys_are_uneven, layout_for
-from lsk_tui.inference.prompting import Prompter, reply_key
+from lsk_tui.inference.prompting import HIDDEN, Prompter, keys_are_uneven, layout_for, reply_key
 from lsk_tui.inference.requests import Completion, Request, drive
 from lsk_tui.store import answers, questions, runs
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.coverage import Coverage
-from lsk_tui.workflows.data.sampling import sample_ids
-from lsk_tui.workflows.grading.replies import reply_of
+from lsk_tui.workflows.data.stored import sample_ids
+from lsk_tui.workflows.grading import reply_of
 from lsk_tui.workflows.readiness import Work
 from lsk_tui.workflows.run import cells
 from lsk_tui.workflows.run.cells import OpenCell

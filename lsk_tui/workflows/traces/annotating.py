@@ -51,7 +51,7 @@ def rename_tag(ws: Workspace, run_id: int, old: str, new: str) -> int:
     if len(names := parse_tags(new)) != 1:
         raise LskError(f"A tag is one word, and {new!r} is not.", "Join words with a hyphen.")
     if not (changed := notes.rename(ws.store, run_id, old.strip().lstrip("#").lower(), names[0])):
-        used = ", ".join(notes.tags(ws.store, run_id))
+        used = ", ".join(sorted(notes.counts(ws.store, run_id)))
         raise LskError(f"Nothing in this run has the tag {old!r}.", f"It has {used or 'no tags'}.")
     return changed
 

@@ -12,9 +12,9 @@ from lsk_tui.languages import registry
 from lsk_tui.languages.codes import find_code
 from lsk_tui.store import notes, questions, runs, traces
 from lsk_tui.store.database import chunks
-from lsk_tui.store.search import patterns as search_patterns
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.store.trace_filter import Outcome, QuestionSet, TraceFilter
+from lsk_tui.store.trace_filter import patterns as search_patterns
 from lsk_tui.store.traces import Trace
 from lsk_tui.text import plural
 from lsk_tui.workflows.workspace import Workspace
@@ -98,7 +98,7 @@ def facets(ws: Workspace, run: RunRow, against: int | None = None) -> dict[str, 
         "country": traces.labels(ws.store, run.dataset_id, "country"),
         "topic": traces.labels(ws.store, run.dataset_id, "topic"),
         "tag": sorted(
-            {tag for run_id in {run.id, against or run.id} for tag in notes.tags(ws.store, run_id)}
+            {tag for run_id in {run.id, against or run.id} for tag in notes.counts(ws.store, run_id)}
         ),
     }
 

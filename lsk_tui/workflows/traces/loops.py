@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lsk_tui.inference.stopping import loop_period
+from lsk_tui.inference.replying import loop_period
 
 STRIDE = 64  # characters between the places at which the rule for loops is tried
 WINDOW = 8000  # a repeated passage is seen if it fits in here twice

@@ -1,30 +1,29 @@
-"""Closer looks at traces: the clusters that they fall in, a translation into English, and a second try.
+"""Closer looks at traces: the clusters that they fall in, a translation into English, and a second try."""
 
-Each imports its workflow when it runs, so that merely listing traces loads none of them.
-"""
-
+import random
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import closing
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.records import ENGLISH, Wording, shown_letter
+from lsk_tui.inference.prompting import arranged, read
+from lsk_tui.inference.requests import complete
+from lsk_tui.languages.listing import refers_to_choices
+from lsk_tui.records import ENGLISH, LETTERS, Wording, shown_letter
 from lsk_tui.store import runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.store.trace_filter import QuestionSet
 from lsk_tui.store.traces import Trace
+from lsk_tui.workflows.engines import open_engine
+from lsk_tui.workflows.spec import prompter_for, spec_of
 from lsk_tui.workflows.traces.loops import folded
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from lsk_tui.analysis.routing.results import Clustering
     from lsk_tui.translation.pipeline import Translated
-    from lsk_tui.workflows.traces.reask import Reasked
-
-
-class NotShuffledError(LskError):
-    """Shuffling makes no sense for this trace, though it may for others of its run."""
 
 
 def clusters(
@@ -52,33 +51,6 @@ def in_english(ws: Workspace, traces: Sequence[Trace]) -> Job["dict[int, dict[st
     return found
 
 
-def shuffled(ws: Workspace, trace: Trace, attempt: int = 0) -> Job["Reasked"]:
-    """Ask again with every choice under another letter. The run is unchanged."""
-    from lsk_tui.inference.layout import arranged
-    from lsk_tui.languages.listing import refers_to_choices
-    from lsk_tui.workflows.traces.reask import reask
-
-    run = runs.get(ws.store, trace.answer.run_id)
-    if run.source == "imported":
-        raise LskError("These answers were recorded elsewhere, so their model cannot be asked again.")
-    if trace.answer.missing or trace.asked is None:
-        raise LskError("This question was never asked in this language, so it cannot be asked again.")
-    if trace.short:
-        raise NotShuffledError("A short question has no choices to shuffle.")
-    if trace.by_text:
-        raise NotShuffledError("The model saw no list of choices, so their order played no part.")
-    if refers_to_choices(trace.original, trace.source):
-        raise NotShuffledError(
-            "Its choices refer to each other's letters or places, so they keep their order."
-        )
-    shown, key = (
-        arranged(trace.asked, trace.answer.layout),
-        shown_letter(trace.question.answer, trace.answer.layout),
-    )
-    assert key
-    return (yield from reask(ws, run, trace.language, shown, key, f"{trace.question.key} {attempt}"))
-
-
 def foreign_parts(trace: Trace) -> dict[str, tuple[Wording, str]]:
     """The parts that are not in English, each with the language that it is really in."""
     found = {}
@@ -92,3 +64,64 @@ def foreign_parts(trace: Trace) -> dict[str, tuple[Wording, str]]:
     if trace.reasoning.strip() and language != ENGLISH:
         found["Reasoning"] = Wording(folded(trace.opener + trace.reasoning).strip()), language
     return found
+
+
+@dataclass(frozen=True)
+class Reasked:
+    """`letter` and `key` refer to the shuffled `wording`; `original` is the pick's letter in the run."""
+
+    wording: Wording
+    key: str
+    letter: str | None
+    original: str | None
+    probability: float | None
+    text: str
+
+    @property
+    def correct(self) -> bool:
+        return self.letter == self.key
+
+
+def shuffled_layout(letters: str, seed: str) -> str:
+    """An order in which no choice keeps its letter."""
+    generator = random.Random(seed)
+    while True:
+        layout = "".join(generator.sample(letters, len(letters)))
+        if all(new != old for new, old in zip(layout, letters, strict=True)):
+            return layout
+
+
+class NotShuffledError(LskError):
+    """Shuffling makes no sense for this trace, though it may for others of its run."""
+
+
+def shuffled(ws: Workspace, trace: Trace, attempt: int = 0) -> Job[Reasked]:
+    """Ask again with every choice under another letter. The reply is stored nowhere."""
+    run = runs.get(ws.store, trace.answer.run_id)
+    if run.source == "imported":
+        raise LskError("These answers were recorded elsewhere, so their model cannot be asked again.")
+    if trace.answer.missing or trace.asked is None:
+        raise LskError("This question was never asked in this language, so it cannot be asked again.")
+    if trace.short:
+        raise NotShuffledError("A short question has no choices to shuffle.")
+    if trace.by_text:
+        raise NotShuffledError("The model saw no list of choices, so their order played no part.")
+    if refers_to_choices(trace.original, trace.source):
+        raise NotShuffledError(
+            "Its choices refer to each other's letters or places, so they keep their order."
+        )
+    shown, language = arranged(trace.asked, trace.answer.layout), trace.language
+    key = shown_letter(trace.question.answer, trace.answer.layout) or ""
+    spec, layout = spec_of(run), shuffled_layout(shown.letters, f"{trace.question.key} {attempt}")
+    one_slot = ws.settings.engine.model_copy(update={"slots": 1})
+    with closing((yield from open_engine(ws, spec.model, spec.servers, one_slot))) as engine:
+        if run.model_id not in (engine.identity, engine.name):
+            raise LskError(f"{spec.model} is no longer the model that answered run {run.id}.")
+        request = (yield from prompter_for(engine, spec, run.languages)).request(0, language, shown, layout)
+        (reply,) = yield from complete(engine, [request])
+    if reply.finish == "too-long":
+        raise LskError("The question does not fit the model's context.")
+    reading = read(reply.text, reply.probabilities, shown, language, layout)
+    new_key, letter = LETTERS[layout.index(key)], shown_letter(reading.letter, layout)
+    text = request.opener + reply.text if reply.text else ""
+    return Reasked(arranged(shown, layout), new_key, letter, reading.letter, reading.probability, text)

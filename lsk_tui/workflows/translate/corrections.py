@@ -1,18 +1,26 @@
-"""Reviewing translations, checking those that came with a dataset, and correcting one at a time."""
+"""Reviewing translations and correcting them, one at a time or in a spreadsheet."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
 
+from lsk_tui.datasets.entries import listed
+from lsk_tui.datasets.tables.reading import read_rows
+from lsk_tui.datasets.tables.rows import BadRowError, Row, restored
+from lsk_tui.datasets.tables.writing import CORRECTION_COLUMNS, stamp, text_columns, write_records
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Progress, Tick
+from lsk_tui.events import Job, Note, Progress, Tick
+from lsk_tui.languages.codes import find_code
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import LETTERS, Wording, split_accepted
-from lsk_tui.store import questions, translations
+from lsk_tui.store import questions, traces, translations
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow
 from lsk_tui.store.translations import TranslationFilter
-from lsk_tui.translation import checks
+from lsk_tui.text import plural
+from lsk_tui.translation import checks, segments
 from lsk_tui.translation.checks import FLAGS
 from lsk_tui.workflows.workspace import Workspace
 
@@ -22,6 +30,7 @@ REDO = "Run the same `lsk run` or `lsk answer` again: it redoes only the answers
 
 TASK = "Checking the dataset's translations"
 BLOCK = 200
+START = "Start from a file made by `lsk export translations`."
 
 
 @dataclass(frozen=True)
@@ -99,7 +108,7 @@ def correct(ws: Workspace, question: QuestionRow, language: str, wording: Wordin
     wording = replace(
         wording, question=wording.question.strip(), choices=tuple(map(str.strip, wording.choices))
     )
-    if problem := fault(question, questions.source_language(ws.store, question), language, wording):
+    if problem := fault(question, traces.dataset_of(ws.store, question).language, language, wording):
         raise LskError(f"Cannot use this correction: {problem}.")
     return translations.add_corrections(ws.store, [(question.id, language, wording)])[0]
 
@@ -130,10 +139,149 @@ def check_ready_made(
     slow = len(ids) > 10 * BLOCK
     for number, block in enumerate(chunks(ids, BLOCK)):
         yield Progress(TASK, number * BLOCK, len(ids), "translations") if slow else Tick()
-        flags = {
-            row.id: checks.check_wording(question.wording, row.wording, dataset.language, row.language)
-            for question, row in translations.with_questions(ws.store, block)
-        }
+        flags = [
+            (row.id, checks.check_wording(it.wording, row.wording, dataset.language, row.language), None)
+            for it, row in translations.with_questions(ws.store, block)
+        ]
         translations.set_checked(ws.store, flags)
     if slow:
         yield Progress(TASK, len(ids), len(ids), "translations")
+
+
+def record(entry: ReviewItem) -> dict[str, object]:
+    """One row of a corrections file. Its `stamp` later tells whether the row was edited."""
+    question, wording = entry.question, entry.wording
+    short = bool(question.accepted)
+    originals, translated = texts(question.wording, short), texts(wording.wording, short)
+    cells: dict[str, object] = {
+        "id": question.key,
+        "language": wording.language,
+        "translator": wording.translator,
+        "flags": " ".join(wording.flags),
+        "usable": wording.usable,
+        "stamp": stamp(translated),
+    }
+    for columns, *pair in zip(text_columns(entry.source, short=short), originals, translated, strict=False):
+        cells.update(zip(columns, pair, strict=True))
+    return cells
+
+
+def export_translations(
+    ws: Workspace,
+    dataset: DatasetRow,
+    which: TranslationFilter,
+    format: str | None,
+    path: Path | None,
+    *,
+    overwrite: bool = False,
+) -> int:
+    records = [record(entry) for entry in page(ws, dataset, which)]
+    # Questions differ in their number of choices.
+    blank = dict.fromkeys(column for it in records for column in it)
+    return write_records((blank | it for it in records), format, path, overwrite=overwrite)
+
+
+def import_corrections(
+    ws: Workspace, dataset: DatasetRow, paths: Sequence[Path], encoding: str | None = None
+) -> Job[tuple[int, int]]:
+    """Store the edited rows, or none if any row is bad. Returns how many rows were stored, and were not."""
+    ids = questions.ids_by_key(ws.store, dataset.id)
+    edits: dict[tuple[int, str], Wording] = {}
+    problems: list[str] = []
+    doubts: list[str] = []
+    total = 0
+    for rows in chunks(_rows(paths, encoding)):
+        wanted = [ids[key] for row in rows if (key := _text(row, "id")) in ids]
+        found = {question.key: question for question in questions.by_ids(ws.store, wanted)}
+        for row in rows:
+            try:
+                question, language = _cell(row, found, dataset)
+                if (wording := _edited(row, question, dataset.language, language)) is not None:
+                    if edits.setdefault((question.id, language), wording) != wording:
+                        raise row.bad("an earlier row corrects the same translation differently")
+                    doubts += _doubts(row, question, dataset.language, language, wording)
+            except BadRowError as error:
+                problems.append(str(error))
+        total += len(rows)
+        yield Tick()
+    if problems:
+        raise LskError(
+            f"Nothing was imported, because of {plural(len(problems), 'bad row')}:{listed(problems)}"
+        )
+    if doubts:
+        yield Note(f"These corrections are used as they are, but look again:{listed(doubts)}", warning=True)
+    new = _not_in_use(ws, edits)
+    translations.add_corrections(ws.store, new)
+    return len(new), total - len(new)
+
+
+def _rows(paths: Sequence[Path], encoding: str | None) -> Iterator[Row]:
+    for path in paths:
+        row = None
+        for row in read_rows(path, CORRECTION_COLUMNS, encoding=encoding):
+            if lacking := [column for column in ("id", "language", "question") if column not in row.cells]:
+                raise LskError(f"{row.where} has no `{lacking[0]}`.", START)
+            yield row
+        if row is None:
+            raise LskError(f"{path} has no rows.", START)
+
+
+def _text(row: Row, column: str) -> str:
+    return restored(row.text(column)).strip()
+
+
+def _cell(row: Row, found: dict[str, QuestionRow], dataset: DatasetRow) -> tuple[QuestionRow, str]:
+    question = found.get(_text(row, "id"))
+    if question is None:
+        raise row.bad(f"{dataset.name} has no question `{_text(row, 'id')[:60]}`")
+    original, _ = text_columns(dataset.language, short=False)[0]
+    if _text(row, original) and stamp([_text(row, original)]) != stamp([question.text]):
+        raise row.bad(f"`{original}` is not the text of question `{question.key}` in {dataset.name}")
+    language = find_code(row.text("language"))
+    if language is None:
+        raise row.bad(f"`{row.text('language')[:60]}` is not a language")
+    return question, language
+
+
+def _edited(row: Row, question: QuestionRow, source: str, language: str) -> Wording | None:
+    """The row's wording, or None if it is still what was exported."""
+    short = bool(question.accepted)
+    originals, columns = texts(question.wording, short), text_columns(source, short=short)
+    found = [_translation(row, *pair, original) for pair, original in zip(columns, originals, strict=False)]
+    found += filter(None, (_text(row, column) for _, column in columns[len(originals) :]))
+    if row.text("stamp").lower() == stamp(found):
+        return None
+    if any(_lost_letters(text, original) for text, original in zip(found, originals, strict=False)):
+        raise row.bad('its letters have turned into question marks; save the file as "CSV UTF-8" or xlsx')
+    wording = from_texts(found, short)
+    if problem := fault(question, source, language, wording):
+        raise row.bad(problem)
+    return wording
+
+
+def _translation(row: Row, beside: str, column: str, original: str) -> str:
+    """A cell's text. One that equals the original's is the original, even if both went from 007 to 7."""
+    cell = row.cells.get(column)
+    if cell not in (None, "") and cell == row.cells.get(beside):
+        return original
+    return _text(row, column)
+
+
+def _lost_letters(text: str, original: str) -> bool:
+    """Whether letters have become question marks, as happens on saving in a code page that lacks them."""
+    damaged = segments.KEPT.sub("", text)
+    inside = any(after.isalpha() and after.islower() for mark, after in pairwise(damaged) if mark == "?")
+    return (inside or "??" in damaged) and text.count("?") > original.count("?")
+
+
+def _doubts(row: Row, question: QuestionRow, source: str, language: str, wording: Wording) -> list[str]:
+    flags = checks.check_wording(question.wording, wording, source, language)
+    return [f"{row.where}: {checks.UNUSABLE[flag]}." for flag in flags if flag in checks.UNUSABLE]
+
+
+def _not_in_use(ws: Workspace, edits: dict[tuple[int, str], Wording]) -> list[tuple[int, str, Wording]]:
+    """The edits that differ from the wordings in use, so that a second import redoes no answers."""
+    versions = {language: translations.DATASET for _, language in edits}
+    in_use = translations.in_use(ws.store, versions, {question_id for question_id, _ in edits})
+    same = {key: row.wording for key, row in in_use.items()}
+    return [(*key, wording) for key, wording in edits.items() if same.get(key) != wording]

@@ -66,7 +66,7 @@ def judge_ready_made(
         for (_, row), own in zip(pairs, parts, strict=True):
             doubt = max(doubts[texts] for texts in own)
             marks.append((row.id, [*row.flags, "doubtful"] if doubt > 0 else row.flags, doubt))
-        translations.set_judged(ws.store, marks)
+        translations.set_checked(ws.store, marks)
 
 
 def _alone(ws: Workspace, route: Route, texts: Sequence[str], *, again: bool = False) -> Job[dict[str, str]]:

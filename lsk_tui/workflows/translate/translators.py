@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
-from lsk_tui.assets import argos, catalogue, models
+from lsk_tui.assets import argos, models
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, finish
 from lsk_tui.inference.llamacpp.placement import usable_cores
@@ -51,7 +51,7 @@ def open_translator(ws: Workspace, source: str, target: str, spec: str | None) -
         if not model.on_disk:
             raise NotInstalledError(choice.model)
         model_id = yield from model_hash(ws, model)
-        engine, prompts = partial(open_engine, ws, choice.model, study=0), catalogue.prompts_for(model.name)
+        engine, prompts = partial(open_engine, ws, choice.model, study=0), models.prompts_for(model.name)
         return LocalTranslator(model.name, model_id, source, target, engine, prompts)
     package = argos.find(ws.settings, source, target)
     if package is None:

@@ -1,9 +1,10 @@
 """Translating a dataset's questions: first a plan that changes nothing, then the work."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from lsk_tui.assets import models
 from lsk_tui.datasets.entries import some
@@ -19,7 +20,7 @@ from lsk_tui.translation.openai import OpenAITranslator
 from lsk_tui.translation.pipeline import Route, pieces, uncached
 from lsk_tui.translation.translator import AUTO, NotInstalledError, Unit, choice_for
 from lsk_tui.workflows.coverage import Coverage, coverage
-from lsk_tui.workflows.data.demo import require_dataset
+from lsk_tui.workflows.data.stored import require_dataset
 from lsk_tui.workflows.judge import Judge
 from lsk_tui.workflows.translate import corrections, meaning
 from lsk_tui.workflows.translate.translators import open_route
@@ -102,63 +103,17 @@ def plan_translation(
     """
     meant = coverage(ws, dataset, languages)
     plan = TranslationPlan(dataset.name, meant, judge=(yield from Judge.named(ws, judge)) if judge else None)
-    judged = f" {plan.judge.version}" if plan.judge else ""
     yield from _without_local_language(meant, sample)
-    bills: dict[str, Counter[str]] = {}
+    bills: dict[str, Counter[str]] = defaultdict(Counter)
     size, shipped = questions.count(ws.store, dataset.id), questions.ready_made_counts(ws.store, dataset.id)
     for language in (language for language in meant.languages if language != dataset.language):
-        question_ids = meant.asked_in(language, sample)
-        if language in fixed:
-            plan.versions[language] = fixed[language]
+        if language in fixed or shipped.get(language) == size or language in meant.ready_made:
+            plan.versions[language] = fixed.get(language, translations.DATASET)
             continue
-        if shipped.get(language) == size or language in meant.ready_made:
-            plan.versions[language] = translations.DATASET
-            continue
-        stored = carried.fullest_version(ws.store, dataset.id, language)
-        if stored and choice_for(translator or ws.settings.translator, language).kind == "stored":
-            plan.versions[language] = stored
-            if gaps := (yield from _without_wording(ws, language, stored, question_ids)):
-                yield Note(
-                    f"{dataset.name} has no stored {name_of(language)} for {len(gaps):,} of "
-                    f"{plural(len(question_ids), 'question')}, which will be missing cells.",
-                    warning=True,
-                )
-            continue
-        # What is stored will do, unless it has yet to be checked by the judge that was named.
-        fits = stored and translator == AUTO and stored.endswith(judged)
-        if stored and fits and not (yield from _without_wording(ws, language, stored, question_ids)):
-            plan.versions[language] = stored
-            continue
-        wanted = _maker_of(ws, stored) if stored and translator == AUTO else translator
-        try:
-            chosen = yield from open_route(ws, dataset.language, language, wanted)
-        except NotInstalledError as absent:
-            # Only the absent translator's own work stands in for it; another's needs `--translator stored`.
-            own = stored is not None and all(f"+{name}@" in f"+{stored}" for name in absent.names)
-            if stored and own and not (yield from _without_wording(ws, language, stored, question_ids)):
-                plan.versions[language] = stored
-                yield Note(f"{absent.names[0]} is not here, so {name_of(language)} is the stored {stored}.")
-                continue
-            gaps = yield from _without_wording(ws, language, translations.DATASET, question_ids)
-            if gaps and language not in shipped:
-                plan.lacking[language], plan.to_make[language] = absent.names, len(gaps)
-                continue
-            plan.versions[language] = translations.DATASET
-            if gaps:
-                yield Note(
-                    f"{dataset.name} has no {name_of(language)} for {len(gaps):,} of "
-                    f"{plural(len(question_ids), 'question')}, which will be missing cells. "
-                    f"To translate them, run `lsk pull {' '.join(absent.names)}` first.",
-                    warning=True,
-                )
-        else:
-            plan.versions[language], plan.translators[language] = chosen.version + judged, chosen
-            gaps = yield from _without_wording(ws, language, plan.versions[language], question_ids)
-            plan.to_make[language] = len(gaps)
-            if paid := remote(chosen):
-                bills.setdefault(f"{paid.model} at {paid.host}", Counter()).update(
-                    (yield from _bill(ws, paid, gaps))
-                )
+        ids = meant.asked_in(language, sample)
+        gaps = yield from _plan_language(ws, plan, dataset, language, ids, translator, language in shipped)
+        if language in plan.translators and (paid := remote(plan.translators[language])):
+            bills[f"{paid.model} at {paid.host}"].update((yield from _bill(ws, paid, gaps)))
     for service, bill in bills.items():
         if bill["requests"]:
             yield Note(
@@ -170,6 +125,49 @@ def plan_translation(
         largest = max(present, key=lambda model: model.path.stat().st_size, default=None)
         plan = replace(plan, on_disk=largest.name if largest else None)
     return plan
+
+
+def _plan_language(
+    ws: Workspace,
+    plan: TranslationPlan,
+    dataset: DatasetRow,
+    language: str,
+    ids: Sequence[int],
+    translator: str,
+    shipped: bool,
+) -> Job[list[int]]:
+    """Add a language to the plan, and return the questions that have no wording in it."""
+    gaps_in, name = partial(_without_wording, ws, language, ids=ids), name_of(language)
+    judged = f" {plan.judge.version}" if plan.judge else ""
+    version = stored = carried.fullest_version(ws.store, dataset.id, language) or ""
+    whole, remedy = bool(stored) and not (yield from gaps_in(stored)), ""
+    # What is stored will do, unless it has yet to be checked by the judge that was named.
+    fits = whole and translator == AUTO and stored.endswith(judged)
+    if not (fits or (stored and choice_for(translator, language).kind == "stored")):
+        wanted = _maker_of(ws, stored) if stored and translator == AUTO else translator
+        try:
+            plan.translators[language] = yield from open_route(ws, dataset.language, language, wanted)
+            version = plan.translators[language].version + judged
+        except NotInstalledError as absent:
+            # Only the absent translator's own work stands in for it; another's needs `--translator stored`.
+            if whole and all(f"+{it}@" in f"+{stored}" for it in absent.names):
+                yield Note(f"{absent.names[0]} is not here, so {name} is the stored {stored}.")
+            else:
+                version = translations.DATASET
+                remedy = f" To translate them, run `lsk pull {' '.join(absent.names)}` first."
+                if not shipped and (gaps := (yield from gaps_in(version))):
+                    plan.lacking[language], plan.to_make[language] = absent.names, len(gaps)
+                    return gaps
+    plan.versions[language] = version
+    gaps = [] if whole and version == stored else (yield from gaps_in(version))
+    if language in plan.translators:
+        plan.to_make[language] = len(gaps)
+    elif gaps:
+        lacking = (
+            f"{name if remedy else f'stored {name}'} for {len(gaps):,} of {plural(len(ids), 'question')}"
+        )
+        yield Note(f"{dataset.name} has no {lacking}, which will be missing cells.{remedy}", warning=True)
+    return gaps
 
 
 def _maker_of(ws: Workspace, version: str) -> str:

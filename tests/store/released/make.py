@@ -12,7 +12,7 @@ from lsk_tui.analysis.routing import map_file
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
 from lsk_tui.settings import Settings
-from lsk_tui.store import answers, caches, notes, questions, schema, translations
+from lsk_tui.store import answers, caches, files, notes, questions, translations
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.tables import TranslationRow
 from lsk_tui.workflows.bundle import archive, creating
@@ -62,6 +62,6 @@ if __name__ == "__main__":
         if not (target := HERE / f"{map_file.VERSION}.lskmap").exists():
             maps.export_map(row, target)
         with closing(sqlite3.connect(ws.settings.db)) as connection:
-            connection.execute("VACUUM INTO ?", [str(HERE / f"{schema.HEAD}.db")])
+            connection.execute("VACUUM INTO ?", [str(HERE / f"{files.HEAD}.db")])
         if not (target := HERE / f"{archive.VERSION}.tar").exists():
             write_bundle(ws, target)

@@ -20,8 +20,7 @@ from lsk_tui.records import LETTERS, Question, Wording, digest, own_letter, show
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.recorded import RecordedCell
 from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching
-from lsk_tui.workflows.grading.replies import graded
-from lsk_tui.workflows.grading.short_answers import key_of, matched
+from lsk_tui.workflows.grading import graded, key_of, matched
 
 _NUMBER = re.compile(r"(\d)(?:\.0)?")
 MOSTLY = 0.95  # a file's keys may be those of another release of its questions

@@ -21,11 +21,10 @@ from lsk_tui.store.recorded import RecordedCell, Said
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.coverage import recognised
-from lsk_tui.workflows.data.demo import find_dataset, require_dataset
 from lsk_tui.workflows.data.importing import ImportOptions, check_name, import_questions
 from lsk_tui.workflows.data.recorded.cells import holds_keys, make_cell
-from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching, read_answers
-from lsk_tui.workflows.data.recorded.spool import Spool
+from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching, Spool, read_answers
+from lsk_tui.workflows.data.stored import find_dataset, require_dataset
 from lsk_tui.workflows.workspace import Workspace
 
 

@@ -1,12 +1,14 @@
 """Reading the files of one import of answers, and finding the question that each record answers."""
 
+import pickle
 import re
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from lsk_tui.datasets import answers, inspect_logs, lm_eval
 from lsk_tui.datasets.answers import FailedRequestError, RawAnswer
@@ -17,15 +19,49 @@ from lsk_tui.datasets.splits import plain
 from lsk_tui.datasets.tables.reading import read_rows
 from lsk_tui.datasets.tables.rows import BadRowError, Row
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Progress
+from lsk_tui.events import Job, Progress, T
 from lsk_tui.languages.codes import Tag
 from lsk_tui.records import Question, Wording
 from lsk_tui.text import plural
-from lsk_tui.workflows.data.recorded.spool import Spool
 
 REPORT_EVERY = 200
 
 Asked = TypeVar("Asked", Question, RawQuestion)
+CHUNK = 2_000
+IN_MEMORY_BYTES = 8_000_000
+
+
+class Spool(Generic[T]):
+    """Items that are appended, and read back in order, through a temporary file that has no name."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
+        self._starts: list[int] = []
+        self._last: list[T] = []
+
+    def __len__(self) -> int:
+        return len(self._starts) * CHUNK + len(self._last)
+
+    def __iter__(self) -> Iterator[T]:
+        return self.part(range(len(self)))
+
+    def append(self, item: T) -> None:
+        self._last.append(item)
+        if len(self._last) == CHUNK:
+            self._starts.append(self._file.seek(0, 2))
+            pickle.dump(self._last, self._file)
+            self._last = []
+
+    def part(self, places: range) -> Iterator[T]:
+        for number in range(places.start // CHUNK, (places.stop - 1) // CHUNK + 1):
+            chunk = self._last
+            if number < len(self._starts):
+                self._file.seek(self._starts[number])
+                chunk = pickle.load(self._file)
+            yield from chunk[max(places.start - number * CHUNK, 0) : places.stop - number * CHUNK]
+
+    def close(self) -> None:
+        self._file.close()
 
 
 @dataclass

@@ -2,16 +2,14 @@
 
 import asyncio
 
-import httpx2
 import pytest
 
 from lsk_tui.errors import LskError
-from lsk_tui.inference.openai_client import OPENAI_URL, Endpoint
+from lsk_tui.inference.server.connection import Connection
+from lsk_tui.inference.server.endpoint import OPENAI_URL, Endpoint
 from lsk_tui.settings import Settings
 from tests.support.engines import add_questions
-from tests.support.openai_server import Handler, completion, serve
-
-HELLO = {"model": "m", "messages": [{"role": "user", "content": "{}"}]}
+from tests.support.openai_server import Handler, serve
 
 
 @pytest.fixture(autouse=True)
@@ -42,16 +40,14 @@ def test_another_server_gets_only_its_own_key_and_no_proxy(lsk, workspace, monke
 
 def test_openai_gets_its_account_and_no_other_key(monkeypatch):
     monkeypatch.setenv("LSK_TRANSLATOR_KEY", "mine")
-    seen = []
 
-    async def send(_transport, request):
-        seen.append(request.headers)
-        return httpx2.Response(200, json=completion("Hi")[1])
+    async def headers():
+        async with Connection(Endpoint(OPENAI_URL, "LSK_TRANSLATOR_KEY"))._session as session:
+            return session.headers
 
-    monkeypatch.setattr(httpx2.AsyncHTTPTransport, "handle_async_request", send)
-    asyncio.run(Endpoint(OPENAI_URL, "LSK_TRANSLATOR_KEY").client(0, 5).chat.completions.create(**HELLO))
-    assert seen[0]["Authorization"] == "Bearer secret-API_KEY"
-    assert (seen[0]["OpenAI-Organization"], seen[0]["X-Team"]) == ("secret-ORG_ID", "secret-team")
+    sent = asyncio.run(headers())
+    assert sent["Authorization"] == "Bearer secret-API_KEY"
+    assert sent["OpenAI-Organization"] == "secret-ORG_ID"
 
 
 @pytest.mark.parametrize("host", ["api.openai.com.example", "notapi.openai.com", "x.example/api.openai.com"])

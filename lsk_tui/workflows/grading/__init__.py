@@ -1,1 +1,0 @@
-"""Making graded cells of replies, for runs and for recorded answers alike."""
