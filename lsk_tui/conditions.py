@@ -41,7 +41,7 @@ class AskingOptions(Strict):
         return self.model_dump(include=set(AskingOptions.model_fields))
 
     def describe(self) -> str:
-        """For example "with reasoning in English, scored by text"."""
+        """The options in words, such as "with reasoning in English, scored by text"."""
         style = "thinking" if self.thinking else "with reasoning" if self.reasoning else "without reasoning"
         if self.reason_in:
             style += f"{' in' if self.reasoning else ', instructed in'} {name_of(self.reason_in)}"
@@ -224,7 +224,7 @@ class RunFields:
         return {code: recorded.get(code, self.planned) for code in self.languages}
 
     def describe(self) -> str:
-        """For example "granite in 2 languages, with reasoning"."""
+        """The run in words, such as "granite in 2 languages, with reasoning"."""
         parts = [f"{self.model} in {plural(len(self.languages), 'language')}", self.conditions.describe()]
         if control := self.sample.control:
             parts.append(f"as the {control.kind} control")

@@ -128,7 +128,7 @@ class Meter:
         return (event.done - self._first) / elapsed if event.done > self._first and elapsed > 0 else None
 
     def describe(self, event: Progress) -> str:
-        """For example "120/400 answers, 5.4/s, 52s left"."""
+        """The progress in words, such as "120/400 answers, 5.4/s, 52s left"."""
         amount = byte_size if event.unit == "bytes" else "{:,.0f}".format
         count = amount(event.done) + ("" if event.total is None else f"/{amount(event.total)}")
         parts = [count if event.unit == "bytes" else f"{count} {event.unit}"]

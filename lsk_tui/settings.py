@@ -59,7 +59,7 @@ class Settings(Strict):
         return path.expanduser().absolute()
 
     def embedder_for(self, language: str) -> str:
-        """For questions in this language. The default one reads only English."""
+        """The embedder for questions in this language. The default one reads only English."""
         unfit = language != ENGLISH and self.embedder == ENGLISH_EMBEDDER
         return MULTILINGUAL_EMBEDDER if unfit else self.embedder
 

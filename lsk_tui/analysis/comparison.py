@@ -30,7 +30,7 @@ class ComparedRun:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`absent` has a sentence for each run that was meant to be here and is not. `tables` are by dataset."""
+    """Several runs side by side, with `tables` by dataset and a sentence on each run that is `absent`."""
 
     runs: tuple[ComparedRun, ...]
     absent: tuple[str, ...] = ()

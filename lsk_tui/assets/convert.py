@@ -103,7 +103,7 @@ def _add_tokenizer(
 
 
 def _from_bfloat16(data: bytes) -> Weights:
-    """A bfloat16 is the upper half of a float32."""
+    """Read bfloat16 numbers, each of which is the upper half of a float32."""
     return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
 
 

@@ -59,7 +59,7 @@ class AskOptions:
     servers: Servers = None
 
     def query(self, ws: Ws) -> "Query":
-        """With no question yet."""
+        """The query that these options make, with no question yet."""
         from lsk_tui.languages.codes import parse_list, require_code
         from lsk_tui.workflows.ask.query import Query
         from lsk_tui.workflows.ask.turns import history

@@ -57,7 +57,7 @@ def explain(decision: Decision) -> None:
 
 
 class _Quiet:
-    """Reasoning is shown dim, and only on a terminal. That of several languages is left out."""
+    """Prints only the answer on stdout. One language's reasoning is shown dim, on a terminal."""
 
     def __init__(self) -> None:
         self._streams, self._final = True, False
@@ -128,7 +128,7 @@ class _Quiet:
 
 
 class _Verbose(_Quiet):
-    """All goes to stdout. One language streams; of several, each comes whole."""
+    """Prints everything on stdout. One language streams, and each of several comes whole."""
 
     def __init__(self, query: Query) -> None:
         super().__init__()
@@ -168,7 +168,7 @@ class _Verbose(_Quiet):
 
 
 def _write(text: str) -> None:
-    """Past Rich, which would turn a reply's tabs into spaces."""
+    """Write past Rich, which would turn a reply's tabs into spaces."""
     sys.stdout.write(printable(text))
     sys.stdout.flush()
 
@@ -179,7 +179,7 @@ class Conversation:
         self._asker = Asker(ws)
 
     def hold(self) -> None:
-        """Until the input ends. At a terminal, a mistake or Ctrl-C only ends the question at hand."""
+        """Talk until the input ends. At a terminal, a mistake or Ctrl-C only ends the question at hand."""
         interactive = sys.stdin.isatty()
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
         with closing(self._asker):
@@ -221,7 +221,7 @@ class Conversation:
         return turns.conversation(self._ws, self._query.conversation) if self._query.conversation else []
 
     def _load(self, query: Query) -> str:
-        """The weights load while the user types."""
+        """Begin to load the model, which goes on while the user types, and return its name."""
         query = replace(query, model=model_for(self._ws, query, self._earlier()))
         name = drive(self._asker.load(query)).name
         self._query = query
@@ -250,7 +250,7 @@ class Conversation:
         say(f"The model is {self._load(replace(self._query, model=name or self._query.model))}.", "dim")
 
     def _typed(self) -> Iterator[str]:
-        """The line history is the store's, so a conversation that is forgotten there leaves no copy."""
+        """The typed lines. Their history is the store's, so a forgotten conversation leaves no copy."""
         from prompt_toolkit import PromptSession
         from prompt_toolkit.completion import WordCompleter
         from prompt_toolkit.history import InMemoryHistory

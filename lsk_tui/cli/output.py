@@ -144,7 +144,7 @@ def print_sections(sections: Iterable[Section]) -> None:
 
 
 def print_blocks(blocks: Iterable[Sentence | Table]) -> None:
-    """Sentences are wrapped at words on a terminal, and left on one line in a pipe."""
+    """Print sentences and tables. Sentences are wrapped on a terminal, and not in a pipe."""
     after_table = False
     for block in blocks:
         if isinstance(block, Table):
@@ -160,7 +160,7 @@ def print_blocks(blocks: Iterable[Sentence | Table]) -> None:
 
 
 def print_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """For the commands' own lists. A column whose title starts with ">" holds figures."""
+    """Print one of the commands' own lists. A column whose title starts with ">" holds figures."""
     columns = [Column(title.lstrip(">"), words=title[:1] != ">") for title in titles]
     out.print(_table(Table(columns, [Row(row) for row in rows])))
 

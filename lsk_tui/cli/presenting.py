@@ -83,7 +83,7 @@ class ReportOutput(Output):
     ] = False
 
     def report(self, ws: Ws, run: "RunRow", options: "ReportOptions") -> None:
-        """Only what will be shown is worked out. Choosing a clustering asks for the clusters."""
+        """Work out as much of the report as is shown. Choosing a clustering asks for the clusters."""
         paper = self.paper or options.chooses_clusters
         everything = paper or self.as_json or self.html is not None
         if len(run.languages) == 1 and not (everything or options.map):

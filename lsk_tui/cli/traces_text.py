@@ -61,7 +61,7 @@ def _line(*parts: Text | str) -> None:
 def show_whole(
     ws: Workspace, found: Found, page: Sequence[Row], *, prompt: bool, english: bool, shuffle: bool
 ) -> None:
-    """Two that are compared stand side by side in a terminal, if it can align their scripts."""
+    """Print whole traces. Two that are compared stand side by side, if their scripts can be aligned."""
 
     def whole(trace: Trace) -> list[Text]:
         back = drive(probes.in_english(ws, [trace]))[trace.answer.id] if english else {}
@@ -97,7 +97,7 @@ def _show_row(sides: Sequence[Text]) -> None:
 
 
 def _dedented(side: Text) -> Iterator[Text]:
-    """A column wraps its lines to the margin, where indentation would only look ragged."""
+    """The lines without their indentation, which would look ragged where a column wraps them."""
     return (it[min(4, len(it) - len(it.plain.lstrip(" "))) :] for it in side.split(allow_blank=True))
 
 

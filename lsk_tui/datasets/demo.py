@@ -121,7 +121,7 @@ def _city_name(locale: Locale, zone: str) -> str:
 
 
 def _currencies() -> Iterator[Fact]:
-    """Only currencies that countries share: the others are named after their country."""
+    """The facts about currencies that countries share. The others are named after their country."""
     tender = {code: get_territory_currencies(code, CURRENCIES_AS_OF) for code in COUNTRIES}
     single = {code: own[0] for code, own in tender.items() if len(own) == 1}
     used = list(single.values())

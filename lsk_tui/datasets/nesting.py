@@ -26,7 +26,7 @@ def records(row: Row, mapping: ColumnMapping) -> list[Row]:
 
 
 def _inner(row: Row, asked: Collection[str], paths: Collection[str], depth: int) -> Iterator[Row]:
-    """Each inner record has the outer one's fields too, apart from its id."""
+    """The questions inside a record. Each has the outer record's fields too, apart from its id."""
     for name, items in row.cells.items():
         if not (depth and isinstance(items, list)):
             continue

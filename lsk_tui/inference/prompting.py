@@ -33,7 +33,7 @@ HARMLESS_EXCESS = 0.05
 
 @dataclass(frozen=True)
 class Reading:
-    """`letter` is the answer and `written` the one that the text gives, both as the question letters them."""
+    """A reply's answer and the one `written` in its text, both as the question letters them."""
 
     letter: str | None
     written: str | None
@@ -173,7 +173,7 @@ def _example_turns(language: Language) -> list[Message]:
 
 
 def _readout(language: Language, shown: Wording, wording: Wording) -> Readout:
-    """After the cue, models start a choice's text with a capital, also when they were asked for a letter."""
+    """How to read the answer. After the cue, models start a choice's text with a capital."""
     texts = tuple(choice[:1].upper() + choice[1:] for choice in wording.choices)
     if not shown.choices:
         return Readout(language.cue, language.gap, texts=texts)

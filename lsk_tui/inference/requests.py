@@ -53,10 +53,10 @@ class Readout:
 
 @dataclass(frozen=True)
 class Request:
-    """`opener` starts the model's reply. With `max_tokens` 0 and a readout, only the answer is read.
+    """What is asked of an engine. With `max_tokens` 0 and a readout, only the answer is read.
 
     `shared` is the start of the first message that many requests have in common; it is evaluated once.
-    With `thinking`, the opener starts the model's own thinking block, which becomes part of the reply's text.
+    `opener` starts the reply, or with `thinking` the model's thinking block, which becomes part of its text.
     """
 
     id: int

@@ -53,7 +53,7 @@ def largest(found: Findings) -> Iterator[Sentence]:
 
 
 def sections(found: Findings, *, others: bool = False) -> Iterator[Section]:
-    """For the fields that were asked for, or for the `others`."""
+    """The breakdowns by the fields that were asked for, or else by the `others`."""
     for field, it in found.by.items():
         if it.asked != others and it.groups:
             yield Section(f"By {field}", [_table(found, field, it), _method(it), *_by_language(field, it)])

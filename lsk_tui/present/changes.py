@@ -25,7 +25,7 @@ TONES: dict[Verdict | None, Tone] = {"pass": "good", "fail": "caution", "undecid
 
 
 def document(found: Changes, *, keys: bool = False) -> Document:
-    """With `keys`, the next step names the TUI's key instead of a command."""
+    """The comparison as a page. With `keys`, its next step names the TUI's key instead of a command."""
     worst_first = sorted(found.candidates, key=_severity)
     opening = [_decision(found, it) for it in worst_first]
     opening += [Sentence(text, "caution") for it in worst_first for text in _lacking(it)]

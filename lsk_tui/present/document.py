@@ -20,7 +20,7 @@ ABSENT = "-"
 
 @dataclass(frozen=True)
 class Sentence:
-    """`lead` comes first, in bold, and then takes the tone alone. Names of ours stand between backticks.
+    """A sentence, whose `lead` comes first in bold and takes the tone. Our names stand between backticks.
 
     `mark` is a symbol for the tone, for those who cannot tell colours apart.
     """
@@ -33,7 +33,7 @@ class Sentence:
 
 @dataclass(frozen=True)
 class Column:
-    """It holds figures unless `words`. With `plot`, its estimates are drawn too. `short` is for terminals."""
+    """A column of figures, or of `words`. With `plot` it is drawn too. `short` titles it in a terminal."""
 
     title: str
     words: bool = False
@@ -49,7 +49,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    """`mark` is a named value that plots show as a line, such as ("guessing", 0.25)."""
+    """A table. Its `mark` is a named value that plots show as a line, such as ("guessing", 0.25)."""
 
     columns: Sequence[Column]
     rows: Sequence[Row]
@@ -78,7 +78,7 @@ Block: TypeAlias = Sentence | Table | Chart
 
 @dataclass(frozen=True)
 class Section:
-    """`figure` names its counterpart in the paper. `legend` explains its terms, where there is room.
+    """A part of a document, with its `figure` in the paper, and a `legend` shown where there is room.
 
     One with no title goes on from the document's opening sentences.
     """
@@ -123,7 +123,7 @@ def listed(names: Sequence[str], most: int) -> str:
 
 
 def cell_text(cell: Cell, digits: int = 1) -> str:
-    """An estimate is followed by its interval, whose ends have `digits` decimals."""
+    """A cell as text. An estimate is followed by its interval, whose ends have `digits` decimals."""
     if not isinstance(cell, Estimate):
         return ABSENT if cell is None else cell
     value, low, high = 100 * cell.value, 100 * cell.low, 100 * cell.high

@@ -233,7 +233,7 @@ def _in_halves(found: Findings) -> Table:
 
 
 def _confidence(found: Findings) -> Iterator[Sentence]:
-    """With one language there is no gap to report, and how well the model knows itself is the finding."""
+    """Whether the model is too sure of itself, which is the finding where there is no gap to report."""
     for it in found.calibration.values():
         if it.excess.p_value < ALPHA:
             how, right = "over" if it.excess.value > 0 else "under", abs(it.confidence - it.excess.value)

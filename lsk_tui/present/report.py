@@ -105,7 +105,7 @@ def to_json(report: Report) -> dict[str, Any]:
 
 
 def guessing(report: Report) -> tuple[str, float] | None:
-    """Short answers cannot be guessed."""
+    """The mark for guessing in a plot. Short answers have none."""
     return ("guessing", report.chance) if report.chance else None
 
 

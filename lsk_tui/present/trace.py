@@ -250,7 +250,7 @@ def as_text(trace: Trace) -> str:
 
 
 def by_language(counts: Mapping[str, int]) -> str:
-    """For example "sw 9, de 2"."""
+    """A tag's counts in words, such as "sw 9, de 2"."""
     return ", ".join(f"{code} {count:,}" for code, count in Counter(counts).most_common())
 
 

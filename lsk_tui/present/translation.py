@@ -9,7 +9,7 @@ from lsk_tui.workflows.translate.corrections import FLAGS, ReviewItem
 
 
 def review(entry: ReviewItem) -> Iterator[Sentence]:
-    """Each part has a line to itself, since columns break on right-to-left and Indic scripts."""
+    """A translation with its flags. Each part has its own line, since columns break on some scripts."""
     wording = entry.wording
     state = "" if not wording.flags else " · marked" if wording.usable else " · UNUSABLE"
     title = f"{one_line(entry.question.key)} · {name_of(wording.language)} · {wording.translator}{state}"

@@ -130,7 +130,7 @@ class Trace:
 
     @property
     def probabilities(self) -> dict[str, float]:
-        """By the question's own letters."""
+        """Each choice's probability, by the question's own letters."""
         shown = self.reply.probabilities if self.reply and not self.short else {}
         return dict(sorted((own_letter(it, self.answer.layout) or it, share) for it, share in shown.items()))
 

@@ -123,7 +123,7 @@ def _parsed(unit: Unit, completion: Completion) -> Draft:
 
 
 def _joined(plan: _Plan, done: dict[_Ask, Completion]) -> Draft:
-    """A string is left empty when a reply for it did not end, or says more than a translation would."""
+    """Join the replies. A string stays empty if its reply did not end, or says more than it should."""
     texts, flags = [], set()
     for parts in plan:
         faults = {_overrun(ask, done[ask]) for ask, _ in parts if isinstance(ask, _Ask)} - {""}

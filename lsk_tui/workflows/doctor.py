@@ -74,7 +74,7 @@ def _store(ws: Workspace, network: bool) -> Check:
 
 @dataclass(frozen=True)
 class Inventory:
-    """`assets` has those on disk first, and every Argos package to and from English, installed or not."""
+    """What a form offers. `assets` has those on disk first, and every Argos package, installed or not."""
 
     datasets: list[DatasetOverview]
     assets: list[Asset]

@@ -34,7 +34,7 @@ def open_engine(
     seconds: float | None = None,
     conversing: bool = False,
 ) -> Job[Engine]:
-    """The caller closes it. A missing model is fetched first.
+    """Open a model's engine, which the caller closes. A missing model is fetched first.
 
     A `study` of so many answers may run on a widened copy of the model, and a large one may make it.
     Servers that keep it waiting are given up after `seconds`.

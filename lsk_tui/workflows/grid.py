@@ -44,14 +44,14 @@ Count = Annotated[int, Field(ge=1, strict=True)]
 
 
 class GridModel(Strict):
-    """`servers` replaces the grid's own for this model."""
+    """A model of a grid. Its `servers` replace the grid's own."""
 
     name: str = Field(min_length=1)
     servers: Several[str] | None = None
 
 
 class GridDataset(Strict):
-    """Its size is `train` and `test` questions, or else `limit` of both, or else the grid's `limit`."""
+    """A dataset of a grid, limited to `train` and `test` questions, its `limit` or the grid's."""
 
     name: str = Field(min_length=1)
     limit: Count | None = None
@@ -163,7 +163,7 @@ class GridRun:
 
 @dataclass(frozen=True)
 class GridResult:
-    """`comparison` is None when no run has answers."""
+    """A grid's runs and their comparison, which is None when no run has answers."""
 
     turns: tuple[GridRun, ...]
     comparison: Comparison | None
@@ -209,7 +209,7 @@ def run_grid(ws: Workspace, grid: Grid, seconds: float | None = None) -> Job[Gri
 
 
 def _take_turns(ws: Workspace, turns: Sequence[GridRun], deadline: float | None) -> Job[None]:
-    """Each run gets an equal share of the time that is left."""
+    """Take up the runs in turn, each for an equal share of the time that is left."""
     for number, turn in enumerate(turns):
         share = None if deadline is None else (deadline - monotonic()) / (len(turns) - number)
         if share is not None and share <= 0:
@@ -225,7 +225,7 @@ def _take_turns(ws: Workspace, turns: Sequence[GridRun], deadline: float | None)
 
 @dataclass(frozen=True)
 class GridEstimate:
-    """A run's estimate is None where a problem kept it from being made."""
+    """What a grid lacks, and each run's estimate unless a problem kept it from being made."""
 
     readiness: Readiness
     runs: tuple[tuple[RunSpec, Estimate | None], ...]
@@ -244,7 +244,7 @@ def check_grid(ws: Workspace, grid: Grid) -> Job[Readiness]:
 
 
 def estimate_grid(ws: Workspace, grid: Grid) -> Job[GridEstimate]:
-    """Times each model that is on disk on a few questions, and stores no answer."""
+    """Estimate each run. This times each model that is on disk, and stores no answer."""
     readiness = yield from check_grid(ws, grid)
     specs, stored = grid.specs(ws), ws.dataset_names()
     found: list[tuple[RunSpec, Estimate | None]] = []

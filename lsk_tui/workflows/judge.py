@@ -151,7 +151,7 @@ def _request(number: int, pair: Pair, scores: bool) -> Request:
 
 
 def _log_odds(done: Completion) -> float:
-    """Not a number where there is no judgement, which is neither below nor above any threshold."""
+    """The log-odds of yes over no. With no judgement it is NaN, which passes no threshold."""
     if done.scores:
         return done.scores[0][0] - done.scores[1][0]
     return {"ye": 1.0, "no": -1.0}.get(done.text.strip(" *\n").lower()[:2], math.nan)

@@ -49,7 +49,7 @@ class RunSpec(AskingOptions, Sample):
 
 
 def languages_for(ws: Workspace, given: str | None, dataset: str = "") -> tuple[str, ...]:
-    """Those named, else those in the settings, else the paper's. `LOCAL` comes last.
+    """The languages that were named, else those in the settings, else the paper's. `LOCAL` comes last.
 
     The paper's start from English, so a dataset in another language gets those that it came in.
     """

@@ -104,7 +104,7 @@ def calibration(languages: Mapping[str, Answers]) -> dict[str, Calibration]:
 
 
 def _consistency(own: Answers, source: Answers) -> Consistency:
-    """Two accurate languages agree often by being right, so chance here takes their accuracies as given."""
+    """How far two languages agree beyond chance, which takes their accuracies as given."""
     first, second = float(own.correct.mean()), float(source.correct.mean())
     same_mistake = float(np.mean(1 / np.maximum(own.choices - 1, 1)))
     expected = first * second + (1 - first) * (1 - second) * same_mistake
@@ -113,7 +113,7 @@ def _consistency(own: Answers, source: Answers) -> Consistency:
 
 
 def _calibration(answers: Answers) -> Calibration:
-    """Bins hold about as many answers each, and equal probabilities share one."""
+    """How far probabilities lie from accuracy, in bins of about as many answers each."""
     bins = min(BINS, max(1, answers.size // BIN_SIZE))
     edges = np.quantile(answers.confidence, np.arange(1, bins) / bins)
     misses = np.bincount(np.searchsorted(edges, answers.confidence), answers.confidence - answers.correct)
@@ -179,7 +179,7 @@ def caused_by_cut_offs(pair: tuple[Answers, Answers], direct: tuple[Answers, Ans
 def next_steps(
     matrix: Matrix, found: Mapping[str, Gap], cut_short: Collection[str], *, recorded: bool
 ) -> Iterator[Step]:
-    """Each kind of step is for the weakest language in which it concerns a large part of the gap.
+    """What to do next: each kind of step for the weakest language in which it concerns much of the gap.
 
     `cut_short` are the languages whose gap is `caused_by_cut_offs`.
     """

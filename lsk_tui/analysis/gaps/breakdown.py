@@ -19,7 +19,7 @@ MOST_GROUPS = 1000
 
 
 def breakdown(matrix: Matrix, labels: Sequence[str], *, asked: bool) -> Breakdown:
-    """Of a matrix of full rows. `labels` has the field's value for each row, or an empty text.
+    """Break a matrix of full rows down by `labels`, which has a value or an empty text for each row.
 
     The first language is the source language, or else the one whose accuracy is broken down.
     """

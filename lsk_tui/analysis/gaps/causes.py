@@ -46,7 +46,7 @@ class ControlResult:
 
 @dataclass(frozen=True)
 class Explanation:
-    """`gap` is `language` less `source`, and `flips` the share of answers that differ between the two.
+    """What `lsk explain` finds. `gap` is `language` less `source`, and `flips` the share that differs.
 
     `run_id` is the baseline's. `needed` is about how many questions would tell, where these cannot.
     """

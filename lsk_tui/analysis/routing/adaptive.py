@@ -56,7 +56,7 @@ def next_cells(matrix: Matrix, waiting: Flags, seed: int) -> Flags:
 
 
 def _next_round(training: Training, waiting: Matrix, seed: int) -> Flags:
-    """Each question gets the best language so far and the likeliest of its rivals, by Thompson sampling.
+    """Choose for each question the best language so far and its likeliest rivals, by Thompson sampling.
 
     A group is asked in one round, so that its languages are not chosen by its own luck.
     """

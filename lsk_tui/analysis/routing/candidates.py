@@ -40,7 +40,7 @@ class Problem:
 
     @classmethod
     def of(cls, train: Matrix, overall: Floats, folds: int) -> "Problem":
-        """An advantage is a cell's grade less its language's accuracy and its row's mean; 0 where missing."""
+        """The problem of finding each cell's grade less its language's accuracy and its row's mean."""
         left = (train.correct - overall) * train.present
         ease = left.sum(axis=1, keepdims=True) / train.present.sum(axis=1, keepdims=True).clip(1)
         advantages = ((left - ease) * train.present).astype(np.float32)
@@ -117,7 +117,7 @@ def ridge(features: Features, problem: Problem) -> Candidate:
 
 
 def experts(features: Features, problem: Problem) -> Candidate:
-    """Each question has one hidden expert language, and a softmax of `features` says which.
+    """A router that gives each question one hidden expert language, by a softmax of `features`.
 
     Ridge regression fits every language alone. Here they compete, so evidence for one expert counts
     against the rest, and a language that is never an expert stops adding noise.

@@ -29,9 +29,9 @@ Example: TypeAlias = tuple[Sequence[Vote], int, str]
 
 @dataclass(frozen=True)
 class Calibration:
-    """`own` weighs one vote's probability, to which its language's shift is added.
+    """The curves that give an answer's chance of being right. `own` weighs one vote's probability.
 
-    `joint` weighs the votes for and against an answer. It is None if too few questions had several.
+    Its language's shift is added. `joint` weighs several votes, and is None if too few questions had them.
     """
 
     own: tuple[float, float, float, float]

@@ -75,7 +75,7 @@ class Route:
 
 @dataclass(frozen=True, eq=False)
 class LanguageMap:
-    """`texts` are the distinct training questions, and `outcomes` their accuracy by language (-1: missing).
+    """A map, with its distinct training `texts` and their `outcomes` by language (-1 is missing).
 
     `fingerprints` identify the training questions and their groups, to keep them out of a later test.
     """
@@ -106,7 +106,7 @@ class LanguageMap:
         return self.origin.questions >= ENOUGH_CELLS
 
     def needs_vector(self, text: str) -> bool:
-        """A router by place needs none for a place that it knows, nor when it has no other choice to make."""
+        """Whether routing needs the embedding. A router by place often does not."""
         table = self.router.table
         if table is None:
             return True
@@ -119,7 +119,7 @@ class LanguageMap:
         return not self.router.routes and self.route(None).language == self.origin.source_language
 
     def route(self, vector: Floats | None, text: str = "") -> Route:
-        """`text` is the question in the source language, without its choices, and `vector` its embedding."""
+        """Route a question, given its embedding and its `text` in the source language, without choices."""
         expected, covered = self._expected(vector, text)
         table, places = self.router.table, self._places(text)
         route = Route(

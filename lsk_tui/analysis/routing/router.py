@@ -61,7 +61,7 @@ class PlaceTable:
 
 
 def fit_table(train: Matrix, overall: Floats, general: Flags) -> PlaceTable:
-    """Each language is compared, question by question, with the `general` ones that are not local.
+    """Fit the table by comparing each language with the `general` ones that are not local.
 
     A local language's advantage is shrunk toward that of all local languages, and any other's toward 0.
     """

@@ -137,7 +137,7 @@ def fit_router(training: Training) -> tuple[Router, Floats]:
 
 
 def _plain(training: Training) -> Router:
-    """No routing. A language that was not asked everywhere starts level with the best one that was."""
+    """A router that does not route. A language not asked everywhere starts level with the best that was."""
     train = training.rows
     width, dimensions = len(train.languages), train.vectors.shape[1]
     overall, order = training.standing
@@ -183,7 +183,7 @@ def _better(training: Training, plain: Router, tried: list[tuple[Router, Floats]
 
 
 def _advantages(expected: Floats, overall: Floats) -> Floats:
-    """Less each question's mean, so that a language which is not to be chosen counts as an average one."""
+    """Advantages less each question's mean, so that a language that is not chosen counts as average."""
     chosen = np.isfinite(expected)
     advantages = np.where(chosen, expected - overall, 0)
     return np.asarray(

@@ -163,7 +163,7 @@ def _noise(training: Training, margin: float = 0.0) -> float:
 
 
 def _variance(gaps: Floats, full: Matrix, rows: Matrix) -> float:
-    """Of a mean gap that was measured on the `full` ones of these rows, had it been measured on all.
+    """The variance that a mean gap on the `full` rows would have, had it been measured on all rows.
 
     What the full rows' variance has beyond that of independent questions comes from groups.
     """

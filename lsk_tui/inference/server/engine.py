@@ -59,7 +59,7 @@ class ServerEngine:
     def connect(
         cls, model: str, urls: Sequence[str], concurrency: int | None, seconds: float | None = None
     ) -> Job[Self]:
-        """After `seconds`, servers that are silent or resting are no longer waited for."""
+        """Meet the servers. After `seconds`, those that are silent or resting are not waited for."""
         engine = cls(model, urls, concurrency, seconds)
         try:
             yield from engine._settle((yield from engine._meet()))

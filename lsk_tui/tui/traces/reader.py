@@ -46,7 +46,7 @@ class Pair:
         return replace(self, active=self.other, other=self.active) if self.other else self
 
     def turned(self, step: int) -> "Pair":
-        """With the active trace in the next language. Two runs turn together."""
+        """The pair with its active trace in the next language. Two runs turn together."""
         if self.other is None:
             return self
         run_id = self.other.answer.run_id

@@ -141,7 +141,7 @@ class Choice(Static, can_focus=True):
         self.action_choose()
 
     def action_choose(self) -> None:
-        """Each value is offered in a tuple of its own, since it may be None, which would mean cancelled."""
+        """Offer the values, each in a tuple of its own, since None would mean cancelled."""
         options = [(label, (value,)) for label, value in self.options]
         pick = Pick(str(self.siblings[0].render()), options, (self.value,), self._other)
         pick.ask(lambda picked: self.take(picked if isinstance(picked, str) else picked[0]))

@@ -48,7 +48,7 @@ class Decided(Event):
 
 @dataclass(frozen=True)
 class _Plan:
-    """`place` is set if a map routes the question. `guide` is a map that may say how sure the answer is."""
+    """How to ask a question, with its `place` if a map routes it, and a `guide` to its confidence."""
 
     decision: Decision
     conditions: Conditions

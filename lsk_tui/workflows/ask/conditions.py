@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def usual_conditions(query: Query) -> Conditions:
-    """An open question is plain, unless several languages are asked: short answers can be compared."""
+    """The conditions without a map. An open question is plain, unless several languages are compared."""
     plain = not query.choices and query.reasoning and len(query.languages) < 2
     return Conditions(
         plain=plain, reasoning=query.reasoning, thinking=query.thinking, max_tokens=query.max_tokens
@@ -73,7 +73,7 @@ def confidence_in(
 
 
 def follow_up(last: Turn, versions: Versions) -> Decision:
-    """A conversation that was translated stays so, and any other goes on as it is typed."""
+    """The decision for a follow-up: a translated conversation stays so, and any other goes as typed."""
     language = last.reply.language
     if language == last.asked_in or not versions.reaches(language):
         return Decision(languages=(versions.source,), reason="A follow-up is asked as it was typed.")
@@ -85,7 +85,7 @@ def follow_up(last: Turn, versions: Versions) -> Decision:
 
 
 def unrouted(versions: Versions, why: str, usual: str = ENGLISH, map: str | None = None) -> Job[Decision]:
-    """An open question goes as it was typed. Choices go in the `usual` language, if that can be had."""
+    """Decide without a map: an open question goes as typed, and choices in the `usual` language."""
     if not versions.wording.choices:
         return Decision(
             languages=(versions.source,), reason=f"{why}, so it is asked as it was typed.", map=map
@@ -100,7 +100,7 @@ def unrouted(versions: Versions, why: str, usual: str = ENGLISH, map: str | None
 
 
 def unreadable(versions: Versions, needed: Sequence[str]) -> Decision:
-    """For a question that cannot be put into any of the maps' source languages."""
+    """The decision for a question that cannot be put into any of the maps' source languages."""
     source, target = name_of(versions.source), name_of(needed[0])
     remedy = versions.remedy(needed)
     reason = (

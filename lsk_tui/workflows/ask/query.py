@@ -65,7 +65,7 @@ class Query:
 
 
 def model_for(ws: Workspace, query: Query, earlier: Sequence[Turn] = ()) -> str:
-    """A follow-up goes to its conversation's model."""
+    """The model to ask. A follow-up goes to its conversation's model."""
     if query.model or not earlier:
         return model_name(ws, query.model or usual_model(ws, query.map))
     last = earlier[-1]

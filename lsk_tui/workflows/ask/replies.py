@@ -83,7 +83,7 @@ class Speaker:
         ]
 
     def _history(self, code: str) -> list[Message]:
-        """A plain follow-up sees no earlier instruction, which it would go on obeying."""
+        """The earlier messages. A plain follow-up sees no instruction, which it would go on obeying."""
         messages = [Message("system", self.system)] if self.system else []
         for turn in self.earlier:
             reply = next((reply for reply in turn.replies if reply.language == code), turn.reply)
@@ -101,7 +101,7 @@ class Speaker:
         return messages
 
     def _complete(self, requests: list[Request], codes: Sequence[str]) -> Job[dict[int, Completion]]:
-        """A conversation that outgrows the context loses its oldest turns, in `requests` too."""
+        """Get the replies. A conversation that outgrows the context loses its oldest turns."""
 
         def spoken(event: Event) -> Event:
             if not isinstance(event, Delta):

@@ -69,7 +69,7 @@ class Versions:
             raise NotInstalledError(*names)
 
     def get(self, language: str) -> Job[Wording | None]:
-        """None when the translation failed its checks. A missing translator is an error."""
+        """The question in a language, or None if that failed its checks. No translator is an error."""
         if language not in self._made:
             self._made[language] = self._stored.get(language) or (yield from self._translate(language))
         return self._made[language]

@@ -99,7 +99,7 @@ def _matrix(stored: StoredMatrix, questions: Sequence[AskedQuestion]) -> Matrix:
 
 
 def _rates(ws: Workspace, run: RunRow, stored: StoredMatrix, matrix: Matrix) -> dict[str, LanguageResult]:
-    """Of the full rows, for each language that has a reply or was meant to have one."""
+    """The rates on the full rows, for each language that has a reply or was meant to have one."""
     every = source_first([*run.languages, *(it.language for it in stored.totals)], matrix.source)
     full = [question.id for question in stored.questions if question.id not in stored.chosen]
     meant, answers = coverage_of(ws, run, stored.dataset).counts(full), by_language(matrix)

@@ -90,7 +90,7 @@ def _fault(run: RunRow, code: str, reply: SampledReply) -> str | None:
 
 
 def _short_answer_fault(reply: SampledReply, language: Language) -> str | None:
-    """Where the accepted answers are long or are lists themselves, a model's may be so too."""
+    """A short answer's fault. It may be long or a list where the accepted answers are so too."""
     stated, accepted = (reply.letter or "").strip(" .。*"), json.loads(reply.accepted)
     if not reply.correct and stated.casefold() in map(str.casefold, language.examples.values()):
         return "copied-example"

@@ -85,7 +85,7 @@ class Design:
 
 
 def fill_adaptively(ws: Workspace, run: RunRow, work: Work, filling: Filling) -> Job[None]:
-    """Under a time limit the sample shrinks, so that its held-out questions are still reached."""
+    """Fill an adaptive run. A time limit shrinks the sample, so that its held-out questions are reached."""
     design = Design(ws, work, run)
     if not design.waiting and not design.chosen:
         few = "languages" if len(work.plan.coverage.everywhere) < adaptive.FEWEST_LANGUAGES else "questions"
@@ -134,7 +134,7 @@ def _choose(ws: Workspace, run: RunRow, work: Work, design: Design) -> Job[list[
 
 
 def _record(ws: Workspace, run: RunRow, work: Work, cells: dict[str, int], skipped: int | None) -> None:
-    """`skipped` counts the training questions that an early stop left unasked, once the run is over."""
+    """Store the run's size, and once it is over, the training questions that an early stop `skipped`."""
     stored = runs.get(ws.store, run.id)
     if len(work.ids) >= stored.planned:  # otherwise an earlier, larger sample stands
         progress = RunProgress(cells=cells, whole=work.plan.coverage.cells(work.ids), skipped=skipped)

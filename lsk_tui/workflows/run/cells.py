@@ -127,7 +127,7 @@ def layout_in(run: RunRow, cell: OpenCell) -> str | None:
 
 
 def as_asked(ws: Workspace, run: RunRow, rows: list[list[OpenCell]]) -> Job[list[list[OpenCell]]]:
-    """A control's cell keeps the id of its translation, so that a correction reopens it as in any run."""
+    """The cells as a control words them. Each keeps its translation's id, so a correction reopens it."""
     control = run.sample.control
     if control and control.kind == "understanding":
         return [[_with_source(run, cell) for cell in row] for row in rows]
@@ -145,7 +145,7 @@ def as_asked(ws: Workspace, run: RunRow, rows: list[list[OpenCell]]) -> Job[list
 
 
 def _with_source(run: RunRow, cell: OpenCell) -> OpenCell:
-    """Choices that are scored by their text stay as they are, since the model is not shown them."""
+    """The cell with its source beside it. Choices that the model is not shown stay as they are."""
     if (own := cell.wording) is None:
         return cell
     source, choices = cell.question.wording, own.choices

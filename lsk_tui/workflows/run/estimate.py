@@ -37,7 +37,7 @@ class Timing(Note):
 
 @dataclass(frozen=True)
 class Estimate:
-    """`missing` and `problems` are those of `Readiness`. The times are None when speed was not measured.
+    """What a run would take, and its `Readiness`. The times are None when speed was not measured.
 
     An adaptive run's counts are the most that it may need, and `whole` is the size of the whole matrix.
     With `may_widen`, the run would first try a BF16 copy of the model, which the times leave out.

@@ -31,7 +31,7 @@ SAMPLE = 200
 
 @dataclass(frozen=True)
 class Inquiry:
-    """What is None is as in run `run_id`, or else the model's main run, whose replies are then reused."""
+    """Which gap to explain. What is None is as in run `run_id`, or else as in the model's main run."""
 
     dataset: str
     language: str
@@ -45,7 +45,7 @@ class Inquiry:
 
 
 def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
-    """Asking again resumes, and a larger limit extends the sample."""
+    """Run the controls and weigh them. Asking again resumes, and a larger limit extends the sample."""
     dataset = require_dataset(ws, inquiry.dataset)
     source, (language, *more) = dataset.language, languages_for(ws, inquiry.language)
     if more or language in (source, LOCAL):

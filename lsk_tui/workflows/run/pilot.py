@@ -92,7 +92,7 @@ def stored_run(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> Run
 
 
 def possible_scorings(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> list[Scoring]:
-    """Those that the run could have. Between two, a pilot decides."""
+    """The scorings that the run could have. Between two, a pilot decides."""
     if questions.is_short(ws.store, work.dataset.id):
         return ["short"]
     if spec.scoring == "short":
@@ -105,7 +105,7 @@ def possible_scorings(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work)
 def pilot(
     ws: Workspace, asker: Prompter, work: Work, seed: int | None, deadline: float | None = None
 ) -> Job[Pilot]:
-    """Asks without reasoning, in stages. Its replies are stored, so a run or a resumed pilot reuses them."""
+    """Try both scorings without reasoning, in stages. The replies are stored, so a run reuses them."""
     meant = work.plan.coverage
     # A pilot that is close goes on for about as long as the run itself would take.
     most = min(MOST, max(STAGE, meant.cells(work.ids) * (4 if asker.conditions.reasoning else 1)))
@@ -131,7 +131,7 @@ def pilot(
 
 
 def summary(outcomes: Sequence[tuple[int, bool, bool]]) -> Pilot:
-    """From (question, right by letter, right by text). A question's languages are not independent."""
+    """Sum up outcomes of (question, right by letter, right by text), with each question as one draw."""
     if not outcomes:
         return Pilot()
     count = len(outcomes)
@@ -145,7 +145,7 @@ def summary(outcomes: Sequence[tuple[int, bool, bool]]) -> Pilot:
 
 
 def _training_ids(ws: Workspace, work: Work, most: int) -> list[int]:
-    """The run's own first, then the dataset's others. Those that need their list tell nothing."""
+    """Training questions that need no list: the run's own first, then the dataset's others."""
     ordered = dict.fromkeys(
         [*work.ids, *(sample_ids(ws, work.dataset, None) if len(work.ids) < 2 * most else ())]
     )

@@ -40,7 +40,7 @@ class Demo:
 def demo(
     ws: Workspace, model: str | None = None, languages: tuple[str, ...] = LANGUAGES, seconds: float = SECONDS
 ) -> Job[Demo]:
-    """Ask without reasoning, so that every question fits the time on a small machine."""
+    """Run the demo. It asks without reasoning, so that every question fits the time on a small machine."""
     spec = RunSpec(dataset=DEMO, model=model or MODEL, languages=languages, reasoning=False, seconds=seconds)
     options = ReportOptions(experiments=False, heat_map=False)
     run = yield from answer_and_map(ws, spec, options)

@@ -13,7 +13,7 @@ FOLD = re.compile(r"(?m)^(\[loop: .* folded\])$")  # the line that `folded` leav
 
 @dataclass(frozen=True)
 class Loop:
-    """The text from `start` to `end` is one passage of `period` characters, over and over."""
+    """A stretch of text that is one passage of `period` characters, over and over."""
 
     start: int
     end: int

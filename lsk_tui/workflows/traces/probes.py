@@ -68,7 +68,7 @@ def foreign_parts(trace: Trace) -> dict[str, tuple[Wording, str]]:
 
 @dataclass(frozen=True)
 class Reasked:
-    """`letter` and `key` refer to the shuffled `wording`; `original` is the pick's letter in the run."""
+    """A second try. `letter` and `key` are those of the shuffled `wording`, and `original` the run's."""
 
     wording: Wording
     key: str

@@ -89,7 +89,7 @@ def _doubts(judge: Judge, languages: tuple[str, str], parts: Sequence[Texts]) ->
 def _with_doubts(
     question: QuestionRow, result: Translated, parts: Sequence[Texts], doubts: dict[Texts, float]
 ) -> Translated:
-    """A doubtful accepted answer is dropped. The key is doubtful if it is that choice, or all are dropped."""
+    """The translation with its doubts. The key is doubtful if its choice is, or every accepted answer."""
     (_, asked), *rest = parts
     if question.choices:
         wording = Wording(asked, tuple(text for _, text in rest))

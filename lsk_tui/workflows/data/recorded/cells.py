@@ -111,7 +111,7 @@ def _another_question(record: RawAnswer) -> BadRowError:
 
 
 def _short_cell(record: RawAnswer, code: str, question: Question, source: str, label: str) -> RecordedCell:
-    """An answer that came without a reply stands in for it, so that a search finds it."""
+    """A short answer's cell. An answer with no reply stands in for one, so that a search finds it."""
     reply = _reply(replace(record, reasoning=record.reasoning or record.answer or ""), label)
     cell = Cell(0, 0, code, missing=record.missing)
     if not record.missing:
