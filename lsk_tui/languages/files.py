@@ -69,7 +69,7 @@ def load(path: Path) -> Language:
 
 
 def parse(data: bytes, code: str, origin: str, *, patterns: bool = True) -> Language:
-    """Names every fault at once. The prompts are required, so that none silently falls back to English."""
+    """The language that a file's bytes describe. The error for a bad file names every fault at once."""
     check_code(code, origin)
     if len(data) > MAX_BYTES:
         raise LskError(f"{origin} is over {MAX_BYTES:,} bytes, too large for a language file.")

@@ -5,9 +5,7 @@ here would rather find too much.
 """
 
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 from itertools import pairwise
 
 from lsk_tui.languages import registry
@@ -25,16 +23,61 @@ _LATIN_EDGE = "[A-Za-z\u00c0-\u024f\u1e00-\u1eff\\d']"
 _NATIVE_EDGE = f"[{SPACED}\\d\u30a1-\u30fa\u30fc\u0e00-\u0e7f\uac00-\ud7af]"  # with katakana, Thai and Hangul
 
 
-@dataclass(frozen=True)
 class _Patterns:
-    """What to look for in the questions of one language."""
+    """What to look for in the questions of one language, whose choices have these letters."""
 
-    glyphs: Mapping[str, str]
-    choice_names_others: re.Pattern[str]
-    question_names_choice: re.Pattern[str]
-    question_compares: re.Pattern[str]
-    bare_label: re.Pattern[str]
-    list_item: re.Pattern[str]
+    def __init__(self, code: str, letters: str) -> None:
+        codes = dict.fromkeys((ENGLISH, code, code.partition("-")[0]))
+        known = [registry.get(it) for it in codes if it in registry.codes()]
+        option = any_of(form for it in known for word in it.words["option"] for form in (word, f"{word}s"))
+        answer = any_of(word for it in known for word in it.words["answer"])
+        conjunction = any_of(word for it in known for word in it.words["conjunction"])
+        choice, question = (
+            "|".join(filter(None, (it.listing.get(kind) for it in known))) for kind in ("choice", "question")
+        )
+        self.glyphs = {
+            plain(glyph): its for it in OTHER_SERIES for glyph, its in zip(it, "ABCDE", strict=False)
+        }
+        self.glyphs |= {plain(glyph): its for it in known for glyph, its in it.letters.items()}
+        native = f"(?i:{'|'.join(map(re.escape, self.glyphs))})"
+
+        joiner = rf"[)\]]? ?(?:[,、،&+/・]|,? ?{conjunction}|but not) ?[(\[]?"
+        letter = rf"(?<![A-Za-z\d'.-])\(?[{letters}{letters.lower()}]\)?(?![A-Za-z\d'-])"
+        capital = rf"\(?[{letters}](?![A-Za-z\d'-])"
+        digit = r"(?<!\d[.,/])(?<![A-Za-z\d^/-])(?!0)\d(?![A-Za-z\d%]|[.,/]\d)"
+        lone, roman = _alone(f"[{letters}]"), _alone(f"(?i:{_ROMAN})")
+        combinations = (
+            rf"{letter}{joiner}{letter}",
+            rf"(?=(?P<first>[{letters}])){lone}(?!\.[A-Z]).{{1,12}}?(?!(?P=first)){lone}",
+            rf"{roman}{joiner}{roman}",
+            rf"{_alone('I')}.{{1,12}}?{_alone('II')}",
+            rf"(?<!{_NATIVE_EDGE}){native}{joiner}{native}(?!{_NATIVE_EDGE})",
+            rf"{digit}{joiner}{digit}|^\d(?:,\d){{2,}}$|\(\d\) ?\(\d\)",
+            r"(?<![\d.,])1 [^\W\d]{2,6}(?: [^\W\d]{2,6})? 2\W*$",  # "weder 1 noch 2", in any language
+        )
+        label = rf"(?:{letter}|{_ROMAN}|\d)"
+        alone = rf"^(?i:only |same as |not ){label}\W*$|^{label} (?i:only|is (?:in)?correct)"
+        named = rf"(?:{option}|{answer}) ?(?:{capital}|\d\b|\(?{native}(?!{_NATIVE_EDGE}))"
+        self.choice_names_others = re.compile("|".join((*combinations, alone, named, f"(?i:{choice})")))
+        self.question_names_choice = re.compile(rf"{option} ?(?:{capital}|\d\b)")
+        self.question_compares = re.compile(f"(?is:{question})")
+        self.bare_label = re.compile(
+            rf"[(\[【「]?(?:[{letters}]+|[{letters.lower()}]|(?i:{_ROMAN})|{native}|\d(?=[)\]】]))[.)\]】」]?"
+        )
+        self.list_item = re.compile(
+            rf" ?(?<![{SPACED}\d(\[.,^])[(\[【]?(?P<label>(?i:ii?|[ab])|\d|[一二]|{native})"
+            r"(?:[)\]】]|(?:(?<!\d)[.:、]|[.:、](?!\d))(?=\s*\S)| [-–] (?!\d))"
+            r"|(?m:^)(?P<unmarked>II?|[AB]|\d)[ \t]"
+        )
+
+    def is_list(self, items: Iterable[re.Match[str]]) -> bool:
+        """Whether the first label of a series is followed by its second."""
+        labels = [item["label"] or item["unmarked"] for item in items]
+        labels = [str(int(it)) if it.isdecimal() else self.glyphs.get(it, it) for it in labels]
+        return any(not OPENINGS.isdisjoint(pairwise(it for it in labels if it in pair)) for pair in OPENINGS)
+
+
+_patterns = registry.cached(_Patterns)
 
 
 def refers_to_choices(wording: Wording, language: str) -> bool:
@@ -46,8 +89,8 @@ def refers_to_choices(wording: Wording, language: str) -> bool:
         bool(patterns.question_names_choice.search(question))
         or any(map(patterns.choice_names_others.search, choices))
         or sum(bool(patterns.bare_label.fullmatch(choice)) for choice in choices) > 1
-        or _is_list(patterns.list_item.finditer(question), patterns.glyphs)
-        or _is_list(filter(None, labelled_choices), patterns.glyphs)
+        or patterns.is_list(patterns.list_item.finditer(question))
+        or patterns.is_list(filter(None, labelled_choices))
     )
 
 
@@ -60,59 +103,6 @@ def needs_list(wording: Wording, language: str) -> bool:
 def _plain(text: str) -> str:
     """The text without formatting. A circled label gets brackets, so that ① does not become a number."""
     return plain(_CIRCLED.sub(r"(\g<0>)", text)).strip()
-
-
-def _is_list(items: Iterable[re.Match[str]], glyphs: Mapping[str, str]) -> bool:
-    """Whether the first label of a series is followed by its second."""
-    labels = [item["label"] or item["unmarked"] for item in items]
-    labels = [str(unicodedata.decimal(it)) if it.isdecimal() else glyphs.get(it, it) for it in labels]
-    return any(not OPENINGS.isdisjoint(pairwise(it for it in labels if it in pair)) for pair in OPENINGS)
-
-
-@registry.cached
-def _patterns(code: str, letters: str) -> _Patterns:
-    codes = dict.fromkeys((ENGLISH, code, code.partition("-")[0]))
-    known = [registry.get(it) for it in codes if it in registry.codes()]
-    option = any_of(form for it in known for word in it.words["option"] for form in (word, f"{word}s"))
-    answer = any_of(word for it in known for word in it.words["answer"])
-    conjunction = any_of(word for it in known for word in it.words["conjunction"])
-    choice, question = (
-        "|".join(filter(None, (it.listing.get(kind) for it in known))) for kind in ("choice", "question")
-    )
-    glyphs = {plain(glyph): its for it in OTHER_SERIES for glyph, its in zip(it, "ABCDE", strict=False)}
-    glyphs |= {plain(glyph): its for it in known for glyph, its in it.letters.items()}
-    native = f"(?i:{'|'.join(map(re.escape, glyphs))})"
-
-    joiner = rf"[)\]]? ?(?:[,、،&+/・]|,? ?{conjunction}|but not) ?[(\[]?"
-    letter = rf"(?<![A-Za-z\d'.-])\(?[{letters}{letters.lower()}]\)?(?![A-Za-z\d'-])"
-    capital = rf"\(?[{letters}](?![A-Za-z\d'-])"
-    digit = r"(?<!\d[.,/])(?<![A-Za-z\d^/-])(?!0)\d(?![A-Za-z\d%]|[.,/]\d)"
-    combinations = (
-        rf"{letter}{joiner}{letter}",
-        rf"{_alone(f'(?P<first>[{letters}])')}(?!\.[A-Z]).{{1,12}}?(?!(?P=first)){_alone(f'[{letters}]')}",
-        rf"{_alone(f'(?i:{_ROMAN})')}{joiner}{_alone(f'(?i:{_ROMAN})')}",
-        rf"{_alone('I')}.{{1,12}}?{_alone('II')}",
-        rf"(?<!{_NATIVE_EDGE}){native}{joiner}{native}(?!{_NATIVE_EDGE})",
-        rf"{digit}{joiner}{digit}|^\d(?:,\d){{2,}}$|\(\d\) ?\(\d\)",
-        r"(?<![\d.,])1 [^\W\d]{2,6}(?: [^\W\d]{2,6})? 2\W*$",  # "weder 1 noch 2", in any language
-    )
-    label = rf"(?:{letter}|{_ROMAN}|\d)"
-    alone = rf"^(?i:only |same as |not ){label}\W*$|^{label} (?i:only|is (?:in)?correct)"
-    named = rf"(?:{option}|{answer}) ?(?:{capital}|\d\b|\(?{native}(?!{_NATIVE_EDGE}))"
-    return _Patterns(
-        glyphs=glyphs,
-        choice_names_others=re.compile("|".join((*combinations, alone, named, f"(?i:{choice})"))),
-        question_names_choice=re.compile(rf"{option} ?(?:{capital}|\d\b)"),
-        question_compares=re.compile(f"(?is:{question})"),
-        bare_label=re.compile(
-            rf"[(\[【「]?(?:[{letters}]+|[{letters.lower()}]|(?i:{_ROMAN})|{native}|\d(?=[)\]】]))[.)\]】」]?"
-        ),
-        list_item=re.compile(
-            rf" ?(?<![{SPACED}\d(\[.,^])[(\[【]?(?P<label>(?i:ii?|[ab])|\d|[一二]|{native})"
-            r"(?:[)\]】]|(?:(?<!\d)[.:、]|[.:、](?!\d))(?=\s*\S)| [-–] (?!\d))"
-            r"|(?m:^)(?P<unmarked>II?|[AB]|\d)[ \t]"
-        ),
-    )
 
 
 def _alone(label: str) -> str:

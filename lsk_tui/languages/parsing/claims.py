@@ -40,6 +40,7 @@ class Claim:
 
 
 def find_claims(reply: ReplyText) -> list[Claim]:
+    """Every claim in a reply. Letters that are only marked as choices count where there is no other."""
     claims = [*_alone(reply), *_linked(reply), *_praised(reply), *_concluded(reply)] or list(_marked(reply))
     if not _UNFINISHED.search(reply.text[-4:]) or len(reply.text) < SHORTEST_CUT:
         return claims
@@ -55,10 +56,9 @@ def _is_labelled(reply: ReplyText, claim: Claim) -> bool:
     if found.by_text:
         return found.start < BEHIND or found.end == len(reply.text)
     follows = reply.text[found.end : found.end + 3]
-    set_off = _starts_line(reply, found) or reply.own_text_follows(found.letter, found.end)
-    return (
-        set_off or len(follows) < 3 or follows[0] == ":" or (follows[0] == "." and not follows[2].isupper())
-    )
+    set_off = _starts_line(reply, found) or reply.own_text_end(found.letter, found.end)
+    is_label = len(follows) < 3 or follows[0] == ":" or (follows[0] == "." and not follows[2].isupper())
+    return bool(set_off) or is_label
 
 
 def _concluded(reply: ReplyText) -> Iterator[Claim]:
@@ -77,17 +77,14 @@ def _alone(reply: ReplyText) -> Iterator[Claim]:
         found = reply.mention(start)
         if found is None or found.start == found.end or _is_list_item(reply, found):
             continue
-        whole = not text[found.end :].strip(CLOSING + STOPS + " ")
-        leads = reply.words.end_after.match(text, found.end) or reply.words.because_after.match(
-            text, found.end
-        )
-        if not found.by_text:
-            leads = leads or _LEADS.match(text, found.end)
-        own_text = not found.by_text and reply.own_text_follows(found.letter, found.end)
-        opens = start == 0 and (whole or leads or own_text) and not _is_refuted(reply, found)
-        closes = whole and not (_mentions_others if found.by_text else _may_begin_list)(reply, found)
+        own_text = not found.by_text and reply.own_text_end(found.letter, found.end)
         if reply.is_initial(found) or (not own_text and _is_part(reply, found)):
             continue
+        whole = not text[found.end :].strip(CLOSING + STOPS + " ")
+        endings = [reply.words.end_after, reply.words.because_after] + ([] if found.by_text else [_LEADS])
+        leads = any(ending.match(text, found.end) for ending in endings)
+        opens = start == 0 and (whole or leads or own_text) and not _is_refuted(reply, found)
+        closes = whole and not (_mentions_others if found.by_text else _may_begin_list)(reply, found)
         if opens or closes:
             yield Claim(Rank.ALONE, start, found.letter)
 
@@ -151,7 +148,7 @@ def _rank(reply: ReplyText, link: re.Match[str], before: str, found: Mention) ->
         return Rank.PREFERRED
     if found.by_text:
         return None if _mentions_others(reply, found) else Rank.INTRODUCED
-    marked = _PUNCTUATED.match(text, found.end) or reply.own_text_follows(found.letter, found.end)
+    marked = _PUNCTUATED.match(text, found.end) or reply.own_text_end(found.letter, found.end)
     settled = marked and text[found.start].isupper() and not _may_begin_list(reply, found)
     return Rank.INTRODUCED if settled and not _is_refuted(reply, found) else None
 
@@ -180,10 +177,8 @@ def _marked(reply: ReplyText) -> Iterator[Claim]:
     text = reply.text
     for match in _MARKED.finditer(text):
         found = Mention(match[1], match.start(), match.end(1))
-        labels = _starts_line(reply, found) or reply.own_text_follows(match[1], found.end)
-        labels = labels or (
-            text[found.end] == "." and text[match.end()].isalpha() and not text[match.end()].isupper()
-        )
+        runs_on = text[found.end] == "." and text[match.end()].isalpha() and not text[match.end()].isupper()
+        labels = runs_on or _starts_line(reply, found) or reply.own_text_end(match[1], found.end)
         if match[1] in reply.choices and labels and not reply.is_initial(found):
             before = text[max(0, found.start - BEHIND) : found.start]
             unsure = any(test(reply, found) for test in (_may_begin_list, _is_list_item, _is_refuted))
@@ -193,11 +188,8 @@ def _marked(reply: ReplyText) -> Iterator[Claim]:
 
 def _is_refuted(reply: ReplyText, found: Mention) -> bool:
     """Whether the sentence that a mention begins calls it wrong: "A. Rome is not the capital"."""
-    end = found.end
-    if not found.by_text and reply.own_text_follows(found.letter, end):
-        choice = reply.choices[found.letter or ""]
-        end = reply.folded.index(choice, end) + len(choice)
-    return reply.words.refutation_after.match(reply.text, end) is not None
+    text_end = None if found.by_text else reply.own_text_end(found.letter, found.end)
+    return reply.words.refutation_after.match(reply.text, text_end or found.end) is not None
 
 
 def _mentions_others(reply: ReplyText, found: Mention) -> bool:
@@ -213,16 +205,15 @@ def _starts_line(reply: ReplyText, found: Mention) -> bool:
 
 
 def _may_begin_list(reply: ReplyText, found: Mention) -> bool:
-    """A reply that was cut off while it went through the choices has only "A." to show."""
+    """Whether "A." may begin a walk through the choices that was cut off before "B."."""
     if found.letter != "A" or not _starts_line(reply, found):
         return False
     line, more, _ = reply.folded[found.end : found.end + PARAGRAPH].partition("\n")
     if more:
         return not reply.text.endswith(tuple(STOPS + CLOSING))
     rest = line.lstrip(CLOSING + ".: ").removeprefix(reply.choices["A"])
-    return bool(rest.strip(STOPS)) and (
-        not rest.endswith(tuple(STOPS)) or bool(reply.words.link.search(rest))
-    )
+    runs_on = not rest.endswith(tuple(STOPS)) or reply.words.link.search(rest)
+    return bool(runs_on and rest.strip(STOPS))
 
 
 def _is_list_item(reply: ReplyText, found: Mention, *, stated: bool = False) -> bool:
@@ -235,12 +226,8 @@ def _is_list_item(reply: ReplyText, found: Mention, *, stated: bool = False) -> 
         between = text[found.end : later.start()]
         if not _HEADING.search(between) and not (stated and "\n\n" in between):
             return True
-    punctuated = _PUNCTUATED.match(text, found.end)
-    if (
-        stated
-        or not punctuated
-        or _HEADING.search(text[max(0, found.start - 24) : found.start].rstrip(" -("))
-    ):
+    is_headed = _HEADING.search(text[max(0, found.start - 24) : found.start].rstrip(" -("))
+    if stated or is_headed or not _PUNCTUATED.match(text, found.end):
         return False
     earlier = _ITEM.findall(text, max(0, found.start - PARAGRAPH), found.start)
     return bool(earlier) and earlier[-1] < letter

@@ -12,6 +12,7 @@ NEVER_WORDS = "BCDFGHJ"
 _OPEN = re.compile(rf"{OPENING}{{0,12}}")
 _MARKER = re.compile(rf"[{CLOSING}.:、]{{0,3}}[ —–-]{{0,3}}[(\"「]?")
 _WORD_FOLLOWS = re.compile(rf" {{1,3}}[{SPACED}]")
+_IN_WORD = re.compile(rf"[{SPACED}\d]")
 _OPERATOR = re.compile(r"\^|\([a-z\d]\)| [+×·] ")
 _SMALL_OPERATOR = re.compile(r" ?[=/<>−]| - \w\b")
 # A species, by its Latin ending, or a second initial.
@@ -23,7 +24,7 @@ _CLAUSE_ENDS = re.compile(rf"[{CLOSING}]{{0,3}} ?(?:[{STOPS},،](?!\d)|\(|$)")
 
 @dataclass(frozen=True)
 class Mention:
-    """`letter` is None for several choices, none of them, or a letter that could be either of two."""
+    """A place that names a choice. `letter` is None for several choices, none, or an ambiguous letter."""
 
     letter: str | None
     start: int
@@ -46,25 +47,24 @@ class ReplyText:
         bare = _end(_OPEN, self.text, position)
         led = _end(self.words.lead_in, self.text, position)
         found = self._at(bare, after_verb) or (self._at(led, after_verb=True) if led > bare else None)
-        if found is None:
-            return (
-                Mention(None, led, led, by_text=True) if self.words.none_after.match(self.text, led) else None
-            )
-        return None if self.words.denial_after.match(self.text, found.end) else found
+        if found:
+            return None if self.words.denial_after.match(self.text, found.end) else found
+        return Mention(None, led, led, by_text=True) if self.words.none_after.match(self.text, led) else None
 
     def reading(self, glyph: str, end: int) -> str | None:
-        """Cyrillic В looks like B but is the third letter: only the choice's text can settle which."""
+        """The letter that a glyph stands for. The choice's text settles whether Cyrillic В is B or C."""
         readings = [it for it in self.words.glyphs.get(glyph, glyph.upper()) if it in self.choices]
         if len(readings) > 1:
-            readings = [letter for letter in readings if self.own_text_follows(letter, end)]
+            readings = [letter for letter in readings if self.own_text_end(letter, end)]
         return readings[0] if len(readings) == 1 else None
 
-    def own_text_follows(self, letter: str | None, end: int) -> bool:
+    def own_text_end(self, letter: str | None, end: int) -> int | None:
+        """Where the choice's own text ends, if it follows the letter that ends at `end`."""
         choice = self.choices.get(letter or "")
         start = _end(_MARKER, self.text, end)
         if not choice or start == end or not self.folded.startswith(choice, start):
-            return False
-        return not re.match(rf"[{SPACED}\d]", self.text[start + len(choice) : start + len(choice) + 1])
+            return None
+        return None if _IN_WORD.match(self.text, start + len(choice)) else start + len(choice)
 
     def _at(self, start: int, after_verb: bool) -> Mention | None:
         written = self._by_text(start)
@@ -75,15 +75,14 @@ class ReplyText:
         letter = self.reading(glyph, end)
         if letter is None and glyph.isascii():
             return written
-        if not self.own_text_follows(letter, end) and self._is_word(glyph, end, after_verb):
+        is_other = self._is_symbol(glyph, end) or self._is_word(glyph, end, after_verb)
+        if is_other and not self.own_text_end(letter, end):
             return None
         return Mention(None if self._second_follows(glyph, letter, end) else letter, start, end)
 
     def _is_word(self, glyph: str, end: int, after_verb: bool) -> bool:
-        """As in "Answer: A lot depends on it", "I think" and "В этом случае"."""
+        """Whether a letter is a word, as in "Answer: A lot depends on it", "I think" and "В этом"."""
         if glyph == "a" and self.text.startswith(" (", end):  # the Portuguese article, as in "é a (B)"
-            return True
-        if self._is_symbol(glyph, end):
             return True
         if glyph in NEVER_WORDS or not _WORD_FOLLOWS.match(self.text, end):
             return False
@@ -93,7 +92,7 @@ class ReplyText:
         return not capital_in_mid_sentence and not self.words.particle_after.match(self.text, end)
 
     def _is_symbol(self, glyph: str, end: int) -> bool:
-        """As in "b^2", "A + B" and "f(x)", and in "E. coli" where a choice is Escherichia coli."""
+        """Whether a letter is in a formula, as in "b^2", or shortens another choice, as in "E. coli"."""
         if _OPERATOR.match(self.text, end) or (glyph.islower() and _SMALL_OPERATOR.match(self.text, end)):
             return True
         name = _NAME_FOLLOWS.match(self.text, end)
@@ -104,17 +103,15 @@ class ReplyText:
     def is_initial(self, found: Mention) -> bool:
         """Whether a dot and a word follow that has nothing to do with its choice, as in "C. elegans"."""
         name = None if found.by_text else _NAME_FOLLOWS.match(self.text, found.end)
-        if name is None or self.own_text_follows(found.letter, found.end):
+        if name is None or self.own_text_end(found.letter, found.end):
             return False
         following = re.findall(r"\w{3,}", self.folded[found.end : found.end + 40])[:3]
         related = any(word[:5] in self.choices.get(found.letter or "", "") for word in following)
         return not related and not self.words.because_after.match(self.text, found.end + 1)
 
     def _second_follows(self, glyph: str, letter: str | None, end: int) -> bool:
-        """True for "A or B" and "A. Rome, C. Oslo"; false for "B, and A is wrong" and "B and I am sure"."""
-        if self.own_text_follows(letter, end):
-            end = _end(_MARKER, self.text, end) + len(self.choices[letter or ""])
-        second = self.words.second_after.match(self.text, end)
+        """Whether a second choice is offered too, as in "A or B", but not in "B, and A is wrong"."""
+        second = self.words.second_after.match(self.text, self.own_text_end(letter, end) or end)
         if second is None or second["glyph"] == glyph:
             return False
         if second["glyph"].isascii() and second["glyph"] not in self.choices:

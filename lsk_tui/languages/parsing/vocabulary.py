@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable
 
 from lsk_tui.languages import registry
 from lsk_tui.languages.files import OPTIONAL_WORDS, WORDS
@@ -23,39 +22,92 @@ _NOISE = re.compile(
 )
 
 
-@dataclass(frozen=True)
 class Vocabulary:
-    """Patterns named `..._before` search the text that ends at a place; `..._after` match where it starts."""
+    """The patterns by which a reply in some languages is read.
 
-    glyphs: Mapping[str, str]
-    answer: re.Pattern[str]
-    question: re.Pattern[str]
-    rethink: re.Pattern[str]
-    courtesy: re.Pattern[str]
-    announcement: re.Pattern[str]
-    conclusion: re.Pattern[str]
-    last_after: re.Pattern[str]
-    letter: re.Pattern[str]
-    link: re.Pattern[str]
-    lead_in: re.Pattern[str]
-    praised: re.Pattern[str]
-    answer_before: re.Pattern[str]
-    preference_before: re.Pattern[str]
-    rethink_before: re.Pattern[str]
-    right_before: re.Pattern[str]
-    denial_before: re.Pattern[str]
-    doubt_before: re.Pattern[str]
-    hedge_before: re.Pattern[str]
-    first_before: re.Pattern[str]
-    denial_after: re.Pattern[str]
-    refutation_after: re.Pattern[str]
-    joined_before: re.Pattern[str]
-    none_after: re.Pattern[str]
-    joined_after: re.Pattern[str]
-    second_after: re.Pattern[str]
-    particle_after: re.Pattern[str]
-    because_after: re.Pattern[str]
-    end_after: re.Pattern[str]
+    Those named `..._before` search the text that ends at a place, and `..._after` match where it starts.
+    """
+
+    def __init__(self, languages: frozenset[str]) -> None:
+        known = [registry.get(code) for code in sorted(languages) if code in registry.codes()]
+        answer, option, right, choose, link, filler, wrong, no, none, doubt, conjunction, because, rethink = (
+            any_of(word for language in known for word in language.words[kind]) for kind in WORDS
+        )
+        question, conclude, courtesy = (
+            any_of(word for language in known for word in language.words.get(kind, ()))
+            for kind in OPTIONAL_WORDS
+        )
+        self.glyphs = LOOK_ALIKES | {
+            plain(glyph): its for language in known for glyph, its in language.letters.items()
+        }
+        native = "|".join(map(re.escape, sorted(self.glyphs, key=len, reverse=True)))
+        # Not part of a word, a formula or an abbreviation: B12, B-cell, C++, D.C., I'm, C'est.
+        latin = rf"[A-Ja-j](?![{SPACED}\d+#°=_]|-[A-Za-z]|\.[A-Za-z]\.|'(?:[smtd]\b|ll|ve|[aeéèiouh]))"
+        letter = rf"(?P<glyph>{latin}|(?:{native})(?![\w{SPACED}\u0e00-\u0e7f]))"
+        closed = rf"[{CLOSING}]{{0,3}}"
+        clause = rf"[^{STOPS},،、:]"
+        joined = rf" ?(?:[,、،(]? ?{conjunction}|[/&]|(?P<comma>[,、،])) ?"
+        aside = r" ?\([^()\n]{1,80}\)"
+        self.answer = re.compile(answer)
+        self.rethink = re.compile(rethink)
+        self.courtesy = re.compile(courtesy)
+        self.announcement = re.compile(
+            rf"(?m:^####(?= -?[\d.,]+$))|{answer}(?: ?{filler})? ?{link}(?! ?{no})[:：\s]*"
+        )
+        self.question = re.compile(
+            rf"(?:(?m:^)[ #\[【]{{0,6}}(?:(?i:next|new|another) )?|(?<=[.。] ))"
+            rf"{question} ?\d{{0,3}} ?(?:[:\]】]|(?<=\d)[.)\n])"
+        )
+        self.conclusion = re.compile(
+            rf"(?<![^{STOPS},، ]){conclude}(?:[, ]{{0,2}}(?:{conclude}|{choose})){{0,3}}"
+        )
+        self.last_after = re.compile(rf"{closed}(?: ?{option})?(?: ?(?:{link}|{choose}))?[ .。!।]{{0,3}}\Z")
+        self.letter = re.compile(letter)
+        self.link = re.compile(
+            rf"(?P<verb>(?P<choose>{choose})|{link})|(?P<noun>{answer})"
+            r"|(?P<box>\\boxed\{|<answer>)|[:=—–→]| - "
+        )
+        self.lead_in = re.compile(
+            rf"(?:{OPENING}|{option}|(?![A-J]){filler}(?! ?[{STOPS}{CLOSING}]|$)){{0,24}}"
+        )
+        self.praised = re.compile(
+            rf"(?=[^a-j])(?<![{SPACED}\d]){letter}{closed}"
+            rf"(?:{aside}|[.:)] ?{clause}{{1,60}}?(?= ?{link}))?"
+            rf"(?: ?{option})?(?: ?{filler})?(?P<verb> ?{link})?(?: ?{filler}){{0,3}} ?(?={right}|{answer})"
+            rf"(?P<right>{right}的? ?)?(?P<noun>{answer})?"
+        )
+        self.answer_before = re.compile(rf"{answer}(?:,{clause}{{1,25}},)?{clause}{{0,60}}\Z")
+        self.preference_before = re.compile(
+            rf"(?:{right}{clause}{{0,20}}{option}{clause}{{0,50}}|{option}{clause}{{0,50}}{right}{clause}{{0,30}}"
+            rf"|{right}{clause}{{0,8}})\Z"
+        )
+        self.rethink_before = re.compile(rf"{rethink}[^{STOPS}]{{0,12}}\Z")
+        self.right_before = re.compile(rf"{right}的? ?\Z")
+        self.denial_before = re.compile(rf"(?:{no}|{wrong}的? ?(?:{answer}|{option})|{answer} ?{wrong}) ?\Z")
+        self.doubt_before = re.compile(rf"{doubt}{clause}{{0,30}}\Z")
+        self.hedge_before = re.compile(rf"(?:{no}|{wrong}|{doubt}|{none}){clause}{{0,30}}\Z")
+        self.first_before = re.compile(
+            rf"(?<![{SPACED}])[A-J]{closed} ?(?:{conjunction}|[/&、]) ?(?:{option} ?)?\Z"
+        )
+        self.denial_after = re.compile(
+            rf"{closed}(?: ?[?؟]|(?: ?{option})?(?: ?{link})?(?: ?{filler})? ?{wrong})"
+        )
+        self.refutation_after = re.compile(
+            rf"(?:[{CLOSING}.:]{{0,3}} ?{clause}{{0,40}}?{link}|[ :—–-]{{0,3}}) ?{wrong}"
+        )
+        self.joined_before = re.compile(rf"{conjunction}\Z")
+        self.none_after = re.compile(none)
+        self.joined_after = re.compile(joined)
+        self.second_after = re.compile(
+            rf"{closed}(?:{aside}|[.:)] ?{clause}{{1,40}}?(?= ?{conjunction} ?[A-J][.:)]))?{joined}"
+            rf"(?:{filler} )?(?:{option} ?)?[\"'(「]?(?=[^a-j]){letter}"
+        )
+        self.particle_after = re.compile(rf" {{1,3}}(?:{link}|{because}|{conjunction}|{option}|{wrong})")
+        self.because_after = re.compile(rf" ?{because}")
+        self.end_after = re.compile(rf"{closed}(?: ?{option})?(?: ?{link})? ?(?:[{STOPS}](?!\d)|$)")
+
+
+_vocabulary = registry.cached(Vocabulary)
 
 
 def plain(text: str) -> str:
@@ -67,7 +119,7 @@ def for_reply(text: str, language: str) -> Vocabulary:
     """The words of the asked language, of English, and of any language whose cue the reply uses."""
     lowered = text.lower()
     cued = (code for code, cue in _cues() if cue in lowered)
-    return _build(frozenset({ENGLISH, language, language.partition("-")[0], *cued}))
+    return _vocabulary(frozenset({ENGLISH, language, language.partition("-")[0], *cued}))
 
 
 @registry.cached
@@ -92,79 +144,3 @@ def any_of(words: Iterable[str]) -> str:
         by_edges.setdefault((start, end), []).append(re.escape(stem))
     groups = (f"{start}(?i:{'|'.join(stems)}){end}" for (start, end), stems in by_edges.items())
     return f"(?:{'|'.join(groups) or '(?!)'})"
-
-
-@registry.cached
-def _build(languages: frozenset[str]) -> Vocabulary:
-    known = [registry.get(code) for code in sorted(languages) if code in registry.codes()]
-    answer, option, right, choose, link, filler, wrong, no, none, doubt, conjunction, because, rethink = (
-        any_of(word for language in known for word in language.words[kind]) for kind in WORDS
-    )
-    question, conclude, courtesy = (
-        any_of(word for language in known for word in language.words.get(kind, ())) for kind in OPTIONAL_WORDS
-    )
-    glyphs = LOOK_ALIKES | {
-        plain(glyph): its for language in known for glyph, its in language.letters.items()
-    }
-    native = "|".join(map(re.escape, sorted(glyphs, key=len, reverse=True)))
-    # Not part of a word, a formula or an abbreviation: B12, B-cell, C++, D.C., I'm, C'est.
-    latin = rf"[A-Ja-j](?![{SPACED}\d+#°=_]|-[A-Za-z]|\.[A-Za-z]\.|'(?:[smtd]\b|ll|ve|[aeéèiouh]))"
-    letter = rf"(?P<glyph>{latin}|(?:{native})(?![\w{SPACED}\u0e00-\u0e7f]))"
-    closed = rf"[{CLOSING}]{{0,3}}"
-    clause = rf"[^{STOPS},،、:]"
-    joined = rf" ?(?:[,、،(]? ?{conjunction}|[/&]|(?P<comma>[,、،])) ?"
-    aside = r" ?\([^()\n]{1,80}\)"
-    return Vocabulary(
-        glyphs=glyphs,
-        answer=re.compile(answer),
-        rethink=re.compile(rethink),
-        courtesy=re.compile(courtesy),
-        announcement=re.compile(
-            rf"(?m:^####(?= -?[\d.,]+$))|{answer}(?: ?{filler})? ?{link}(?! ?{no})[:：\s]*"
-        ),
-        question=re.compile(
-            rf"(?:(?m:^)[ #\[【]{{0,6}}(?:(?i:next|new|another) )?|(?<=[.。] ))"
-            rf"{question} ?\d{{0,3}} ?(?:[:\]】]|(?<=\d)[.)\n])"
-        ),
-        conclusion=re.compile(rf"(?<![^{STOPS},، ]){conclude}(?:[, ]{{0,2}}(?:{conclude}|{choose})){{0,3}}"),
-        last_after=re.compile(rf"{closed}(?: ?{option})?(?: ?(?:{link}|{choose}))?[ .。!।]{{0,3}}\Z"),
-        letter=re.compile(letter),
-        link=re.compile(
-            rf"(?P<verb>(?P<choose>{choose})|{link})|(?P<noun>{answer})"
-            r"|(?P<box>\\boxed\{|<answer>)|[:=—–→]| - "
-        ),
-        lead_in=re.compile(rf"(?:{OPENING}|{option}|(?![A-J]){filler}(?! ?[{STOPS}{CLOSING}]|$)){{0,24}}"),
-        praised=re.compile(
-            rf"(?=[^a-j])(?<![{SPACED}\d]){letter}{closed}"
-            rf"(?:{aside}|[.:)] ?{clause}{{1,60}}?(?= ?{link}))?"
-            rf"(?: ?{option})?(?: ?{filler})?(?P<verb> ?{link})?(?: ?{filler}){{0,3}} ?(?={right}|{answer})"
-            rf"(?P<right>{right}的? ?)?(?P<noun>{answer})?"
-        ),
-        answer_before=re.compile(rf"{answer}(?:,{clause}{{1,25}},)?{clause}{{0,60}}\Z"),
-        preference_before=re.compile(
-            rf"(?:{right}{clause}{{0,20}}{option}{clause}{{0,50}}|{option}{clause}{{0,50}}{right}{clause}{{0,30}}"
-            rf"|{right}{clause}{{0,8}})\Z"
-        ),
-        rethink_before=re.compile(rf"{rethink}[^{STOPS}]{{0,12}}\Z"),
-        right_before=re.compile(rf"{right}的? ?\Z"),
-        denial_before=re.compile(rf"(?:{no}|{wrong}的? ?(?:{answer}|{option})|{answer} ?{wrong}) ?\Z"),
-        doubt_before=re.compile(rf"{doubt}{clause}{{0,30}}\Z"),
-        hedge_before=re.compile(rf"(?:{no}|{wrong}|{doubt}|{none}){clause}{{0,30}}\Z"),
-        first_before=re.compile(
-            rf"(?<![{SPACED}])[A-J]{closed} ?(?:{conjunction}|[/&、]) ?(?:{option} ?)?\Z"
-        ),
-        denial_after=re.compile(rf"{closed}(?: ?[?؟]|(?: ?{option})?(?: ?{link})?(?: ?{filler})? ?{wrong})"),
-        refutation_after=re.compile(
-            rf"(?:[{CLOSING}.:]{{0,3}} ?{clause}{{0,40}}?{link}|[ :—–-]{{0,3}}) ?{wrong}"
-        ),
-        joined_before=re.compile(rf"{conjunction}\Z"),
-        none_after=re.compile(none),
-        joined_after=re.compile(joined),
-        second_after=re.compile(
-            rf"{closed}(?:{aside}|[.:)] ?{clause}{{1,40}}?(?= ?{conjunction} ?[A-J][.:)]))?{joined}"
-            rf"(?:{filler} )?(?:{option} ?)?[\"'(「]?(?=[^a-j]){letter}"
-        ),
-        particle_after=re.compile(rf" {{1,3}}(?:{link}|{because}|{conjunction}|{option}|{wrong})"),
-        because_after=re.compile(rf" ?{because}"),
-        end_after=re.compile(rf"{closed}(?: ?{option})?(?: ?{link})? ?(?:[{STOPS}](?!\d)|$)"),
-    )
