@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 from unicode_rbnf import FormatPurpose, RbnfEngine
@@ -127,14 +128,11 @@ def _number_words(language: str) -> Iterator[tuple[str, int]]:
     for purpose, numbers in ((FormatPurpose.ORDINAL, ORDINALS), (FormatPurpose.CARDINAL, SPELLED)):
         yield from ((word, number) for number in numbers for word in spellings(number, language, purpose))
     yield from (("lakh", 10**5), ("crore", 10**7))
-    for one in spellings(1, language):  # "one hundred" less "one" is the word that multiplies
-        for scale in (10**power for power in range(2, 7)):
-            yield from (
-                (it.removeprefix(one), scale) for it in spellings(scale, language) if it.startswith(one)
-            )
-    for width, plurals in (
-        registry.cldr(language) or registry.cldr_english()
-    ).compact_decimal_formats.items():
+    # "one hundred" less "one" is the word that multiplies.
+    for one, scale in product(spellings(1, language), (10**power for power in range(2, 7))):
+        yield from ((it.removeprefix(one), scale) for it in spellings(scale, language) if it.startswith(one))
+    locale = registry.cldr(language) or registry.cldr_english()
+    for width, plurals in locale.compact_decimal_formats.items():
         for scale, form in (it for forms in plurals.values() for it in forms.items()):
             pattern = form.pattern.partition(";")[0].replace("'", "")
             word = pattern.replace("0", "").strip()

@@ -25,7 +25,7 @@ _PIECE = regex.compile(
     """,
     regex.V1 | regex.VERBOSE,
 )
-_STARTS_UNSPACED = regex.compile(f"[{_UNSPACED}]")
+UNSPACED_LETTER = regex.compile(f"[{_UNSPACED}]")
 # Formulas and marks that Unicode's normal form would run into the digits beside them.
 _FORMULAS = [
     (re.compile(pattern), plainly)
@@ -95,10 +95,6 @@ def pieces(text: str, language: str) -> list[str]:
     if language.startswith("zh") and not text.isascii():
         text = _simplifier()(text)
     return _PIECE.findall(_INITIAL.sub(r"\1", text))
-
-
-def is_unspaced(word: str) -> bool:
-    return bool(_STARTS_UNSPACED.match(word))
 
 
 @lru_cache(maxsize=50_000)

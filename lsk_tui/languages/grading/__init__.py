@@ -25,7 +25,7 @@ def matching_answer(
     said = Statement(words.read(stated), words.read(question), stated, language)
     wanted = {it: value for it, code in key.items() if (value := results.wanted_by(it, reader(code)))}
     for answer in wanted:
-        if results.earns(said, answer, reader(key[answer]), list(wanted.values())):
+        if results.earns(said, answer, reader(key[answer]), wanted):
             return answer
     # A month alone is also a word, and even a name.
     names = (it for it in key if it not in wanted or wanted[it].date[::2] == (None, None))

@@ -3,25 +3,11 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import NamedTuple
 
 from lsk_tui.languages.grading import hedges, nations
 from lsk_tui.languages.grading.hedges import Span, Statement
-from lsk_tui.languages.grading.tokens import (
-    AND,
-    CONTENT,
-    MINOR,
-    OR,
-    SHORTEST_STEM,
-    TONAL,
-    WORD,
-    Reader,
-    Token,
-    is_character,
-    reader,
-    same,
-)
+from lsk_tui.languages.grading.tokens import AND, MINOR, OR, SHORTEST_STEM, WORD, Reader, Token, reader
 from lsk_tui.languages.spelling import plain
 
 MOST_PLACES = 20
@@ -42,11 +28,11 @@ class Target(NamedTuple):
 def named(said: Statement, accepted: Mapping[str, str]) -> str | None:
     """The fullest of the accepted answers, each given with its language, that the statement gives."""
     words = reader(said.language)
-    unaccented = said.language in TONAL and said.text.isascii()
-    initials = {form[:1] for token in said.tokens for form in (token.text, *token.forms)}
-    found: dict[str, list[tuple[Span, bool]]] = {it: [] for it in accepted}
-    for answer in (it for it in accepted if not initials.isdisjoint(_initials(it, words))):
-        found[answer] += _places(said.tokens, plain(answer) if unaccented else answer, said.question, words)
+    unaccented = words.is_tonal and said.text.isascii()
+    found = {
+        it: list(_places(said.tokens, plain(it) if unaccented else it, said.question, words))
+        for it in accepted
+    }
     codes = {it: nations.named_by(it, reader(language)) for it, language in accepted.items()}
     if not any(found.values()) and not any(codes.values()):
         return None
@@ -64,12 +50,6 @@ def named(said: Statement, accepted: Mapping[str, str]) -> str | None:
             if not (hedges.is_denied(said, span) or hedges.is_guess(said, span)):
                 return answer
     return None
-
-
-@lru_cache(maxsize=50_000)
-def _initials(answer: str, words: Reader) -> frozenset[str]:
-    """Its words' first letters, by which the answers in other scripts are quickly passed over."""
-    return frozenset(form[:1] for token in words.read(answer) for form in (token.text, *token.forms))
 
 
 def _own(said: Statement, places: list[Span], answer: str) -> list[Span]:
@@ -90,18 +70,16 @@ def _places(
     tokens: Sequence[Token], answer: str, asked: Sequence[Token], words: Reader
 ) -> Iterator[tuple[Span, bool]]:
     taken: set[int] = set()
-    if words.language in TONAL and answer.isascii() and " " in answer:  # "Ha Noi", but not "cam" for "cấm"
+    if words.is_tonal and answer.isascii() and " " in answer:  # "Ha Noi", but not "cam" for "cấm"
         tokens = [token._replace(forms=token.forms and frozenset((token.text,))) for token in tokens]
     for target in _targets(answer, asked, words):
         first = target.tokens[0]
         inflected = tokens if words.words else [_without_ending(it, target.tokens[-1]) for it in tokens]
         for start, token in enumerate(tokens):
-            if start not in taken and (same(token, first) or token.text[:1] == first.text[:1]):
+            if start not in taken and (token.matches(first) or token.text[:1] == first.text[:1]):
                 end = _end(inflected, start, target.tokens) or _joined_end(tokens, start, target.tokens)
-                other_letter = (
-                    start and _is_letter(tokens[start - 1]) and tokens[start - 1].text != target.letter
-                )
-                if end and not (target.letter and other_letter):
+                letter = tokens[start - 1].text if start and _is_letter(tokens[start - 1]) else ""
+                if end and (not target.letter or letter in ("", target.letter)):
                     taken.update(range(start, end))
                     yield Span(start, end), target.alone
     if not taken and (span := _reordered(tokens, words.read(answer))):
@@ -110,18 +88,18 @@ def _places(
 
 def _reordered(tokens: Sequence[Token], answer: Sequence[Token]) -> Span | None:
     """Where an answer that is itself a list, such as `red, white and blue`, stands in another order."""
-    wanted = [token for token in answer if token.role in CONTENT]
-    if len(wanted) < 2 or not any(token.role == AND for token in answer) or any(map(is_character, wanted)):
+    wanted = [token for token in answer if token.is_content]
+    if len(wanted) < 2 or not any(it.role == AND for it in answer) or any(it.is_character for it in wanted):
         return None
-    words = [at for at, token in enumerate(tokens) if token.role in CONTENT]
+    words = [at for at, token in enumerate(tokens) if token.is_content]
     for window in (words[at : at + len(wanted)] for at in range(len(words) - len(wanted) + 1)):
-        if all(any(same(tokens[at], word) for at in window) for word in wanted):
+        if all(any(tokens[at].matches(word) for at in window) for word in wanted):
             return Span(window[0], window[-1] + 1)
     return None
 
 
 def _without_ending(token: Token, word: Token) -> Token:
-    """A language with no data file has unknown endings, so a few letters more may be one."""
+    """The word if the token is that and a few letters more, for a language whose endings are unknown."""
     shortest = SHORTEST_LATIN_BASE if word.text.isascii() else SHORTEST_STEM
     is_base = len(word.text) >= shortest and word.role == WORD and token.text.startswith(word.text)
     return word if is_base and len(token.text) - len(word.text) <= LONGEST_UNKNOWN_ENDING else token
@@ -130,15 +108,14 @@ def _without_ending(token: Token, word: Token) -> Token:
 def _targets(answer: str, asked: Sequence[Token], words: Reader) -> Iterator[Target]:
     for spelling in dict.fromkeys((answer, _ASIDE.sub("", answer))):
         tokens = [token for token in words.read(spelling) if token.forms]
-        if not any(token.role in CONTENT for token in tokens):  # "IT", "A" and "no" are answers too
+        if not any(token.is_content for token in tokens):  # "IT", "A" and "no" are answers too
             yield from [Target(tokens, alone=True)] if tokens else []
             continue
         lead = next(at for at, token in enumerate(tokens) if token.role != MINOR)
         if lead and _is_letter(tokens[0]):
             yield Target(tokens)
-            yield Target(
-                tokens[lead:], alone=spelling[0].isupper() and tokens[0].text == "a", letter=tokens[0].text
-            )
+            letter = tokens[0].text
+            yield Target(tokens[lead:], alone=spelling[0].isupper() and letter == "a", letter=letter)
             continue
         tokens = tokens[lead:]
         yield Target(tokens)
@@ -151,23 +128,23 @@ def _is_letter(token: Token) -> bool:
 
 
 def _without_question(tokens: list[Token], asked: Sequence[Token]) -> list[Token]:
-    """`Tsinghua` for `Tsinghua University`, where the question asks for a university."""
+    """An answer without the question's words at its ends, such as the last of `Tsinghua University`."""
 
     def repeated(part: list[Token]) -> bool:
-        is_word = len(part) > 1 or not is_character(part[0])
-        return is_word and any(_end(asked, at, part) for at, it in enumerate(asked) if same(it, part[0]))
+        is_word = len(part) > 1 or not part[0].is_character
+        return is_word and any(_end(asked, at, part) for at, it in enumerate(asked) if it.matches(part[0]))
 
     cuts = range(1, len(tokens))
     start = max((cut for cut in cuts if repeated(tokens[:cut])), default=0)
     end = min((cut for cut in cuts if repeated(tokens[cut:])), default=len(tokens))
-    return tokens[start:end] if any(token.role in CONTENT for token in tokens[start:end]) else []
+    return tokens[start:end] if any(token.is_content for token in tokens[start:end]) else []
 
 
 def _end(tokens: Sequence[Token], at: int, target: Sequence[Token]) -> int | None:
     """Where the target ends if it starts here. Punctuation and small words inside it may differ."""
     start, wanted = at, 0
     while wanted < len(target):
-        if at < len(tokens) and same(tokens[at], target[wanted]):
+        if at < len(tokens) and tokens[at].matches(target[wanted]):
             at, wanted = at + 1, wanted + 1
         elif 0 < wanted < len(target) - 1 and target[wanted].role in (MINOR, AND):
             wanted += 1
@@ -179,7 +156,7 @@ def _end(tokens: Sequence[Token], at: int, target: Sequence[Token]) -> int | Non
 
 
 def _joined_end(tokens: Sequence[Token], start: int, target: Sequence[Token]) -> int | None:
-    """The same for words that are spaced otherwise, as `moon cakes` and `mooncake` are."""
+    """Where the target ends if it is spaced otherwise, as `moon cakes` and `mooncake` are."""
     if sum(token.amount is not None for token in target) > 1 or target[0].amount is not None:
         return None
     head, written = "".join(token.text for token in target[:-1]), ""

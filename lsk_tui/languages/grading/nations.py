@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 from functools import cache, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from lsk_tui.languages import countries, places, registry
-from lsk_tui.languages.grading.tokens import CONTENT, SHORTEST_STEM, WORD, Lexicon, Reader, Token, reader
+from lsk_tui.languages.grading.tokens import SHORTEST_STEM, WORD, Lexicon, Reader, Token, reader
 from lsk_tui.languages.spelling import Phrases, plain
 from lsk_tui.records import ENGLISH
 
@@ -29,15 +30,13 @@ def find(tokens: Sequence[Token], language: str, sought: Sequence[str] = ()) -> 
     """
     found: list[Nation] = []
     names, texts = _names(language), [token.text for token in tokens]
-    foreign = [_foreign_names(language, code) for code in sought]
+    foreign = _foreign_names(language, tuple(sought))
     peoples = tuple(map(plain, registry.grading_words(language).get("peoples", ())))
     for start, token in enumerate(tokens):
         is_pronoun = token.text == "us" and start and texts[start - 1] not in ("the", "in", ":")
         if is_pronoun or (found and start < found[-1].end):
             continue
-        if named := names.at(tokens, start) or next(
-            filter(None, (it.at(texts, start) for it in foreign)), None
-        ):
+        if named := names.at(tokens, start) or foreign.at(texts, start):
             found.append(Nation(start, named[0], *named[1]))
         elif peoples and token.role == WORD and (code := _derived(token, reader(language), peoples)):
             found.append(Nation(start, start + 1, code, by_name=False))
@@ -50,7 +49,7 @@ def named_by(answer: str, words: Reader) -> str | None:
     tokens = words.read(answer)
     for nation in find(tokens, words.language)[:1]:
         rest = (*tokens[: nation.start], *tokens[nation.end :])
-        if nation.by_name and not any(token.role in CONTENT for token in rest):
+        if nation.by_name and not any(token.is_content for token in rest):
             return nation.code
     if len(answer) <= SHORTEST_PART or plain(answer).isascii():
         return None
@@ -94,10 +93,10 @@ def _stems(words: Reader) -> dict[str, str]:
 
 
 @registry.cached
-def _foreign_names(language: str, code: str) -> Phrases[tuple[str, bool]]:
-    """A country's name in every language with a data file, less those short enough to be another word."""
+def _foreign_names(language: str, sought: tuple[str, ...]) -> Phrases[tuple[str, bool]]:
+    """Countries' names in every language with a data file, less those short enough to be another word."""
     names: Phrases[tuple[str, bool]] = Phrases()
-    for locale in filter(None, map(registry.cldr, registry.codes())):
+    for code, locale in product(sought, filter(None, map(registry.cldr, registry.codes()))):
         tokens = reader(language).read(locale.territories.get(code, ""))
         if sum(len(token.text) for token in tokens) >= SHORTEST_PART or (len(tokens) > 1):
             names.add([token.text for token in tokens], (code, True))
@@ -105,7 +104,7 @@ def _foreign_names(language: str, code: str) -> Phrases[tuple[str, bool]]:
 
 
 def _adjectives(language: str) -> Iterator[tuple[str, str]]:
-    """English's. Where one also names a language, as `French` does, CLDR has it in the asked language."""
+    """The English adjectives of countries, and CLDR's translation of those that also name a language."""
     english = dict(places.adjectives())
     yield from english.items()
     locale = registry.cldr(language)

@@ -1,24 +1,14 @@
 """Grading against an accepted answer that is a number, a quantity, a date or a time."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from itertools import pairwise
 
 from lsk_tui.languages import numbers, registry
 from lsk_tui.languages.grading import values
-from lsk_tui.languages.grading.hedges import Span, Statement, is_denied
-from lsk_tui.languages.grading.tokens import (
-    BUT,
-    CONTENT,
-    DIGITS,
-    MINOR,
-    OR,
-    STOP,
-    Lexicon,
-    Reader,
-    is_character,
-)
+from lsk_tui.languages.grading.hedges import Statement, is_denied
+from lsk_tui.languages.grading.tokens import BUT, DIGITS, MINOR, OR, STOP, Lexicon, Reader
 from lsk_tui.languages.grading.values import DATE, LAST_DAY, QUANTITY, TIME, Value
 from lsk_tui.languages.spelling import pieces, plain
 from lsk_tui.records import ENGLISH
@@ -50,28 +40,25 @@ def wanted_by(answer: str, words: Reader) -> Value | None:
     return None
 
 
-def earns(said: Statement, answer: str, words: Reader, all_wanted: Sequence[Value]) -> bool:
+def earns(said: Statement, answer: str, words: Reader, accepted: Mapping[str, Value]) -> bool:
     """Whether the result that a reply states is this accepted answer, which `words` reads."""
-    wanted, key = wanted_by(answer, words), words.read(answer)
-    assert wanted
+    wanted, key = accepted[answer], words.read(answer)
     is_count = wanted.kind == QUANTITY and not wanted.unit and (wanted.amount or 0) % 1 == 0
     kind = DATE if is_count and (wanted.amount or 0) > LAST_DAY else wanted.kind
     if wanted.kind == QUANTITY and "/" in key[wanted.start].text and (wanted.amount or 0) < 12:
         day = values.read(key, words.language, DATE)[0]  # "12/25" is a fraction or a day
         if day.date and any(it.gives(day) for it in values.read(said.tokens, said.language, DATE)[-1:]):
             return True
-    found = [it for it in values.read(said.tokens, said.language, kind) if not is_denied(said, Span(*it[:2]))]
+    found = [it for it in values.read(said.tokens, said.language, kind) if not is_denied(said, it.span)]
     found = [it for it in found if not _is_stray(said, it)]
     result = _result(said, found, wanted)
     if result is None or not result.gives(wanted):
         return is_count and not found and _is_spelled(said, int(wanted.amount or 0))
-    noun = [it.forms for it in key[wanted.end :] if it.role in CONTENT and wanted.kind == QUANTITY]
-    own = [
-        it for it in said.tokens[result.start + 1 : said.clause(Span(*result[:2])).end] if it.role in CONTENT
-    ]
+    noun = [it.forms for it in key[wanted.end :] if it.is_content and wanted.kind == QUANTITY]
+    own = [it for it in said.tokens[result.start + 1 : said.clause(result.span).end] if it.is_content]
     if noun and own and not any(said.is_asked(it) or it.forms & noun[-1] for it in own):
         return False  # "8 coaches" for "8 players"
-    rivals = (it for it in _listed_with(said, found, result) if not any(map(it.gives, all_wanted)))
+    rivals = (it for it in _listed_with(said, found, result) if not any(map(it.gives, accepted.values())))
     return not (any(rivals) or _is_inexact(said, result))
 
 
@@ -112,11 +99,9 @@ def _is_stray(said: Statement, value: Value) -> bool:
         return not (value.date[0] or value.date[2] or said.words(0, len(said.tokens)) <= LONGEST_NOUN)
     if token.role == DIGITS or value.end > value.start + 1:
         return False
-    following = said.tokens[value.end : said.clause(Span(*value[:2])).end]
-    is_common = token.amount == 1 or is_character(token) or token.role not in CONTENT
-    return (
-        is_common and len(following) > (token.role in CONTENT) and not any(map(said.is_asked, following[:1]))
-    )
+    following = said.tokens[value.end : said.clause(value.span).end]
+    is_common = token.amount == 1 or token.is_character or not token.is_content
+    return is_common and len(following) > (token.is_content) and not any(map(said.is_asked, following[:1]))
 
 
 def _listed_with(said: Statement, found: list[Value], result: Value) -> list[Value]:
@@ -146,10 +131,9 @@ def _are_listed(said: Statement, one: Value, other: Value) -> bool:
 def _is_inexact(said: Statement, value: Value) -> bool:
     """Whether the number is only a bound or a part of what is meant, as in `over 88` and `half past 8`."""
     leading, trailing = (_cues(said.language, kind) for kind in INEXACT)
-    is_led = any(
-        leading.at(said.tokens, at) == (value.start, True) for at in range(value.start - 4, value.start)
-    )
-    return is_led or any(trailing.at(said.tokens, at) for at in range(value.start + 1, value.end + 2))
+    before = (leading.at(said.tokens, at) for at in range(value.start - 4, value.start))
+    after = (trailing.at(said.tokens, at) for at in range(value.start + 1, value.end + 2))
+    return (value.start, True) in before or any(after)
 
 
 def _is_spelled(said: Statement, number: int) -> bool:

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 import Stemmer
 
 from lsk_tui.languages import numbers, registry
-from lsk_tui.languages.spelling import Phrases, is_unspaced, pieces, plain
+from lsk_tui.languages.spelling import UNSPACED_LETTER, Phrases, pieces, plain
 from lsk_tui.records import ENGLISH
 
 T = TypeVar("T")
@@ -16,7 +16,6 @@ T = TypeVar("T")
 WORD, MINOR, DIGITS, SPELLED = "word", "minor", "digits", "spelled"
 OR, AND, BUT, NOT, NOT_AFTER = "or", "and", "but", "not", "not-after"
 COMMA, ASIDE, STOP = "comma", "aside", "stop"
-CONTENT = frozenset((WORD, DIGITS, SPELLED))
 MARKS = {
     **dict.fromkeys(",،、;؛\n", COMMA),
     **dict.fromkeys("():—=", ASIDE),
@@ -31,12 +30,24 @@ _TWO_LETTERS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "�
 
 
 class Token(NamedTuple):
-    """A word, a number or a mark. Two tokens are the same if they share a form, and marks have none."""
+    """A word, a number or a mark. A mark has no forms."""
 
     text: str
     forms: frozenset[str]
     role: str
     amount: Fraction | None = None
+
+    @property
+    def is_content(self) -> bool:
+        return self.role in (WORD, DIGITS, SPELLED)
+
+    @property
+    def is_character(self) -> bool:
+        """Whether it is of a script without spaces, and so may be only part of a word."""
+        return bool(UNSPACED_LETTER.match(self.text))
+
+    def matches(self, other: "Token") -> bool:
+        return not self.forms.isdisjoint(other.forms)
 
 
 class Reader:
@@ -44,8 +55,9 @@ class Reader:
 
     def __init__(self, language: str) -> None:
         self.language = language
+        self.is_tonal = language in TONAL
         self.words = registry.grading_words(language)
-        self._stemmers = {code: _stemmer(code.partition("-")[0]) for code in (ENGLISH, language)}
+        self._stemmers = [it for code in {ENGLISH, language.partition("-")[0]} if (it := _stemmer(code))]
         self._prefixes = [plain(prefix) for prefix in self.words.get("prefixes", ())]
         self._endings = [plain(ending) for ending in self.words.get("endings", ())]
         self._roles: Phrases[str] = Phrases()
@@ -82,9 +94,7 @@ class Reader:
             return Token(piece, frozenset(), MARKS[piece])
         if piece[-1].isdecimal():
             return Token(piece, frozenset((piece,)), WORD if piece[0].isalpha() else DIGITS)
-        return Token(
-            plain(piece), frozenset((piece,)) if self.language in TONAL else self._forms(piece), WORD
-        )
+        return Token(plain(piece), frozenset((piece,)) if self.is_tonal else self._forms(piece), WORD)
 
     def _forms(self, word: str) -> frozenset[str]:
         """The word with and without the affixes of the language's data file, and its stems by Snowball."""
@@ -100,13 +110,13 @@ class Reader:
         }
         if word.endswith("ses"):  # Snowball leaves `buses` as `buse`
             found.add(bare[:-2])
-        for stemmer in filter(None, self._stemmers.values()):
+        for stemmer in self._stemmers:
             stems = map(plain, stemmer.stemWords([word, bare]))
             found.update(stem for stem in stems if len(stem) >= SHORTEST_STEM)
         return frozenset(found - {""})
 
     def _with_joined_conjunctions(self, tokens: list[Token]) -> Iterator[Token]:
-        """Arabic and Hebrew join `and` to the next word, and Korean to the last."""
+        """The tokens, and one for each `and` or `or` that Arabic, Hebrew or Korean joins to a word."""
         for token in tokens:
             text = token.text if token.role == WORD else ""
             yield from (Token("", frozenset(), role) for it, role in self._before if text[:-2].startswith(it))
@@ -128,23 +138,18 @@ class Lexicon(Generic[T]):
         """The end and the meaning of the phrase that starts here."""
         if not 0 <= start < len(tokens) or self._phrases.keys().isdisjoint(tokens[start].forms):
             return None
-        first, matches = tokens[start], []
+        first, found = tokens[start], []
         for form in sorted(first.forms & self._phrases.keys()):
             for phrase, meaning in self._phrases[form]:
                 end, exact = start + len(phrase), phrase[0].text == first.text
-                is_close = exact or len(form) > SHORTEST_STEM or first.role in CONTENT
-                if (
-                    is_close
-                    and end <= len(tokens)
-                    and all(a == b or same(a, b) for a, b in zip(phrase, tokens[start:end], strict=True))
-                ):
-                    matches.append(((end, exact, len(form)), (end, meaning)))
-        return max(matches, key=lambda match: match[0])[1] if matches else None
+                is_close = exact or len(form) > SHORTEST_STEM or first.is_content
+                pairs = zip(phrase, tokens[start:end], strict=True)
+                if is_close and end <= len(tokens) and all(a == b or a.matches(b) for a, b in pairs):
+                    found.append(((end, exact, len(form)), (end, meaning)))
+        return max(found, key=lambda it: it[0])[1] if found else None
 
 
-@registry.cached
-def reader(language: str) -> Reader:
-    return Reader(language)
+reader = registry.cached(Reader)
 
 
 def _stemmer(code: str) -> "Stemmer.Stemmer | None":
@@ -152,12 +157,3 @@ def _stemmer(code: str) -> "Stemmer.Stemmer | None":
         return Stemmer.Stemmer(code, 0)
     except KeyError:
         return None
-
-
-def same(first: Token, second: Token) -> bool:
-    return not first.forms.isdisjoint(second.forms)
-
-
-def is_character(token: Token) -> bool:
-    """Whether it is of a script without spaces, and so may be only part of a word."""
-    return is_unspaced(token.text)

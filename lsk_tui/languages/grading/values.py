@@ -5,10 +5,12 @@ import re
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from lsk_tui.languages import numbers, registry
-from lsk_tui.languages.grading.tokens import AND, BUT, CONTENT, DIGITS, OR, Lexicon, Token
+from lsk_tui.languages.grading.hedges import Span
+from lsk_tui.languages.grading.tokens import AND, BUT, DIGITS, OR, Lexicon, Token
 from lsk_tui.languages.spelling import plain
 from lsk_tui.records import ENGLISH
 
@@ -37,6 +39,10 @@ class Value(NamedTuple):
     amount: Fraction | None = None
     unit: str = ""
     date: tuple[int | None, ...] = ()
+
+    @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
 
     def gives(self, wanted: "Value") -> bool:
         """Whether it is the wanted value. A date may say more, and a quantity may leave out its unit."""
@@ -87,9 +93,7 @@ def _dates(tokens: Sequence[Token], language: str) -> Iterator[Value]:
 def _take_number(tokens: Sequence[Token], places: range, parts: dict[str, int], otherwise: int) -> int:
     """Add the nearest number to a date's parts as its day or its year, and say where it is."""
     near = [at for at in places[:3] if tokens[at].amount is not None]
-    near = [at for at in near if tokens[at].role == DIGITS] or [
-        at for at in near if tokens[at].role in CONTENT
-    ]
+    near = [at for at in near if tokens[at].role == DIGITS] or [at for at in near if tokens[at].is_content]
     for at in near[:1]:
         amount = tokens[at].amount or 0
         part = "year" if amount > LAST_DAY else "day"
@@ -114,15 +118,16 @@ def _in_order(parts: list[int], language: str) -> tuple[int | None, ...]:
 def _times(tokens: Sequence[Token], language: str) -> Iterator[Value]:
     """Hours with any minutes and part of the day, as in `20:30`, `8.30 pm`, `20h30` and `晚上8点30分`."""
     periods, end = _periods(language), 0
+    clock_words = {"h", *map(plain, registry.grading_words(language).get("clock", ()))}
     for at, token in enumerate(tokens):
         clock = _CLOCK.fullmatch(token.text if token.role == DIGITS else str(token.amount))
         if at < end or not clock or int(clock[1]) > 24:
             continue
         hour, minutes, start, last_end, end = int(clock[1]), int(clock[2] or 0), at, end, at + 1
         word, more = [*tokens[end : end + 2], None, None][:2]
-        if word and word.text in _clock_words(language):
+        if word and word.text in clock_words:
             end += 1
-            if more and not clock[2] and more.role in CONTENT and 0 <= (more.amount or 0) < 60:
+            if more and not clock[2] and more.is_content and 0 <= (more.amount or 0) < 60:
                 minutes, end = int(more.amount or 0), end + (more.amount is not None)
         before = ((it, periods.at(tokens, it)) for it in range(max(at - 3, last_end), at))
         period = ""
@@ -132,9 +137,7 @@ def _times(tokens: Sequence[Token], language: str) -> Iterator[Value]:
         elif led := next(((it, found[1]) for it, found in before if found), None):
             start, period = led
         if period and hour <= 12:
-            is_late = (
-                period == "pm" or (period == "night" and 6 <= hour < 12) or (period == "noon" and hour != 11)
-            )
+            is_late = {"am": False, "pm": True, "night": 6 <= hour < 12, "noon": hour != 11}[period]
             hour = hour % 12 + 12 * is_late
         yield Value(start, end, TIME, Fraction(hour % 24 * 60 + minutes))
 
@@ -146,37 +149,27 @@ def is_clock(digits: str, language: str) -> bool:
 
 
 def _locales(language: str) -> "list[Locale]":
-    """The language's own, then American and British English."""
+    """The locales whose words count: the language's own, then American and British English."""
     return list(filter(None, map(registry.cldr, dict.fromkeys((language, ENGLISH, "en-GB")))))
 
 
 @registry.cached
 def _months(language: str) -> Lexicon[int]:
-    widths = (
-        it[width]
-        for own in _locales(language)
-        for it in own.months.values()
-        for width in ("wide", "abbreviated")
-    )
-    return Lexicon(language, ((name, month) for names in widths for month, name in names.items()))
+    return Lexicon(language, _calendar_names(language, "months"))
 
 
 @registry.cached
 def _periods(language: str) -> Lexicon[str]:
     halves = {"am": "am", "morning": "am", "pm": "pm", "afternoon": "noon", "evening": "pm", "night": "night"}
-    widths = (
-        it[width]
-        for own in _locales(language)
-        for it in own.day_periods.values()
-        for width in ("wide", "abbreviated")
-    )
-    named = ((name, halves.get(period.rstrip("12"))) for names in widths for period, name in names.items())
+    named = ((name, halves.get(it.rstrip("12"))) for name, it in _calendar_names(language, "day_periods"))
     return Lexicon(language, ((name, half) for name, half in named if half))
 
 
-@registry.cached
-def _clock_words(language: str) -> frozenset[str]:
-    return frozenset(("h", *map(plain, registry.grading_words(language).get("clock", ()))))
+def _calendar_names(language: str, table: str) -> Iterator[tuple[str, Any]]:
+    """Each name in one of Unicode's calendar tables, in full and abbreviated, with what it names."""
+    for locale in _locales(language):
+        for names, width in product(getattr(locale, table).values(), ("wide", "abbreviated")):
+            yield from ((name, key) for key, name in names[width].items())
 
 
 @registry.cached
