@@ -94,8 +94,9 @@ def is_guess(said: Statement, span: Span) -> bool:
         if not nation.by_name or separators <= {COMMA, STOP} or said.beside(span):
             return False
     elif separators == {COMMA} and rivals and rivals[-1] > span:
-        if [it for it in rivals if any(map(it.overlaps, nations))] == rivals[-1:]:
-            return False  # an address, such as "Austin, Texas, USA", where only the last item is a country
+        countries = [it for it in rivals if any(map(it.overlaps, nations))]
+        if countries == rivals[-1:]:  # an address, such as "Austin, Texas, USA"
+            return False
     are_short = all(said.words(*it) < LONGEST_GUESS for it in rivals)
     is_pair = AND in separators and are_short and not said.beside(span)
     return len(rivals) >= (1 if OR in separators or is_pair else 2)
