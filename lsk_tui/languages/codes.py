@@ -46,15 +46,13 @@ def read_tag(spelling: str) -> Tag | None:
     for code in registry.codes():
         if folded in map(_fold, (code, registry.get(code).name, registry.get(code).native)):
             return Tag(code)
-    from babel.core import get_global
-
     english = registry.cldr_english()
     if folded not in english.languages:
         folded = next((code for code, name in english.languages.items() if _fold(name) == folded), folded)
     given = _TAG.fullmatch(folded.lower())
     if given is None or (given[2] and given[2].title() not in english.scripts):
         return None
-    alias = _TAG.match(get_global("language_aliases").get(given[1], given[1]).lower()) or given
+    alias = _TAG.match(registry.cldr_table("language_aliases").get(given[1], given[1]).lower()) or given
     language, region = alias[1], (given[3] or "").upper()
     usual = _likely_script(language)
     script = (given[2] or alias[2] or "").title() or _likely_script(f"{language}_{region}") or usual
@@ -106,6 +104,4 @@ def _fold(text: str) -> str:
 
 
 def _likely_script(locale: str) -> str:
-    from babel.core import get_global
-
-    return str(get_global("likely_subtags").get(locale, "_")).split("_")[1]
+    return str(registry.cldr_table("likely_subtags").get(locale, "_")).split("_")[1]

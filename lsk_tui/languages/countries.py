@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
+from typing import Any
 
 from lsk_tui.languages import registry
 from lsk_tui.languages.codes import PAPER_LANGUAGES, find_code
@@ -104,11 +105,9 @@ def language_for(country: str, dataset_format: str, offered: Collection[str] = (
 @cache
 def local_language(place: str) -> str:
     """The most spoken of a place's official languages, by CLDR."""
-    from babel.core import get_global
-
     if place in REGIONS:
         return REGIONS[place]
-    spoken = get_global("territory_languages")[place]
+    spoken = _spoken(place)
 
     def standing(tag: str) -> tuple[bool, float]:
         official = spoken[tag]["official_status"] in ("official", "de_facto_official")
@@ -119,10 +118,7 @@ def local_language(place: str) -> str:
 
 
 def is_spoken(language: str, place: str) -> bool:
-    from babel.core import get_global
-
-    spoken = get_global("territory_languages")[place.partition("-")[0]]
-    return language.partition("-")[0] in {tag.partition("_")[0] for tag in spoken}
+    return language.partition("-")[0] in {tag.partition("_")[0] for tag in _spoken(place)}
 
 
 def place_name(place: str) -> str:
@@ -132,11 +128,8 @@ def place_name(place: str) -> str:
 @cache
 def names(language: str) -> tuple[tuple[str, str], ...]:
     """Each name of an inhabited place in that language, with the place's code."""
-    from babel import Locale, localedata
-    from babel.core import get_global
-
-    inhabited, locale = get_global("territory_languages").keys() - {"ZZ"}, language.replace("-", "_")
-    known = Locale.parse(locale).territories if localedata.exists(locale) else {}
+    inhabited, locale = registry.cldr_table("territory_languages").keys() - {"ZZ"}, registry.cldr(language)
+    known = locale.territories if locale else {}
     found = [(str(name), code) for code, name in known.items() if code in inhabited]
     if language == ENGLISH:
         found += [(name.strip(), code) for code, given in OTHER_NAMES.items() for name in given.split(";")]
@@ -145,13 +138,13 @@ def names(language: str) -> tuple[tuple[str, str], ...]:
 
 @cache
 def find_place(spelling: str) -> str | None:
-    """The code for `North_Korea`, `Korea, Republic of`, `DEU`, `es-MX`, `Irish_Ireland` or `Deutschland`."""
+    """The code of a place, written as in `North_Korea`, `Korea, Republic of`, `DEU` or `Deutschland`."""
     places = _english_places()
     key = _key(spelling)
     found = places.get(key) or places.get(key - TITLES)
     if found or not key:
         return found
-    language, *rest = re.split(r"[-_]", spelling.strip(), maxsplit=1)
+    language, *rest = re.split(r"[-_]", spelling.strip(), maxsplit=1)  # es-MX, Irish_Ireland
     if rest and find_code(language) and _key(rest[0]) in places:
         return places[_key(rest[0])]
     return _named_places(registry.codes()).get(key)
@@ -167,11 +160,11 @@ def _key(name: str) -> frozenset[str]:
 
 @cache
 def _english_places() -> Mapping[frozenset[str], str]:
-    from babel.core import get_global
-
     known = {code for _, code in names(ENGLISH)}
     places = {_key(code): code for code in known}
-    for alias, codes in get_global("territory_aliases").items():  # the three-letter and numeric codes
+    for alias, codes in registry.cldr_table(
+        "territory_aliases"
+    ).items():  # the three-letter and numeric codes
         if len(alias) == 3 and len(codes) == 1 and codes[0] in known:
             places[_key(alias)] = codes[0]
     return places | dict(_named_places((ENGLISH,)))
@@ -182,10 +175,13 @@ def _named_places(languages: Iterable[str]) -> Mapping[frozenset[str], str]:
     return {_key(name): code for language in languages for name, code in names(language)}
 
 
-def _most_spoken(place: str) -> str:
-    from babel.languages import get_territory_language_info
+def _spoken(place: str) -> Any:
+    """CLDR's languages of a place's country, each with its official status and its share of speakers."""
+    return registry.cldr_table("territory_languages")[place.partition("-")[0]]
 
-    spoken = get_territory_language_info(place.partition("-")[0])
+
+def _most_spoken(place: str) -> str:
+    spoken = _spoken(place)
     language = max(spoken, key=lambda tag: spoken[tag]["population_percent"] or 0).partition("_")[0]
     if language == "apc":  # Levantine Arabic, which CLDR counts apart
         return "ar"

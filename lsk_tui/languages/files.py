@@ -23,14 +23,19 @@ GRADING = (
     *("numbers", "minus", "minus-after", "inexact", "inexact-after", "clock"),
 )
 
-# Each table's kind of value, its required entries and its optional ones.
-_TABLES: dict[str, tuple[type, tuple[str, ...], tuple[str, ...]]] = {
-    "instructions": (str, INSTRUCTIONS, ("closing",)),
-    "words": (list, WORDS, OPTIONAL_WORDS),
-    "listing": (str, (), ("choice", "question")),
-    "grading": (list, (), GRADING),
+# The kind of each entry. That of a table is the kinds of its own entries, where `*` stands for any name.
+_ENTRIES: dict[str, Any] = {
+    **dict.fromkeys(("name", "native", "opener", "cue", "gap", "sample", "everyday"), str),
+    "rtl": bool,
+    "scripts": list,
+    "instructions": dict.fromkeys((*INSTRUCTIONS, "closing"), str),
+    "words": dict.fromkeys((*WORDS, *OPTIONAL_WORDS), list),
+    "listing": {"choice": str, "question": str},
+    "grading": dict.fromkeys(GRADING, list),
+    "examples": {"*": str},
+    "letters": {"*": str},
 }
-_PLAIN = {"name": str, "native": str, "rtl": bool, "scripts": list, "opener": str, "cue": str, "gap": str}
+_OPTIONAL = ("everyday", "listing", "grading", "examples", "letters", "closing", "choice", "*")
 _KINDS = {str: "text in quotes", bool: "true or false", list: "a list of words in quotes", dict: "a table"}
 _MAY_BE_EMPTY = ("opener", "gap", "choice", "question", "closing")
 _CODE = re.compile(r"[a-z]{2,3}(?:-[A-Z][a-z]{3})?(?:-[A-Z]{2}|-\d{3})?")
@@ -77,7 +82,7 @@ def parse(data: bytes, code: str, origin: str, *, patterns: bool = True) -> Lang
         values = tomllib.loads(data.decode("utf-8-sig"))
     except ValueError as error:
         raise LskError(f"Cannot read {origin}: {error}.", "It must be a TOML file in UTF-8.") from error
-    faults = list(_shape_faults(values)) or (list(_pattern_faults(values)) if patterns else [])
+    faults = list(_shape_faults(values, _ENTRIES)) or (list(_pattern_faults(values)) if patterns else [])
     if faults:
         raise LskError(f"In {origin}, {'; '.join(faults)}.", f"Compare it with {DATA / 'en.toml'}.")
     return Language(code=code, **values)
@@ -91,33 +96,20 @@ def check_code(code: str, origin: str) -> None:
         )
 
 
-def _shape_faults(values: Mapping[str, Any]) -> Iterator[str]:
-    tables = dict.fromkeys((*_TABLES, "letters", "examples"), dict)
-    optional_keys = ("listing", "grading", "letters", "examples", "everyday")
-    yield from _entry_faults("", values, _PLAIN | {"sample": str, "everyday": str} | tables, optional_keys)
-    for name, (kind, required, optional) in _TABLES.items():
-        if isinstance(values.get(name), dict):
-            yield from _entry_faults(
-                f"{name}.", values[name], dict.fromkeys(required + optional, kind), optional
-            )
-    if isinstance(examples := values.get("examples"), dict):
-        yield from _entry_faults("examples.", examples, dict.fromkeys(examples, str), ())
-    if isinstance(values.get("letters"), dict):
-        for glyph, letters in values["letters"].items():
-            if not (_is_word(glyph) and isinstance(letters, str) and re.fullmatch(f"[{LETTERS}]+", letters)):
-                yield f'`letters.{glyph}` must be a capital letter in quotes, such as "B"'
-
-
-def _entry_faults(
-    prefix: str, values: Mapping[str, Any], kinds: Mapping[str, type], optional: tuple[str, ...]
-) -> Iterator[str]:
-    yield from (f"`{prefix}{key}` is missing" for key in kinds if key not in values and key not in optional)
+def _shape_faults(values: Mapping[str, Any], entries: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+    """The entries of a table that are missing, unknown, empty or of the wrong kind."""
+    required = (key for key in entries if key not in (*_OPTIONAL, *OPTIONAL_WORDS, *GRADING))
+    yield from (f"`{prefix}{key}` is missing" for key in required if key not in values)
     for key, value in values.items():
-        if key not in kinds:
+        entry = entries.get(key, entries.get("*"))
+        kind = dict if isinstance(entry, dict) else entry
+        if kind is None:
             yield f"`{prefix}{key}` is not an entry of a language file"
-        elif not isinstance(value, kinds[key]) or (isinstance(value, list) and not all(map(_is_word, value))):
-            yield f"`{prefix}{key}` must be {_KINDS[kinds[key]]}"
-        elif isinstance(value, str) and key not in _MAY_BE_EMPTY and not _is_word(value):
+        elif not isinstance(value, kind) or (kind is list and not all(map(_is_word, value))):
+            yield f"`{prefix}{key}` must be {_KINDS[kind]}"
+        elif kind is dict:
+            yield from _shape_faults(value, entry, f"{key}.")
+        elif kind is str and key not in _MAY_BE_EMPTY and not _is_word(value):
             yield f"`{prefix}{key}` is empty"
 
 
@@ -126,6 +118,7 @@ def _is_word(value: object) -> bool:
 
 
 def _pattern_faults(values: Mapping[str, Any]) -> Iterator[str]:
+    """The patterns, letters and scripts that cannot be used, in a file of the right shape."""
     for key, pattern in values.get("listing", {}).items():
         try:
             # The second form is how it is used, where a flag for the whole pattern is an error.
@@ -134,6 +127,9 @@ def _pattern_faults(values: Mapping[str, Any]) -> Iterator[str]:
             re.compile(f"x(?:{pattern})")
         except re.error as error:
             yield f"`listing.{key}` is not a regular expression ({error.msg})"
+    for glyph, letters in values.get("letters", {}).items():
+        if not (_is_word(glyph) and re.fullmatch(f"[{LETTERS}]+", letters)):
+            yield f'`letters.{glyph}` must be a capital letter in quotes, such as "B"'
     for script in values["scripts"] or [""]:
         if not _is_script(script):
             yield f"`scripts` must hold Unicode's names, such as Latin or Ethiopic, and not {script!r}"

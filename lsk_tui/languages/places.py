@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from lsk_tui.languages import countries
+from lsk_tui.languages.spelling import Phrases
 from lsk_tui.records import ENGLISH
 
 # Adjectives that countryinfo lacks, spells otherwise, or gives to the wrong one of two countries.
@@ -52,15 +53,15 @@ NOT_DESCRIBED = """a an the and or but is are was were be been has have had do d
 ABOUT_LANGUAGE = re.compile(
     r"(?:speak|learn|teach|translat)\w*|spoken?|stud(?:y|ies|ied|ying)|taught|fluent|say|says"
 )
-LONGEST_NAME = 8  # words
 SHORTEST_STEM = 5
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_TOKEN = re.compile(r"[\w\u0900-\u0dff]+|[.,;:!?]")
+# In these scripts a name is joined to its neighbours, so each character is a token.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_TOKEN = re.compile(rf"[{_UNSPACED}.,;:!?]|(?:[^\W{_UNSPACED}]|[\u0900-\u0dff])+")
 _NOT_DESCRIBED = frozenset(NOT_DESCRIBED.split())
 
 
 class Entry(NamedTuple):
-    """`place` is empty for a phrase in `NOT_PLACES`. An adjective is `singular` unless it names people."""
+    """What a phrase names: no `place` if it is in `NOT_PLACES`. A plural adjective names a people."""
 
     place: str
     adjective: bool = False
@@ -89,22 +90,16 @@ def place_in(text: str, language: str = ENGLISH) -> str | None:
 def _mentions(text: str, language: str) -> Iterator[tuple[int, str]]:
     written = _tokens(text)
     words = [word.casefold() for word in written]
-    entries, firsts = _entries(language)
-    end = 0
+    entries, end = _entries(language), 0
     for start, word in enumerate(words):
         if start < end:
             continue
-        for length in range(min(LONGEST_NAME, len(words) - start), 0, -1) if word in firsts else ():
-            if entry := entries.get(tuple(words[start : start + length])):
-                end = start + length
-                if entry.place and (rank := _rank(entry, written, words, start, end)):
-                    yield rank, entry.place
-                break
-        if start >= end and language != ENGLISH and (place := _inflected(word, language)):
+        if found := entries.at(words, start):
+            end, entry = found
+            if entry.place and (rank := _rank(entry, written, words, start, end)):
+                yield rank, entry.place
+        elif language != ENGLISH and (place := _inflected(word, language)):
             yield 2, place
-    if language != ENGLISH and (unspaced := _unspaced(language)):
-        pattern, names = unspaced
-        yield from ((2, names[name]) for name in pattern.findall(unicodedata.normalize("NFKC", text)))
 
 
 def _rank(entry: Entry, written: list[str], words: list[str], start: int, end: int) -> int:
@@ -127,18 +122,16 @@ def _rank(entry: Entry, written: list[str], words: list[str], start: int, end: i
 
 
 def _inflected(word: str, language: str) -> str | None:
-    """A name with a case ending, as in `Spaniens` or `Испании`."""
+    """The place whose name this is with a case ending, as in `Spaniens` or `Испании`."""
     stems = _stems(language)
     return next(filter(None, (stems.get(word[: len(word) - cut]) for cut in range(4))), None)
 
 
 def _tokens(text: str) -> list[str]:
-    text = (
-        re.sub(r"\b([Uu])\.([SsKk])\b\.?(?:[Aa]\.)?", r"\1\2", text).replace("_", " ").replace("&", " and ")
-    )
-    if not text.isascii():
-        text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return _TOKEN.findall(text)
+    """A text's words and marks, without accents, and with `U.S.` as one word."""
+    text = re.sub(r"\b([Uu])\.([SsKk])\b\.?(?:[Aa]\.)?", r"\1\2", text)
+    text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return _TOKEN.findall(unicodedata.normalize("NFC", text).replace("_", " ").replace("&", " and "))
 
 
 def _phrase(name: str) -> tuple[str, ...]:
@@ -146,29 +139,28 @@ def _phrase(name: str) -> tuple[str, ...]:
 
 
 @cache
-def _entries(language: str) -> tuple[Mapping[tuple[str, ...], Entry], frozenset[str]]:
-    """Every phrase that is looked for, and their first words."""
-    entries = {}
+def _entries(language: str) -> Phrases[Entry]:
+    """Every phrase that is looked for. One character alone is too likely to be part of another word."""
+    entries: Phrases[Entry] = Phrases()
     for adjective, place in adjectives():
-        entries[_phrase(adjective)] = Entry(place, adjective=True, singular=True)
-        entries[_phrase(f"{adjective}s")] = Entry(place, adjective=True)
-    for code in dict.fromkeys((ENGLISH, language)):
-        entries |= {_phrase(name): Entry(place) for name, place in countries.names(code)}
-    entries |= {_phrase(phrase): Entry("") for phrase in NOT_PLACES.split(";")}
-    entries.pop((), None)
-    return entries, frozenset(phrase[0] for phrase in entries)
+        entries.add(_phrase(adjective), Entry(place, adjective=True, singular=True))
+        entries.add(_phrase(f"{adjective}s"), Entry(place, adjective=True))
+    for name, place in (*countries.names(ENGLISH), *countries.names(language)):
+        if len(name) > 1:
+            entries.add(_phrase(name), Entry(place))
+    for phrase in NOT_PLACES.split(";"):
+        entries.add(_phrase(phrase), Entry(""))
+    return entries
 
 
 def adjectives() -> Iterator[tuple[str, str]]:
-    """One that several places share, as France and Martinique do, ends up with the most populous."""
+    """Each place's English adjectives. The most populous comes last, so it wins one that several share."""
     from countryinfo import all_countries
 
     known = {place for _, place in countries.names(ENGLISH)}
     for country in sorted((it.info() for it in all_countries()), key=lambda it: it.get("population") or 0):
         if (place := country.get("ISO", {}).get("alpha2")) in known:
-            yield from (
-                (adjective, place) for adjective in (country.get("demonym") or "").split(",") if adjective
-            )
+            yield from ((it, place) for it in (country.get("demonym") or "").split(",") if it)
     yield from ((it, place) for place, given in OTHER_ADJECTIVES.items() for it in given.split(";"))
 
 
@@ -177,15 +169,3 @@ def _stems(language: str) -> Mapping[str, str]:
     single = ((_phrase(name), place) for name, place in countries.names(language))
     stems = {words[0].rstrip("aeаяα"): place for words, place in single if len(words) == 1}
     return {stem: place for stem, place in stems.items() if len(stem) >= SHORTEST_STEM}
-
-
-@cache
-def _unspaced(language: str) -> tuple[re.Pattern[str], Mapping[str, str]] | None:
-    """Names in scripts that join them to their neighbours, the longest first."""
-    names = {
-        unicodedata.normalize("NFKC", name): place
-        for name, place in countries.names(language)
-        if _UNSPACED.match(name) and len(name) > 1
-    }
-    pattern = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return (re.compile(pattern), names) if names else None

@@ -36,13 +36,13 @@ def instruction(language: Language, wording: Wording, style: Style, *, closing: 
 
 
 def selection_message(wording: Wording, codes: Iterable[str]) -> str:
-    """Asks the model to pick a language, for `llm-selected`. Alphabetical, so English is not first."""
+    """The message that asks a model to pick a language. The names are sorted, so English is not first."""
     names = sorted(registry.name_of(code) for code in codes)
     return message(SELECTION.format(names=", ".join(names)), wording)
 
 
 def version(codes: Iterable[str]) -> str:
-    """Changes whenever the wording or the layout of these languages' prompts does."""
+    """A digest that changes whenever the wording or the layout of these languages' prompts does."""
     layout = message("", Wording("?", ("a", "b\nc")))
     languages = [registry.get(code) for code in sorted(set(codes))]
     parts = [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
 
 from lsk_tui.languages.files import DATA, Language, check_code, load
 from lsk_tui.records import ENGLISH
@@ -39,7 +39,7 @@ def files_in(folder: Path) -> list[Path]:
 
 
 def use_folder(folder: Path | None) -> None:
-    """From now on, the data files in this folder join ours, and replace those of the same code."""
+    """Add the data files in this folder to ours, replacing those of the same code."""
     found = {path: path.stat().st_mtime_ns for path in files_in(folder)} if folder else {}
     if found != _own:
         _own.clear()
@@ -57,7 +57,7 @@ def codes() -> tuple[str, ...]:
 
 
 def ordered(languages: Iterable[str]) -> tuple[str, ...]:
-    """English, then the rest by code."""
+    """The distinct codes in order: English, then the rest by code."""
     return tuple(sorted(set(languages), key=lambda code: (code != ENGLISH, code)))
 
 
@@ -140,3 +140,10 @@ def cldr(code: str) -> "Locale | None":
         return Locale.parse(code.replace("-", "_"))
     except (ValueError, UnknownLocaleError):
         return None
+
+
+def cldr_table(name: str) -> Mapping[str, Any]:
+    """One of Unicode's tables that belong to no locale. Babel is slow to import, so it waits until here."""
+    from babel.core import get_global
+
+    return get_global(cast("Any", name))
