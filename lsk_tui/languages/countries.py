@@ -162,10 +162,8 @@ def _key(name: str) -> frozenset[str]:
 def _english_places() -> Mapping[frozenset[str], str]:
     known = {code for _, code in names(ENGLISH)}
     places = {_key(code): code for code in known}
-    for alias, codes in registry.cldr_table(
-        "territory_aliases"
-    ).items():  # the three-letter and numeric codes
-        if len(alias) == 3 and len(codes) == 1 and codes[0] in known:
+    for alias, codes in registry.cldr_table("territory_aliases").items():
+        if len(alias) == 3 and len(codes) == 1 and codes[0] in known:  # a three-letter or numeric code
             places[_key(alias)] = codes[0]
     return places | dict(_named_places((ENGLISH,)))
 

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 from lsk_tui.languages import registry
-from lsk_tui.languages.files import OPTIONAL_WORDS, WORDS
+from lsk_tui.languages.registry import OPTIONAL_WORDS, WORDS
 from lsk_tui.records import ENGLISH
 
 # Letters of the scripts that put spaces between words. Chinese, Japanese, Thai and Korean join them.
