@@ -18,8 +18,13 @@ from lsk_tui.events import Job
 from lsk_tui.inference.requests import PARSED, Engine, Message, Readout, Request
 from lsk_tui.languages import prompts, registry
 from lsk_tui.languages.listing import needs_list, refers_to_choices
-from lsk_tui.languages.parsing.answers import parse_answer
-from lsk_tui.languages.parsing.lines import closing_line, named_choice, short_answer, stated_answer
+from lsk_tui.languages.parsing.answers import (
+    closing_line,
+    named_choice,
+    parse_answer,
+    short_answer,
+    stated_answer,
+)
 from lsk_tui.languages.registry import Language
 from lsk_tui.records import ENGLISH, LETTERS, Wording, digest, own_letter
 

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Select, and_, exists, func
 from sqlmodel import col, select
 
 from lsk_tui.languages import registry
-from lsk_tui.languages.parsing.lines import split_answer
+from lsk_tui.languages.parsing.answers import split_answer
 from lsk_tui.languages.parsing.markup import split_thinking
 from lsk_tui.records import Wording, own_letter
 from lsk_tui.store import trace_filter

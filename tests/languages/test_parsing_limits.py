@@ -3,8 +3,7 @@
 import pytest
 
 from lsk_tui.languages.parsing import answers
-from lsk_tui.languages.parsing.answers import parse_answer
-from lsk_tui.languages.parsing.lines import short_answer
+from lsk_tui.languages.parsing.answers import parse_answer, short_answer
 from lsk_tui.languages.parsing.markup import MOST_READ
 
 COLOURS = ("red", "green", "blue", "white", "black")

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from lsk_tui.errors import LskError
-from lsk_tui.languages import files, prompts, registry
+from lsk_tui.languages import prompts, registry
 from lsk_tui.languages.codes import PAPER_LANGUAGES, require_code
 from lsk_tui.languages.parsing.answers import parse_answer
 from lsk_tui.records import Wording
@@ -31,7 +31,7 @@ def test_has_the_papers_languages_with_english_first():
 
 @pytest.mark.parametrize("code", registry.codes())
 def test_our_files_pass_the_checks_of_a_users_and_leave_out_nothing(code):
-    language = files.parse((registry.DATA / f"{code}.toml").read_bytes(), code, code)
+    language = registry.parse((registry.DATA / f"{code}.toml").read_bytes(), code, code)
     assert language.instructions["closing"]
     assert set(language.listing) == {"choice", "question"}
 

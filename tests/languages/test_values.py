@@ -11,7 +11,7 @@ from babel.units import format_unit
 
 from lsk_tui.languages import numbers, registry
 from lsk_tui.languages.grading import matching_answer
-from lsk_tui.languages.parsing.lines import short_answer
+from lsk_tui.languages.parsing.answers import short_answer
 from lsk_tui.translation.symbols import number_flag
 
 # Each line is `language | stated | an English key that it earns | keys that it does not`.

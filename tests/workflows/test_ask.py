@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from lsk_tui.events import finish
-from lsk_tui.languages.parsing.lines import stated_answer
+from lsk_tui.languages.parsing.answers import stated_answer
 from lsk_tui.records import Question
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.ask.asking import Asker

@@ -18,7 +18,7 @@ from lsk_tui.assets.files import require_space
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress
-from lsk_tui.languages import files, registry
+from lsk_tui.languages import registry
 from lsk_tui.records import ENGLISH, LOCAL, now
 from lsk_tui.settings import Settings
 from lsk_tui.store import carried, questions
@@ -158,7 +158,7 @@ def _maps(ws: Workspace, spec: BundleSpec, model_names: Sequence[str]) -> list[L
 def _language_sources(folder: Path) -> list[ItemSource]:
     """All of the user's language files, since each takes part in reading replies. A faulty one is refused."""
     return [
-        ItemSource("language", path.stem, {f"languages/{path.name}": path}, files.load(path).name)
+        ItemSource("language", path.stem, {f"languages/{path.name}": path}, registry.load(path).name)
         for path in registry.files_in(folder)
     ]
 

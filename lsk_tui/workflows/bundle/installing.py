@@ -14,7 +14,7 @@ from lsk_tui.assets.files import Transfer, file_sha256, move_into_place, require
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress, relay
-from lsk_tui.languages import files, registry
+from lsk_tui.languages import registry
 from lsk_tui.records import digest
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER, Settings
 from lsk_tui.store import carried, questions
@@ -117,8 +117,8 @@ def _changed_languages(folder: Path, reader: Reader, items: Iterable[Item]) -> d
     found = {}
     for item in items:
         member = PurePosixPath(item.files[0].path)
-        data, target = reader.open(str(member)).read(files.MAX_BYTES + 1), folder / member.name
-        files.parse(data, member.stem, f"the bundle's {member}")
+        data, target = reader.open(str(member)).read(registry.MAX_BYTES + 1), folder / member.name
+        registry.parse(data, member.stem, f"the bundle's {member}")
         if not target.is_file() or target.read_bytes() != data:
             found[item] = target, data
     return found

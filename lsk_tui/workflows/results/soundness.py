@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from lsk_tui.inference.prompting import HIDDEN
 from lsk_tui.languages import registry
-from lsk_tui.languages.parsing.lines import split_answer
+from lsk_tui.languages.parsing.answers import split_answer
 from lsk_tui.languages.registry import Language
 from lsk_tui.records import shown_letter
 from lsk_tui.store import answers
