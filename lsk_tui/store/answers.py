@@ -3,15 +3,14 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, func
 from sqlmodel import col, select
 
 from lsk_tui.records import EXCLUDED
-from lsk_tui.store.database import Store, chunks, deleted_meanwhile
-from lsk_tui.store.tables import AnswerRow, PickRow, ReplyRow, RulingRow
+from lsk_tui.store.database import Plain, Store, chunks
+from lsk_tui.store.tables import AnswerRow, PickRow, QuestionRow, ReplyRow, RulingRow
 
 BATCH = 1200
 # A condition on `answer`, for figures that compare languages. It takes the parameter `run`.
@@ -19,7 +18,7 @@ IN_FULL_ROW = "question_id NOT IN (SELECT question_id FROM chosen WHERE run_id =
 
 
 class Reply(NamedTuple):
-    """A `ReplyRow` to be stored. Tuples are many times cheaper to build than rows."""
+    """The values of a `ReplyRow`. Tuples are many times cheaper to build than rows."""
 
     key: str
     finish: str
@@ -33,7 +32,7 @@ class Reply(NamedTuple):
 
 
 class Cell(NamedTuple):
-    """An `AnswerRow` to be stored."""
+    """The values of an `AnswerRow`. It gets a new `id` each time that it is stored."""
 
     run_id: int
     question_id: int
@@ -56,6 +55,13 @@ class Cell(NamedTuple):
     given: bool | None = None
     ruled: bool | None = None
     judge: str | None = None
+    reply_id: int | None = None
+    id: int = 0
+
+    @property
+    def place(self) -> dict[str, Any]:
+        """The columns by which a ruling or a note refers to the cell."""
+        return {"run_id": self.run_id, "question_id": self.question_id, "language": self.language}
 
 
 class SampledReply(NamedTuple):
@@ -75,8 +81,7 @@ class SampledReply(NamedTuple):
     accepted: str
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     """One language's cells in a run so far. The answers `chosen` by an adaptive run are not scored here."""
 
     cells: int = 0
@@ -91,36 +96,26 @@ class Tally:
         return self.correct / asked if asked else None
 
 
-def add(store: Store, cells: Sequence[tuple[Cell, Reply | None]]) -> None:
-    """Store cells in one transaction, each replacing any that is in its place."""
-    if cells:
-        with store.write() as session:
-            put(session.connection(), cells)
-
-
-def put(connection: Connection, cells: Iterable[tuple[Cell, Reply | None]]) -> None:
-    """Store cells with their replies, inside the caller's transaction."""
+def add(store: Store, cells: Iterable[tuple[Cell, Reply | None]]) -> None:
+    """Store cells with their replies."""
     for chunk in chunks(cells, BATCH):
-        ids = _add_replies(connection, [reply for _, reply in chunk if reply])
-        put_stored(connection, [(cell, ids[reply.key] if reply else None) for cell, reply in chunk])
+        with store.write():
+            ids = add_replies(store, [reply for _, reply in chunk if reply])
+            put(store, [cell._replace(reply_id=ids[reply.key]) if reply else cell for cell, reply in chunk])
 
 
-def put_stored(connection: Connection, cells: Sequence[tuple[Cell, int | None]]) -> None:
-    """Store cells, each with the id of its stored reply."""
-    if not cells:
-        return
-    connection.exec_driver_sql(
-        "DELETE FROM answer WHERE run_id = ? AND question_id = ? AND language = ?",
-        [cell[:3] for cell, _ in cells],
-    )
-    query = "SELECT id FROM question WHERE excluded AND id IN (SELECT value FROM json_each(?))"
-    question_ids = json.dumps([cell.question_id for cell, _ in cells])
-    excluded = set(connection.exec_driver_sql(query, (question_ids,)).scalars())
-    rows = [(*_settled(connection, cell, cell.question_id in excluded), reply_id) for cell, reply_id in cells]
-    _insert(connection, "INSERT INTO answer", (*Cell._fields, "reply_id"), rows)
+def put(store: Store, cells: Sequence[Cell]) -> None:
+    """Store cells with the grades that count, each replacing any that is in its place."""
+    asked = {cell.question_id for cell in cells}
+    with store.write():
+        excluded = set(store.all(select(QuestionRow.id).where(QuestionRow.excluded), (QuestionRow.id, asked)))
+        ruled = store.all(select(RulingRow), (RulingRow.question_id, asked))
+        rulings = {(it.run_id, it.question_id, it.language, it.stated): it.correct for it in ruled}
+        rows = (_settled(cell, cell.question_id in excluded, rulings)[:-1] for cell in cells)
+        store.insert(f"INSERT OR REPLACE INTO answer ({', '.join(Cell._fields[:-1])})", rows)  # all but `id`
 
 
-def _settled(connection: Connection, cell: Cell, excluded: bool) -> Cell:
+def _settled(cell: Cell, excluded: bool, rulings: Mapping[Any, bool]) -> Cell:
     """The cell with the grade that counts, which an excluded question has none of.
 
     For a short answer that is the user's grade, or else the imported one, or else the grader's.
@@ -129,25 +124,25 @@ def _settled(connection: Connection, cell: Cell, excluded: bool) -> Cell:
         return cell._replace(missing=cell.missing or EXCLUDED, correct=False)
     if not cell.grader:
         return cell
-    found = connection.exec_driver_sql(
-        "SELECT correct FROM ruling WHERE run_id = ? AND question_id = ? AND language = ? AND stated = ?",
-        (*cell[:3], cell.stated or ""),
-    ).scalar()
-    ruled = None if found is None else bool(found)
+    ruled = rulings.get((cell.run_id, cell.question_id, cell.language, cell.stated or ""))
     correct = next(it for it in (ruled, cell.given, cell.matched is not None) if it is not None)
     return cell._replace(ruled=ruled, correct=correct)
 
 
+def where(store: Store, *conditions: Any, limit: int | None = None) -> list[Cell]:
+    """The cells that meet conditions on `AnswerRow`."""
+    return store.all(select(Plain(Cell, AnswerRow)).where(*conditions).limit(limit))
+
+
 def replies(store: Store, keys: Iterable[str]) -> dict[str, Reply]:
-    query = select(*(getattr(ReplyRow, name) for name in Reply._fields))
-    return {row[0]: Reply(*row) for row in store.all(query, (ReplyRow.key, keys))}
+    return {reply.key: reply for reply in store.all(select(Plain(Reply, ReplyRow)), (ReplyRow.key, keys))}
 
 
-def add_replies(store: Store, new: Sequence[Reply]) -> None:
-    """Keep replies that no cell uses yet."""
-    with store.write() as session:
-        for chunk in chunks(new, BATCH):
-            _add_replies(session.connection(), chunk)
+def add_replies(store: Store, new: Sequence[Reply]) -> dict[str, int]:
+    """Keep the replies that the store lacks, and return the row ids of all by key."""
+    rows = (tuple((it._asdict() | {"probabilities": json.dumps(it.probabilities)}).values()) for it in new)
+    store.insert(f"INSERT OR IGNORE INTO reply ({', '.join(Reply._fields)})", rows)
+    return dict(store.all(select(ReplyRow.key, ReplyRow.id), (ReplyRow.key, [reply.key for reply in new])))
 
 
 def sample_replies(store: Store, run_id: int, language: str, limit: int) -> list[SampledReply]:
@@ -194,49 +189,31 @@ def picks(store: Store, run_id: int) -> dict[int, str | None]:
 
 def add_pick(store: Store, run_id: int, question_id: int, language: str | None, reply: Reply) -> None:
     with store.write() as session:
-        reply_id = _add_replies(session.connection(), [reply])[reply.key]
+        reply_id = add_replies(store, [reply])[reply.key]
         session.merge(PickRow(run_id=run_id, question_id=question_id, language=language, reply_id=reply_id))
 
 
-def _add_replies(connection: Connection, new: Sequence[Reply]) -> dict[str, int]:
-    rows = [(it._asdict() | {"probabilities": json.dumps(it.probabilities)}).values() for it in new]
-    _insert(connection, "INSERT OR IGNORE INTO reply", Reply._fields, rows)
-    query = select(ReplyRow.key, ReplyRow.id).where(col(ReplyRow.key).in_([reply.key for reply in new]))
-    return {row.key: row.id for row in connection.execute(query)}
-
-
-def _insert(connection: Connection, start: str, columns: Sequence[str], rows: Iterable[Any]) -> None:
-    """Insert plain rows, which is much quicker than through the table's class."""
-    names, values = ", ".join(f'"{column}"' for column in columns), ", ".join("?" * len(columns))
-    if listed := list(map(tuple, rows)):
-        connection.exec_driver_sql(f"{start} ({names}) VALUES ({values})", listed)
-
-
-def rule(store: Store, run_id: int, question_id: int, language: str, correct: bool | None) -> None:
-    """Keep a user's grade for what a cell states, or with None take it back."""
-    place: dict[str, Any] = {"run_id": run_id, "question_id": question_id, "language": language}
+def rule(store: Store, answer: Cell, correct: bool | None) -> None:
+    """Keep a user's grade for what is stated in this cell's place, or with None take it back."""
     with store.write() as session:
-        row = session.exec(select(AnswerRow).filter_by(**place)).first()
-        if row is None:
-            raise deleted_meanwhile()
-        session.connection().execute(delete(RulingRow).filter_by(**place, stated=row.stated or ""))
+        cell = session.exec(select(Plain(Cell, AnswerRow)).filter_by(**answer.place)).one()
+        ruling: dict[str, Any] = cell.place | {"stated": cell.stated or ""}
+        store.execute(delete(RulingRow).filter_by(**ruling))
         if correct is not None:
-            session.add(RulingRow(**place, stated=row.stated or "", correct=correct))
-            session.flush()
-        put_stored(session.connection(), [(cell_of(row), row.reply_id)])
+            session.add(RulingRow(**ruling, correct=correct))
+        put(store, [cell])
 
 
-def outdated_grades(store: Store, run_id: int, grader: str, limit: int | None = None) -> list[AnswerRow]:
+def outdated_grades(store: Store, run_id: int, grader: str, limit: int | None = None) -> list[Cell]:
     """The short answers that another version of the grader graded."""
-    graded_by = col(AnswerRow.grader)
-    return store.all(select(AnswerRow).where(AnswerRow.run_id == run_id, graded_by != grader).limit(limit))
+    return where(store, AnswerRow.run_id == run_id, AnswerRow.grader != grader, limit=limit)
 
 
-def unmatched(store: Store, run_id: int) -> list[AnswerRow]:
+def unmatched(store: Store, run_id: int) -> list[Cell]:
     """The short answers for which the grader's rules found no match."""
     no_rule = col(AnswerRow.matched).is_(None) | col(AnswerRow.judge).is_not(None)
     stated = col(AnswerRow.stated).is_not(None) & col(AnswerRow.missing).is_(None)
-    return store.all(select(AnswerRow).where(AnswerRow.run_id == run_id, stated, no_rule))
+    return where(store, AnswerRow.run_id == run_id, stated, no_rule)
 
 
 def judge_of(store: Store, run_id: int) -> str | None:
@@ -244,28 +221,18 @@ def judge_of(store: Store, run_id: int) -> str | None:
     return store.first(select(func.max(AnswerRow.judge)).where(AnswerRow.run_id == run_id))
 
 
-def replace_grades(store: Store, cells: Sequence[tuple[AnswerRow, Cell]]) -> None:
-    """Put each cell in its row's place, with the same reply, unless the row was replaced meanwhile."""
-    with store.write(derived=True) as session:
-        ids = select(AnswerRow.id).where(col(AnswerRow.id).in_([row.id for row, _ in cells]))
-        still = set(session.exec(ids))
-        put_stored(session.connection(), [(cell, row.reply_id) for row, cell in cells if row.id in still])
-
-
-def cell_of(row: AnswerRow) -> Cell:
-    return Cell(*(getattr(row, name) for name in Cell._fields))
+def replace_grades(store: Store, cells: Sequence[Cell]) -> None:
+    """Store cells that were read and graded again, except any that were replaced meanwhile."""
+    with store.write(derived=True):
+        still = set(store.all(select(AnswerRow.id), (AnswerRow.id, [cell.id for cell in cells])))
+        put(store, [cell for cell in cells if cell.id in still])
 
 
 def add_chosen(store: Store, run_id: int, cells: Iterable[tuple[int, str]]) -> None:
     """Store the (question id, language) pairs that an adaptive run chose to ask, all or none."""
-    with store.write() as session:
-        put_chosen(session.connection(), run_id, cells)
-
-
-def put_chosen(connection: Connection, run_id: int, cells: Iterable[tuple[int, str]]) -> None:
-    """Store an adaptive run's chosen cells, inside the caller's transaction."""
-    rows = ((run_id, *cell) for cell in cells)
-    _insert(connection, "INSERT OR IGNORE INTO chosen", ("run_id", "question_id", "language"), rows)
+    store.insert(
+        "INSERT OR IGNORE INTO chosen (run_id, question_id, language)", ((run_id, *it) for it in cells)
+    )
 
 
 def chosen(store: Store, run_id: int) -> dict[int, tuple[str, ...]]:

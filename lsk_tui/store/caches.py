@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 
-from sqlalchemy.dialects.sqlite import insert
 from sqlmodel import select
 
 from lsk_tui.store.database import Store
@@ -14,11 +13,8 @@ def embeddings(store: Store, keys: Iterable[str]) -> dict[str, bytes]:
 
 
 def add_embeddings(store: Store, vectors: Mapping[str, bytes]) -> None:
-    if store.read_only:
-        return
-    rows = [{"key": key, "vector": vector} for key, vector in vectors.items()]
-    with store.write() as session:
-        session.connection().execute(insert(EmbeddingRow).on_conflict_do_nothing(), rows)
+    if not store.read_only:
+        store.insert('INSERT OR IGNORE INTO embedding ("key", vector)', vectors.items())
 
 
 def file_hash(store: Store, path: str, stamp: str) -> str | None:
@@ -26,7 +22,5 @@ def file_hash(store: Store, path: str, stamp: str) -> str | None:
 
 
 def add_file_hash(store: Store, path: str, stamp: str, sha256: str) -> None:
-    if store.read_only:
-        return
-    with store.write() as session:
-        session.merge(FileHashRow(path=path, stamp=stamp, sha256=sha256))
+    if not store.read_only:
+        store.insert("INSERT OR REPLACE INTO file_hash (path, stamp, sha256)", [(path, stamp, sha256)])

@@ -13,9 +13,9 @@ from sqlalchemy import func, insert
 from sqlmodel import Session, col, select
 
 from lsk_tui.records import ENGLISH, LETTERS, Split
-from lsk_tui.store.database import Store, chunks, get_or_add
+from lsk_tui.store.database import Store, chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow
-from lsk_tui.store.translations import CORRECTION, DATASET
+from lsk_tui.store.translations import CORRECTION
 
 BLOCK = 500
 
@@ -74,13 +74,13 @@ class CarriedQuestion(BaseModel, frozen=True):
 
 def entries(store: Store, dataset_id: int, languages: Iterable[str] | None) -> Iterator[CarriedQuestion]:
     """A dataset's questions in the order of import, with their translations into these languages or all."""
-    ours = select(QuestionRow.id).where(QuestionRow.dataset_id == dataset_id).order_by(col(QuestionRow.id))
+    ours = select(QuestionRow).filter_by(dataset_id=dataset_id).order_by(col(QuestionRow.id))
     wanted = None if languages is None else list(languages)
     with store.read() as session:
-        for ids in chunks(session.exec(ours).all(), BLOCK):
-            found = _translations(session, ids, wanted)
-            rows = select(*_columns(QuestionRow)).where(col(QuestionRow.id).in_(ids))
-            for row in session.connection().execute(rows.order_by(col(QuestionRow.id))).mappings():
+        # The connection gives plain rows, which are several times cheaper than the session's objects.
+        for rows in chunks(session.connection().execute(ours).mappings(), BLOCK):
+            found = _translations(session, [row["id"] for row in rows], wanted)
+            for row in rows:
                 yield CarriedQuestion.model_validate({**row, "translations": found[row["id"]]})
 
 
@@ -91,15 +91,14 @@ def merge(store: Store, header: CarriedDataset, incoming: Iterable[CarriedQuesti
     """
     counts: Counter[str] = Counter()
     with store.write() as session:
-        dataset = get_or_add(session, DatasetRow(**header.model_dump()), name=header.name)
-        execute = session.connection().execute
+        dataset = store.get_or_add(DatasetRow(**header.model_dump()), name=header.name)
         numbers = count((session.exec(select(func.max(WordingRow.id))).one() or 0) + 1)
         for block in chunks(incoming, BLOCK):
             listed = col(QuestionRow.key).in_([question.key for question in block])
             ours = select(QuestionRow.key, QuestionRow.id).where(QuestionRow.dataset_id == dataset.id, listed)
             known = dict(session.exec(ours).all())
-            if new := [e.original | {"dataset_id": dataset.id} for e in block if e.key not in known]:
-                execute(insert(QuestionRow), new)
+            new = [it.original | {"dataset_id": dataset.id} for it in block if it.key not in known]
+            store.execute(insert(QuestionRow), new)
             ids = dict(session.exec(ours).all())
             present = _translations(session, list(ids.values()), None)
             rows = [
@@ -107,24 +106,9 @@ def merge(store: Store, header: CarriedDataset, incoming: Iterable[CarriedQuesti
                 for question in block
                 for translation in _additions(question.translations, present[ids[question.key]], counts)
             ]
-            if rows:
-                execute(insert(WordingRow), rows)
+            store.execute(insert(WordingRow), rows)
             counts.update(questions=len(new), translations=len(rows))
     return counts
-
-
-def fullest_version(store: Store, dataset_id: int, language: str) -> str | None:
-    """The translator version that has worded most of a dataset in a language; of equals, the newest."""
-    translator = col(WordingRow.translator)
-    query = (
-        select(WordingRow.translator)
-        .join(QuestionRow)
-        .where(QuestionRow.dataset_id == dataset_id, WordingRow.language == language)
-        .where(translator != DATASET, ~translator.startswith(CORRECTION))
-        .group_by(translator)
-        .order_by(func.count().desc(), func.max(WordingRow.id).desc())
-    )
-    return store.first(query)
 
 
 def _additions(
@@ -151,7 +135,7 @@ def _row(translation: CarriedTranslation, question_id: int, row_id: int) -> dict
 def _translations(
     session: Session, ids: list[int], languages: list[str] | None
 ) -> dict[int, list[CarriedTranslation]]:
-    query = select(*_columns(WordingRow)).where(col(WordingRow.question_id).in_(ids))
+    query = select(WordingRow).where(col(WordingRow.question_id).in_(ids))
     if languages is not None:
         query = query.where(col(WordingRow.language).in_(languages))
     found: dict[int, list[CarriedTranslation]] = {question_id: [] for question_id in ids}
@@ -159,8 +143,3 @@ def _translations(
         name = CORRECTION if row["translator"].startswith(CORRECTION) else row["translator"]
         found[row["question_id"]].append(CarriedTranslation.model_validate({**row, "translator": name}))
     return found
-
-
-def _columns(table: type[QuestionRow | WordingRow]) -> list[Any]:
-    """A table's columns, to select plain rows, which are several times cheaper than its objects."""
-    return [getattr(table, name) for name in table.model_fields]

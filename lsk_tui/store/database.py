@@ -4,17 +4,19 @@ import json
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, TypeVar, TypeVarTuple, overload
+from typing import Any, TypeVar, TypeVarTuple, cast, overload
 
 import psutil
-from sqlalchemy import Connection, NullPool, QueuePool, UpdateBase, event
+from pydantic_core import from_json
+from sqlalchemy import Connection, NullPool, QueuePool, UpdateBase, event, func
 from sqlalchemy.exc import DBAPIError, NoResultFound
+from sqlalchemy.orm import Bundle
 from sqlmodel import Session, col, create_engine, select
 from sqlmodel.sql.expression import Select, SelectOfScalar
 
@@ -44,12 +46,19 @@ class Store:
         self._wal = not on_network_file_system(path)
         self._copy: TemporaryDirectory[str] | None = None
         self._copying = threading.Lock()
+        self._writing = threading.local()
         with self.explained():
-            self._prepare()
+            if not self.read_only:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                files.bring_up_to_date(path)
+                _set_journal_mode(path)
+            elif files.revision_of(path) != files.HEAD:
+                self._use_copy()
         self._engine = create_engine(
             "sqlite://",
             creator=self._connect,
             json_serializer=partial(json.dumps, ensure_ascii=False),  # so that choices can be searched
+            json_deserializer=from_json,  # several times quicker than `json.loads`
             # A connection to a read-only store does not notice what its owner writes later, so none is kept.
             **({"poolclass": NullPool} if self.read_only else {"poolclass": QueuePool, "max_overflow": -1}),
         )
@@ -64,21 +73,30 @@ class Store:
     @contextmanager
     def read(self) -> Iterator[Session]:
         """A consistent view. Rows stay usable after it ends."""
-        with self.explained(), Session(self._engine, expire_on_commit=False) as session:
+        joined = getattr(self._writing, "session", None)
+        with self.explained(), nullcontext(joined) if joined else Session(self._engine) as session:
             yield session
 
     @contextmanager
     def write(self, *, derived: bool = False) -> Iterator[Session]:
         """A transaction that holds the write lock until it ends: keep it short and never yield in it.
 
+        Whatever this thread reads or writes meanwhile is part of it.
         What is `derived` can be worked out again, so a read-only store takes it, and keeps it until closed.
         """
+        if joined := getattr(self._writing, "session", None):
+            yield joined
+            return
         if derived and self.read_only:
             self._use_copy()
         else:
             self.require_writable()
         with self.explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
-            yield session
+            self._writing.session = session
+            try:
+                yield session
+            finally:
+                self._writing.session = None
 
     @overload
     def all(self, query: SelectOfScalar[T], among: Among = None) -> list[T]: ...
@@ -98,13 +116,29 @@ class Store:
         with self.read() as session:
             return list(session.connection().exec_driver_sql(query, values))
 
-    def execute(self, statement: UpdateBase) -> None:
+    def execute(self, statement: UpdateBase, rows: Sequence[dict[str, Any]] | None = None) -> None:
+        """Run a statement once, or once for each of the rows."""
+        if rows is None or rows:
+            with self.write() as session:
+                session.connection().execute(statement, rows)
+
+    def insert(self, start: str, rows: Iterable[tuple[Any, ...]]) -> None:
+        """Finish an `INSERT` with plain values, which is much quicker than through a table's class."""
         with self.write() as session:
-            session.exec(statement)
+            for chunk in chunks(rows, 20_000):
+                places = ", ".join("?" * len(chunk[0]))
+                session.connection().exec_driver_sql(f"{start} VALUES ({places})", chunk)
+
+    def get_or_add(self, new: T, **key: str) -> T:
+        """The stored row that has this key, or else `new`, stored."""
+        with self.write() as session:
+            session.add(row := self.first(select(type(new)).filter_by(**key)) or new)
+            session.flush()
+        return row
 
     def require_writable(self) -> None:
         if self.read_only:
-            raise _read_only(self.path)
+            _raise_if_known(self.path, sqlite3.SQLITE_READONLY)
 
     def close(self) -> None:
         self._stop()
@@ -114,22 +148,6 @@ class Store:
         if self._copy:
             self._copy.cleanup()
 
-    def _prepare(self) -> None:
-        if self.read_only:
-            if files.revision_of(self.path) != files.HEAD:
-                self._use_copy()
-            return
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        files.bring_up_to_date(self.path)
-        self._set_journal_mode(self.path)
-
-    def _set_journal_mode(self, path: Path) -> None:
-        mode = "delete" if on_network_file_system(path) else "wal"
-        with closing(files.connect(path)) as connection:
-            if connection.execute("PRAGMA journal_mode").fetchone()[0] != mode:
-                with files.lock(path, "open"):  # this pragma does not wait for a busy store
-                    connection.execute(f"PRAGMA journal_mode = {mode}")
-
     def _use_copy(self) -> None:
         """From now on, work on a private and up-to-date copy of the read-only store."""
         with self._copying:
@@ -138,7 +156,7 @@ class Store:
                 with self.explained(copy := Path(folder.name, "lsk.db")):
                     files.copy(self.path, copy)
                     files.migrate(copy)
-                    self._set_journal_mode(copy)
+                    _set_journal_mode(copy)
                 self._copy = folder
 
     def _connect(self) -> sqlite3.Connection:
@@ -157,17 +175,32 @@ class Store:
             raise deleted_meanwhile() from error
         except (DBAPIError, sqlite3.Error) as error:
             cause = error.orig if isinstance(error, DBAPIError) else error
-            code = getattr(cause, "sqlite_errorcode", 0)
-            if code == sqlite3.SQLITE_INTERRUPT:  # sqlite3 has swallowed the signal's own exception
-                raise KeyboardInterrupt from None
-            explained = _explain(path or self.path, code)
-            if explained is None:
-                raise
-            raise explained from error
+            _raise_if_known(path or self.path, getattr(cause, "sqlite_errorcode", 0))
+            raise
+
+
+class Plain(Bundle[T]):
+    """Selects a table's row as a named tuple of some of its columns, which is many times cheaper to build."""
+
+    def __init__(self, record: type[T], table: type) -> None:
+        self._record = cast(Any, record)
+        super().__init__(record.__name__, *(getattr(table, name) for name in self._record._fields))
+
+    def create_row_processor(self, query: Any, procs: Any, labels: Any) -> Callable[[Any], Any]:
+        """As with a table's class, an outer join that finds no row gives None."""
+        return lambda row: None if procs[0](row) is None else self._record._make([get(row) for get in procs])
 
 
 def deleted_meanwhile() -> LskError:
     return LskError("The run or dataset was deleted while this command worked on it.")
+
+
+def _set_journal_mode(path: Path) -> None:
+    mode = "delete" if on_network_file_system(path) else "wal"
+    with closing(files.connect(path)) as connection:
+        if connection.execute("PRAGMA journal_mode").fetchone()[0] != mode:
+            with files.lock(path, "open"):  # this pragma does not wait for a busy store
+                connection.execute(f"PRAGMA journal_mode = {mode}")
 
 
 def _checkpoint(path: Path, closed: threading.Event) -> None:
@@ -190,40 +223,27 @@ def _begin(connection: Connection) -> None:
     connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
 
 
-def _explain(path: Path, code: int) -> LskError | None:
+def _raise_if_known(path: Path, code: int) -> None:
+    """Raise what one of SQLite's error codes means to a user, if it means anything."""
     if code == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
-        return deleted_meanwhile()
-    code &= 0xFF
-    if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
-        return LskError(
-            f"Cannot write to {path}: the disk is full or failing.",
-            "Everything stored so far is safe. Free some space and run the same command to resume.",
-        )
-    if code == sqlite3.SQLITE_NOTADB:
-        return files.not_a_store(path)
-    if code == sqlite3.SQLITE_CORRUPT:
-        return LskError(f"{path} is damaged.", "Restore it from a backup, or try `sqlite3`'s `.recover`.")
-    if code == sqlite3.SQLITE_BUSY:
-        return LskError(f"Another program keeps {path} locked.", "Close it and try again.")
-    if code == sqlite3.SQLITE_READONLY:
-        return _read_only(path)
-    if code in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM):
-        return LskError(f"Cannot open {path}.", "Check its permissions, or name another with --db.")
-    return None
-
-
-def _read_only(path: Path) -> LskError:
-    return LskError(
-        f"Cannot write to {path}: it or its folder is read-only.",
-        "Change the permissions, or copy it and name the copy with --db.",
-    )
-
-
-def get_or_add(session: Session, new: T, **key: str) -> T:
-    """The stored row that has this key, or else `new`, stored."""
-    session.add(row := session.exec(select(type(new)).filter_by(**key)).first() or new)
-    session.flush()
-    return row
+        raise deleted_meanwhile()
+    match code & 0xFF:
+        case sqlite3.SQLITE_INTERRUPT:  # sqlite3 has swallowed the signal's own exception
+            raise KeyboardInterrupt from None
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            remedy = "Everything stored so far is safe. Free some space and run the same command to resume."
+            raise LskError(f"Cannot write to {path}: the disk is full or failing.", remedy)
+        case sqlite3.SQLITE_NOTADB:
+            raise files.not_a_store(path)
+        case sqlite3.SQLITE_CORRUPT:
+            raise LskError(f"{path} is damaged.", "Restore it from a backup, or try `sqlite3`'s `.recover`.")
+        case sqlite3.SQLITE_BUSY:
+            raise LskError(f"Another program keeps {path} locked.", "Close it and try again.")
+        case sqlite3.SQLITE_READONLY:
+            remedy = "Change the permissions, or copy it and name the copy with --db."
+            raise LskError(f"Cannot write to {path}: it or its folder is read-only.", remedy)
+        case sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+            raise LskError(f"Cannot open {path}.", "Check its permissions, or name another with --db.")
 
 
 def on_network_file_system(path: Path) -> bool:
@@ -239,3 +259,8 @@ def chunks(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:
     iterator = iter(items)
     while chunk := list(islice(iterator, size)):
         yield chunk
+
+
+def among(ids: Iterable[int]) -> SelectOfScalar[Any]:
+    """Any number of ids as one parameter."""
+    return select(func.json_each(json.dumps(sorted(ids))).table_valued("value").c.value)

@@ -4,13 +4,19 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from sqlalchemy import func, or_, union
 from sqlmodel import col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from lsk_tui.records import LETTERS
 from lsk_tui.store import answers
-from lsk_tui.store.database import Store
-from lsk_tui.store.tables import AnswerRow, DatasetRow, RunRow
+from lsk_tui.store.database import Plain, Store, among
+from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, RunRow
 from lsk_tui.store.translations import CORRECTION, DATASET
+
+CONFIDENT = 0.8
+# Imported answers may have no probabilities. Two languages then agree too often by chance.
+FEWEST_WITHOUT_PROBABILITY = 4
 
 
 class AskedQuestion(NamedTuple):
@@ -74,15 +80,6 @@ class StoredMatrix(NamedTuple):
     chosen: dict[int, tuple[str, ...]]
 
 
-_QUESTIONS = """
-    SELECT json_array(
-        id, key, text, json(choices), answer, json(accepted), "group", split, topic, country, json(extra)
-    )
-    FROM question WHERE id IN (
-        SELECT question_id FROM answer WHERE run_id = :run UNION SELECT value FROM json_each(:waiting)
-    )
-    ORDER BY key
-"""
 # One array of whole numbers for each column is several times quicker to fetch than a row for each cell.
 _CELLS = """
     SELECT json_group_array(language), json_group_array(question_id),
@@ -118,14 +115,15 @@ _STALE = f"""
 
 def read(store: Store, run: RunRow, waiting: Sequence[int] = (), *, totals: bool = False) -> StoredMatrix:
     """A run's matrix as of one moment, even while the run goes on, with the `waiting` questions too."""
-    values = {"run": run.id, "waiting": json.dumps(waiting), "reason_in": run.conditions.reason_in}
+    values = {"run": run.id, "reason_in": run.conditions.reason_in}
+    asked = union(select(AnswerRow.question_id).filter_by(run_id=run.id), among(waiting))
+    questions = select(Plain(AskedQuestion, QuestionRow)).where(col(QuestionRow.id).in_(asked))
     with store.read() as session:
         session.get_one(RunRow, run.id)  # a deleted run must not pass for an empty one
         query = session.connection().exec_driver_sql
-        questions = [AskedQuestion(*json.loads(row)) for row in query(_QUESTIONS, values).scalars()]
         return StoredMatrix(
             dataset=session.get_one(DatasetRow, run.dataset_id),
-            questions=questions,
+            questions=session.exec(questions.order_by(QuestionRow.key)).all(),
             cells=Cells(*map(json.loads, query(_CELLS, values).one())),
             totals=[Totals(*row) for row in query(_TOTALS, values)] if totals else [],
             chosen=answers.read_chosen(session.connection(), run.id),
@@ -148,8 +146,7 @@ def votes(store: Store, run_id: int) -> list[tuple[int, str, str, float, bool]]:
 
 
 def has_replies(store: Store, run_id: int) -> bool:
-    query = select(AnswerRow.id).where(AnswerRow.run_id == run_id, col(AnswerRow.missing).is_(None)).limit(1)
-    return store.first(query) is not None
+    return store.first(select(AnswerRow.id).filter_by(run_id=run_id, missing=None)) is not None
 
 
 def worded_differently(store: Store, run_id: int, other_id: int) -> int:
@@ -162,3 +159,24 @@ def worded_differently(store: Store, run_id: int, other_id: int) -> int:
             AND (own.question != other.question OR own.choices != other.choices)
     """
     return int(store.sql(query, (other_id, run_id))[0][0])
+
+
+def suspects_of(run_id: int) -> SelectOfScalar[int]:
+    """A query for the questions to which all of a run's languages confidently gave the same wrong answer."""
+    given = func.coalesce(AnswerRow.letter, func.lower(AnswerRow.stated), AnswerRow.id)
+    sureness = func.avg(AnswerRow.probability)
+    confident = or_(sureness >= CONFIDENT, sureness.is_(None) & (func.count() >= FEWEST_WITHOUT_PROBABILITY))
+    return (
+        select(AnswerRow.question_id)
+        .where(AnswerRow.run_id == run_id, col(AnswerRow.missing).is_(None))
+        .group_by(col(AnswerRow.question_id))
+        .having(
+            func.count() > 1, func.sum(AnswerRow.correct) == 0, func.min(given) == func.max(given), confident
+        )
+        .correlate(None)
+    )
+
+
+def suspects(store: Store, run_id: int) -> list[int]:
+    """The row ids of a run's questions whose keys look wrong."""
+    return store.all(suspects_of(run_id))

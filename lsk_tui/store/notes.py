@@ -2,31 +2,31 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from sqlalchemy import delete
-from sqlmodel import Session, select
+from sqlmodel import select
 
+from lsk_tui.store.answers import Cell
 from lsk_tui.store.database import Store
-from lsk_tui.store.tables import AnswerRow, NoteRow
+from lsk_tui.store.tables import NoteRow
 
-Counts: TypeAlias = dict[str, dict[str, int]]
-
-_CELL = {"run_id", "question_id", "language"}
+Counts = dict[str, dict[str, int]]
 
 
-def save(store: Store, answer: AnswerRow, text: str, tags: Sequence[str]) -> None:
+def save(store: Store, cell: Cell, text: str, tags: Sequence[str]) -> None:
     """Replace the cell's note. With no text and no tags, there is none."""
     with store.write() as session:
-        _replace(session, answer, text, tags)
+        session.exec(delete(NoteRow).filter_by(**cell.place))
+        if text or tags:
+            session.add(NoteRow(**cell.place, text=text, tags=list(tags)))
 
 
-def toggle(store: Store, answer: AnswerRow, tag: str) -> bool:
+def toggle(store: Store, cell: Cell, tag: str) -> bool:
     """Add or remove one tag of the note as it is stored now, and say whether it was added."""
-    query = select(NoteRow.text, NoteRow.tags).filter_by(**answer.model_dump(include=_CELL))
     with store.write() as session:
+        query = select(NoteRow.text, NoteRow.tags).filter_by(**cell.place)
         text, before = session.exec(query).first() or ("", [])
-        _replace(session, answer, text, [it for it in before if it != tag] + [tag] * (tag not in before))
+        save(store, cell, text, [it for it in before if it != tag] + [tag] * (tag not in before))
     return tag not in before
 
 
@@ -48,10 +48,3 @@ def counts(store: Store, run_id: int | None = None) -> Counts:
             found[tag][language] += 1
     ranked = sorted(found, key=lambda tag: (-found[tag].total(), tag))
     return {tag: dict(sorted(found[tag].items(), key=lambda it: (-it[1], it[0]))) for tag in ranked}
-
-
-def _replace(session: Session, answer: AnswerRow, text: str, tags: Sequence[str]) -> None:
-    cell = answer.model_dump(include=_CELL)
-    session.exec(delete(NoteRow).filter_by(**cell))
-    if text or tags:
-        session.add(NoteRow(**cell, text=text, tags=list(tags)))

@@ -3,14 +3,16 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import func
-from sqlmodel import Session, col, select
+from sqlmodel import col, select
 
 from lsk_tui.errors import LskError
-from lsk_tui.records import Question, Wording, now
-from lsk_tui.store.database import Store, chunks, deleted_meanwhile, get_or_add
-from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow
+from lsk_tui.records import EXCLUDED, Question, Wording, now
+from lsk_tui.store import answers
+from lsk_tui.store.database import Store, deleted_meanwhile
+from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, WordingRow
 from lsk_tui.store.translations import DATASET
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -44,8 +46,7 @@ def by_ids(store: Store, ids: Iterable[int]) -> list[QuestionRow]:
 
 
 def ids_by_key(store: Store, dataset_id: int) -> dict[str, int]:
-    with store.read() as session:
-        return ids_in(session, dataset_id)
+    return dict(store.all(select(QuestionRow.key, QuestionRow.id).filter_by(dataset_id=dataset_id)))
 
 
 def texts(store: Store, dataset_id: int) -> list[tuple[int, str, str]]:
@@ -58,48 +59,37 @@ def count(store: Store, dataset_id: int, **equal: str) -> int:
     return store.all(select(func.count(col(QuestionRow.id))).filter_by(dataset_id=dataset_id, **equal))[0]
 
 
+def _ready_made(dataset_id: int, *columns: Any) -> Any:
+    """A query for these columns of the translations that came with a dataset."""
+    query = select(*columns).join_from(WordingRow, QuestionRow)
+    return query.where(QuestionRow.dataset_id == dataset_id, WordingRow.translator == DATASET)
+
+
 def ready_made_counts(store: Store, dataset_id: int) -> dict[str, int]:
     """How many questions came with a translation, by language."""
-    query = (
-        select(WordingRow.language, func.count())
-        .join(QuestionRow)
-        .where(QuestionRow.dataset_id == dataset_id, WordingRow.translator == DATASET)
-        .group_by(WordingRow.language)
-    )
+    query = _ready_made(dataset_id, WordingRow.language, func.count()).group_by(WordingRow.language)
     return dict(sorted(store.all(query)))
 
 
 def everything(store: Store, dataset_id: int) -> Iterator[Question]:
     """A dataset's questions with their ready-made translations, in the order of import."""
-    translations: dict[int, dict[str, Wording]] = {}
-    none: dict[str, Wording] = {}
+    words = (WordingRow.question, WordingRow.choices, WordingRow.accepted)
+    shipped = _ready_made(dataset_id, WordingRow.question_id, WordingRow.language, *words)
+    ours = select(QuestionRow).filter_by(dataset_id=dataset_id).order_by(col(QuestionRow.id))
+    translations: dict[int, dict[str, Wording]] = defaultdict(dict)
     with store.read() as session:
-        # Plain SQL: building 300,000 model objects takes many times as long.
-        run = session.connection().exec_driver_sql
-        for row_id, language, text, choices, accepted in run(
-            "SELECT q.id, w.language, w.question, w.choices, w.accepted FROM wording w JOIN question q"
-            " ON q.id = w.question_id WHERE q.dataset_id = ? AND w.translator = ? ORDER BY w.language",
-            (dataset_id, DATASET),
-        ):
-            translations.setdefault(row_id, {})[language] = Wording(text, _texts(choices), _texts(accepted))
-        for row_id, key, text, choices, answer, country, topic, group, split, accepted, extra in run(
-            'SELECT id, "key", text, choices, answer, country, topic, "group", split, accepted, extra'
-            " FROM question WHERE dataset_id = ? ORDER BY id",
-            (dataset_id,),
-        ):
-            labels = (country, topic, group, split)
-            wordings, kept = translations.get(row_id, none), {} if extra == "{}" else json.loads(extra)
-            yield Question(key, text, _texts(choices), answer, *labels, wordings, _texts(accepted), kept)
-
-
-def _texts(stored: str) -> tuple[str, ...]:
-    return () if stored == "[]" else tuple(json.loads(stored))
+        rows = session.connection().execute  # plain rows: 300,000 model objects take many times as long
+        for row_id, language, text, choices, accepted in rows(shipped.order_by(WordingRow.language)):
+            translations[row_id][language] = Wording(text, tuple(choices), tuple(accepted))
+        for q in rows(ours):
+            labels = (q.country, q.topic, q.group, q.split)
+            others = (translations.pop(q.id, {}), tuple(q.accepted), q.extra)
+            yield Question(q.key, q.text, tuple(q.choices), q.answer, *labels, *others)
 
 
 def is_short(store: Store, dataset_id: int) -> bool:
     """Whether its questions have accepted answers. A dataset never mixes them with multiple choice."""
-    first = store.first(select(QuestionRow).where(QuestionRow.dataset_id == dataset_id).limit(1))
-    return bool(first and first.accepted)
+    return bool(store.first(select(QuestionRow.accepted).filter_by(dataset_id=dataset_id)))
 
 
 def add(
@@ -114,46 +104,28 @@ def add(
 
     `expected` is how many questions and translations the caller saw in the dataset when it compared them.
     """
-    rows = [_values(question) for question in questions]
-    with store.write() as session:
-        stored = get_or_add(session, target, name=target.name)
-        if _size(session, stored.id) != expected:
+    with store.write():
+        stored = store.get_or_add(target, name=target.name)
+        if (count(store, stored.id), sum(ready_made_counts(store, stored.id).values())) != expected:
             raise LskError(f"Another import changed `{target.name}` meanwhile.", "Import these files again.")
-        run = session.connection().exec_driver_sql
-        for chunk in chunks(rows, 20_000):
-            run(
-                'INSERT INTO question (dataset_id, "key", text, choices, answer, country, topic, "group",'
-                " split, accepted, extra) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [(stored.id, *row) for row in chunk],
-            )
-        ids, created = ids_in(session, stored.id) if translations else {}, now()
-        for pairs in chunks(translations.items(), 20_000):
-            run(
-                "INSERT INTO wording (question_id, language, translator, question, choices, flags, usable,"
-                " created_at, accepted) VALUES (?, ?, ?, ?, ?, '[]', 1, ?, ?)",
-                [
-                    (ids[key], code, DATASET, w.question, _to_json(w.choices), created, _to_json(w.accepted))
-                    for (key, code), w in pairs
-                ],
-            )
+        store.insert(
+            'INSERT INTO question (dataset_id, "key", text, choices, answer, country, topic, "group", split,'
+            " accepted, extra)",
+            ((stored.id, *_values(question)) for question in questions),
+        )
+        ids, created = ids_by_key(store, stored.id) if translations else {}, now()
+        rows = (
+            (ids[key], code, DATASET, w.question, _to_json(w.choices), _to_json(w.accepted), "[]", 1, created)
+            for (key, code), w in translations.items()
+        )
+        columns = "question_id, language, translator, question, choices, accepted, flags, usable, created_at"
+        store.insert(f"INSERT INTO wording ({columns})", rows)
     return stored
 
 
 def _values(q: Question) -> tuple[str | None, ...]:
     kept = _to_json(q.accepted) if q.accepted else "[]", _to_json(dict(q.extra)) if q.extra else "{}"
     return q.id, q.question, _to_json(q.choices), q.answer, q.country, q.topic, q.group, q.split, *kept
-
-
-def _size(session: Session, dataset_id: int) -> tuple[int, int]:
-    questions = select(func.count()).select_from(QuestionRow).where(QuestionRow.dataset_id == dataset_id)
-    wordings = questions.join(WordingRow).where(WordingRow.translator == DATASET)
-    return session.exec(questions).one(), session.exec(wordings).one()
-
-
-def ids_in(session: Session, dataset_id: int) -> dict[str, int]:
-    """Each question's row id by its key, inside a transaction."""
-    query = select(QuestionRow.key, QuestionRow.id).where(QuestionRow.dataset_id == dataset_id)
-    return dict(session.exec(query).all())
 
 
 def key_counts(store: Store, dataset_id: int) -> list[tuple[str | None, str | None, int, str, int]]:
@@ -166,16 +138,35 @@ def key_counts(store: Store, dataset_id: int) -> list[tuple[str | None, str | No
 
 
 def held_out_ids(store: Store, dataset_id: int) -> set[int]:
-    query = select(QuestionRow.id).where(QuestionRow.dataset_id == dataset_id, QuestionRow.split == "test")
-    return set(store.all(query))
+    return set(store.all(select(QuestionRow.id).filter_by(dataset_id=dataset_id, split="test")))
 
 
 def places_and_languages(store: Store, dataset_id: int) -> list[tuple[int, str | None, str, set[str]]]:
     """Each question's row id, country and text, and the languages that it came translated into."""
-    in_dataset = QuestionRow.dataset_id == dataset_id
-    wordings = select(WordingRow.question_id, WordingRow.language).join(QuestionRow)
     shipped = defaultdict(set)
-    for question_id, language in store.all(wordings.where(in_dataset, WordingRow.translator == DATASET)):
+    for question_id, language in store.all(
+        _ready_made(dataset_id, WordingRow.question_id, WordingRow.language)
+    ):
         shipped[question_id].add(language)
-    rows = store.all(select(QuestionRow.id, QuestionRow.country, QuestionRow.text).where(in_dataset))
+    rows = store.sql("SELECT id, country, text FROM question WHERE dataset_id = ?", (dataset_id,))
     return [(question_id, country, text, shipped[question_id]) for question_id, country, text in rows]
+
+
+def change(store: Store, question_id: int, **values: object) -> set[int]:
+    """Change a question's key or exclusion with its cells in every run, and return the ids of those runs.
+
+    Short answers are left for the grader, as if another version of it had graded them.
+    """
+    with store.write() as session:
+        question = session.get_one(QuestionRow, question_id).sqlmodel_update(values)
+        cells = [
+            cell._replace(
+                missing=None if cell.missing == EXCLUDED else cell.missing,
+                correct=cell.letter == question.answer,
+                grader=cell.grader and "outdated",
+                judge=None if "accepted" in values else cell.judge,
+            )
+            for cell in answers.where(store, AnswerRow.question_id == question_id)
+        ]
+        answers.put(store, cells)
+    return {cell.run_id for cell in cells}

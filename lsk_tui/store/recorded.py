@@ -9,9 +9,9 @@ from sqlmodel import col, select
 from lsk_tui.errors import LskError
 from lsk_tui.records import now, source_first
 from lsk_tui.store import answers
-from lsk_tui.store.answers import BATCH, Cell, Reply, put
-from lsk_tui.store.database import Store, get_or_add
-from lsk_tui.store.questions import ids_in
+from lsk_tui.store.answers import BATCH, Cell, Reply
+from lsk_tui.store.database import Store
+from lsk_tui.store.questions import ids_by_key
 from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, ReplyRow, RunRow, WordingRow
 from lsk_tui.store.translations import DATASET
 
@@ -50,14 +50,14 @@ def add(
 ) -> RunRow:
     """Create or extend the run in one transaction. `seen` is how many cells the caller found in it."""
     with store.write() as session:
-        stored = get_or_add(session, run, key=run.key)
+        stored = store.get_or_add(run, key=run.key)
         in_run = AnswerRow.run_id == stored.id
         if session.exec(select(func.count()).where(in_run)).one() != seen:
             raise LskError(
                 f"Another import changed {run.model}'s answers meanwhile.", "Import these files again."
             )
         of_dataset = QuestionRow.dataset_id == run.dataset_id
-        ids = ids_in(session, run.dataset_id)
+        ids = ids_by_key(store, run.dataset_id)
         ready_made = select(QuestionRow.key, WordingRow.language, WordingRow.id).join(WordingRow)
         ready_made = ready_made.where(of_dataset, WordingRow.translator == DATASET)
         wordings = {(key, code): row_id for key, code, row_id in session.exec(ready_made)}
@@ -76,8 +76,8 @@ def add(
                 yield cell._replace(run_id=stored.id, question_id=ids[key], wording_id=wording_id), reply
             on_progress(done)
 
-        put(session.connection(), placed())
-        answers.put_chosen(session.connection(), stored.id, picked)
+        answers.add(store, placed())
+        answers.add_chosen(store, stored.id, picked)
         languages = session.exec(select(AnswerRow.language).where(in_run).distinct())
         stored.languages = source_first(languages, session.get_one(DatasetRow, run.dataset_id).language)
         stored.planned = session.exec(

@@ -11,14 +11,13 @@ from sqlmodel import col, select
 from lsk_tui.errors import LskError
 from lsk_tui.records import now
 from lsk_tui.store import files
-from lsk_tui.store.database import Store, get_or_add
+from lsk_tui.store.database import Store
 from lsk_tui.store.tables import AnswerRow, RunRow
 
 
 def get_or_create(store: Store, run: RunRow) -> RunRow:
     """The stored run with this one's key, storing it if it is new."""
-    with store.write() as session:
-        return get_or_add(session, run, key=run.key)
+    return store.get_or_add(run, key=run.key)
 
 
 def by_key(store: Store, key: str) -> RunRow | None:

@@ -4,7 +4,6 @@ SQLite ignores case in ASCII only, so each word of a search becomes GLOB pattern
 each letter.
 """
 
-import json
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
@@ -16,7 +15,8 @@ from sqlalchemy import ColumnElement, Select, and_, func, or_, select, tuple_
 from sqlalchemy.orm import aliased
 from sqlmodel import col
 
-from lsk_tui.store.keys import suspects_of
+from lsk_tui.store.database import among
+from lsk_tui.store.matrix import suspects_of
 from lsk_tui.store.tables import AnswerRow, NoteRow, QuestionRow, ReplyRow, RunRow, WordingRow
 
 Outcome = Literal["right", "wrong", "unanswered", "missing"]
@@ -124,11 +124,6 @@ def _questions(run: RunRow, wanted: TraceFilter) -> Select[Any] | None:
     if not conditions:
         return None
     return select(col(QuestionRow.id)).where(col(QuestionRow.dataset_id) == run.dataset_id, *conditions)
-
-
-def among(ids: Collection[int]) -> Select[Any]:
-    """Any number of ids as one parameter."""
-    return select(func.json_each(json.dumps(sorted(ids))).table_valued("value").c.value)
 
 
 def _noted(run_ids: Collection[int], tag: str | None) -> "Select[int, str]":

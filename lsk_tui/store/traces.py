@@ -14,7 +14,8 @@ from lsk_tui.languages.parsing.answers import split_answer
 from lsk_tui.languages.parsing.markup import split_thinking
 from lsk_tui.records import Wording, own_letter
 from lsk_tui.store import trace_filter
-from lsk_tui.store.database import Store, chunks
+from lsk_tui.store.answers import Cell, Reply
+from lsk_tui.store.database import Plain, Store, among, chunks
 from lsk_tui.store.tables import (
     AnswerRow,
     ChosenRow,
@@ -25,7 +26,7 @@ from lsk_tui.store.tables import (
     RunRow,
     WordingRow,
 )
-from lsk_tui.store.trace_filter import Outcome, TraceFilter, among, conditions_of
+from lsk_tui.store.trace_filter import Outcome, TraceFilter, conditions_of
 
 Place = tuple[int, bool, str]
 
@@ -34,10 +35,10 @@ Place = tuple[int, bool, str]
 class Trace:
     """A cell with all that belongs to it. The `source` language has no wording."""
 
-    answer: AnswerRow
+    answer: Cell
     question: QuestionRow
     wording: WordingRow | None
-    reply: ReplyRow | None
+    reply: Reply | None
     note: NoteRow | None
     source: str
     reason_in: str | None = None
@@ -204,7 +205,7 @@ def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
         col(ChosenRow.run_id) == AnswerRow.run_id, col(ChosenRow.question_id) == AnswerRow.question_id
     )
     query = (
-        select(AnswerRow, QuestionRow, WordingRow, ReplyRow)
+        select(Plain(Cell, AnswerRow), QuestionRow, WordingRow, Plain(Reply, ReplyRow))
         .add_columns(
             NoteRow, col(DatasetRow.language), func.json_extract(RunRow.settings, "$.reason_in"), ~chosen
         )

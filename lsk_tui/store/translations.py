@@ -135,6 +135,13 @@ def machine_made(store: Store, dataset_id: int, versions: Mapping[str, str]) -> 
     return dict(store.all(query.group_by(WordingRow.language)))
 
 
+def fullest_version(store: Store, dataset_id: int, language: str) -> str | None:
+    """The translator version that has worded most of a dataset in a language; of equals, the newest."""
+    query = select(WordingRow.translator).join(QuestionRow).group_by(WordingRow.translator)
+    query = query.where(QuestionRow.dataset_id == dataset_id, WordingRow.language == language, rank() == 0)
+    return store.first(query.order_by(func.count().desc(), func.max(WordingRow.id).desc()))
+
+
 def add_corrections(store: Store, corrections: Sequence[tuple[int, str, Wording]]) -> list[WordingRow]:
     """Store corrections, all or none. Each is a new row, so that answers to the old wording show as stale."""
     with store.write() as session:

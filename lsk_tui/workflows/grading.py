@@ -9,7 +9,7 @@ from lsk_tui.inference.requests import Completion, Engine, Request
 from lsk_tui.languages import grading as grader
 from lsk_tui.languages.identify import identify
 from lsk_tui.records import SHORT, Wording, shown_letter, split_accepted
-from lsk_tui.store import answers, keys, questions, runs, translations
+from lsk_tui.store import answers, questions, runs, translations
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow, RunRow
@@ -96,12 +96,12 @@ def regrade(ws: Workspace, run: RunRow) -> Job[str]:
         cells = []
         for row, source in zip(block, sources, strict=True):
             asked = wordings[row.wording_id] if row.wording_id else source
-            cell = matched(answers.cell_of(row), row.stated or "", asked.wording, own_keys[source.id])
+            cell = matched(row, row.stated or "", asked.wording, own_keys[source.id])
             if row.judge:  # a judge's match stands until a rule finds one
                 by_judge = cell._replace(matched=row.matched, correct=bool(row.matched))
                 cell = cell._replace(judge=None) if cell.matched else by_judge
             changed += row.ruled is None and row.given is None and cell.correct != row.correct
-            cells.append((row, cell))
+            cells.append(cell)
         answers.replace_grades(ws.store, cells)
         done += len(block)
     if not rows:
@@ -134,7 +134,7 @@ def correct(ws: Workspace, question: QuestionRow, key: str | None, excluded: boo
     if excluded is not None:
         values["excluded"] = excluded
         done.append(f"{question.key} {'is no longer scored' if excluded else 'is scored again'}.")
-    run_ids = keys.change(ws.store, question.id, **values)
+    run_ids = questions.change(ws.store, question.id, **values)
     if question.accepted:
         for run_id in run_ids:
             finish(regrade(ws, runs.get(ws.store, run_id)))

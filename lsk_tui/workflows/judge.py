@@ -15,7 +15,7 @@ from lsk_tui.records import ENGLISH, digest, split_accepted
 from lsk_tui.store import answers, questions
 from lsk_tui.store.answers import Reply
 from lsk_tui.store.database import chunks
-from lsk_tui.store.tables import AnswerRow, QuestionRow, RunRow
+from lsk_tui.store.tables import QuestionRow, RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.engines import model_hash, open_engine
 from lsk_tui.workflows.workspace import Workspace
@@ -178,12 +178,12 @@ def second_opinion(ws: Workspace, run: RunRow, model: str) -> Job[str]:
                 match = next((it.first for it in pairs[row.id] if odds[it] >= trust[row.id]), None)
                 judged, credited = judged + 1, credited + (match is not None)
                 if (row.matched, row.judge) != (match, judge.name):
-                    cells.append((row, answers.cell_of(row)._replace(matched=match, judge=judge.name)))
+                    cells.append(row._replace(matched=match, judge=judge.name))
             answers.replace_grades(ws.store, cells)
     return f"{judge.name} judged {plural(judged, 'answer')} that no rule matched, and credited {credited:,}."
 
 
-def _pairs(run: RunRow, row: AnswerRow, question: QuestionRow) -> list[Pair]:
+def _pairs(run: RunRow, row: answers.Cell, question: QuestionRow) -> list[Pair]:
     """The answer beside each accepted one. Numbers and dates are left to the rules, which compare values."""
     stated = row.stated or ""
     if len(stated) > LONGEST or any(map(str.isdigit, stated)):

@@ -10,7 +10,7 @@ import pytest
 from lsk_tui.assets import argos, models
 from lsk_tui.events import Note, Progress, finish
 from lsk_tui.records import Wording
-from lsk_tui.store import carried, keys, questions, translations
+from lsk_tui.store import carried, questions, translations
 from lsk_tui.store.translations import in_use
 from lsk_tui.workflows.bundle.creating import BundleSpec, create
 from lsk_tui.workflows.bundle.installing import install
@@ -141,7 +141,7 @@ def test_the_far_machine_translates_nothing_again(lsk, workspace, far, carry, qu
         "Was ist item 3?",
         "tahW si meti 3?",
     ]
-    assert carried.fullest_version(far.store, 1, "fr") == plan.versions["fr"]
+    assert translations.fullest_version(far.store, 1, "fr") == plan.versions["fr"]
 
 
 def test_a_later_correction_arrives_but_never_over_one_made_there(workspace, far, carry, quiz):
@@ -230,14 +230,14 @@ def test_a_stop_while_writing_leaves_no_file(workspace):
 
 
 def test_exclusions_and_a_judges_doubts_arrive_and_stay(workspace, far, carry, quiz):
-    keys.change(workspace.store, 3, excluded=True)
+    questions.change(workspace.store, 3, excluded=True)
     finish(corrections.check_ready_made(workspace, questions.dataset(workspace.store, "quiz")))
     translations.set_checked(workspace.store, [(1, ["doubtful"], 1.5)])
     carry("-d", "quiz")
     finish(corrections.check_ready_made(far, questions.dataset(far.store, "quiz")))
     (french,) = translations.by_ids(far.store, [1]).values()
     assert (french.flags, french.doubt) == (["doubtful"], 1.5)
-    keys.change(far.store, 4, excluded=True)
+    questions.change(far.store, 4, excluded=True)
     carry("-d", "quiz")
     assert [it.excluded for it in questions.by_ids(far.store, [2, 3, 4])] == [False, True, True]
 

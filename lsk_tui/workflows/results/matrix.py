@@ -17,8 +17,8 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.languages.countries import place_name
 from lsk_tui.records import LETTERS, source_first
-from lsk_tui.store import keys, runs, translations
 from lsk_tui.store import matrix as stored_matrix
+from lsk_tui.store import runs, translations
 from lsk_tui.store.matrix import AskedQuestion, StoredMatrix, Totals, stale
 from lsk_tui.store.tables import DatasetRow, RunRow
 from lsk_tui.text import plural
@@ -176,7 +176,7 @@ def findings_of(ws: Workspace, run: RunRow, loaded: RunMatrix, by: Sequence[str]
         stale=stale(ws.store, run),
         unsound=faults,
         machine_translated=translations.machine_made(ws.store, run.dataset_id, run.translators),
-        suspect_keys=0 if loaded.dataset.format == "demo" else len(keys.suspects(ws.store, run.id)),
+        suspect_keys=0 if loaded.dataset.format == "demo" else len(stored_matrix.suspects(ws.store, run.id)),
         adaptive=savings(ws, run),
         guessing=answers.guessing(languages),
     )

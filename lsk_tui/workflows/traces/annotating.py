@@ -78,7 +78,7 @@ def overrule(ws: Workspace, trace: Trace, correct: bool | None) -> Trace:
     if answer.grader is None:
         cause = "was never asked" if answer.missing else "is multiple choice, which its key grades"
         raise LskError(f"Only a short answer's grade can be overruled, and this question {cause}.")
-    answers.rule(ws.store, answer.run_id, answer.question_id, answer.language, correct)
+    answers.rule(ws.store, answer, correct)
     return next(it for it in finding.siblings(ws, trace) if it.language == trace.language)
 
 

@@ -12,7 +12,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress, Tick
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import Wording
-from lsk_tui.store import carried, questions, translations
+from lsk_tui.store import questions, translations
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, WordingRow
 from lsk_tui.text import plural
@@ -139,7 +139,7 @@ def _plan_language(
     """Add a language to the plan, and return the questions that have no wording in it."""
     gaps_in, name = partial(_without_wording, ws, language, ids=ids), name_of(language)
     judged = f" {plan.judge.version}" if plan.judge else ""
-    version = stored = carried.fullest_version(ws.store, dataset.id, language) or ""
+    version = stored = translations.fullest_version(ws.store, dataset.id, language) or ""
     whole, remedy = bool(stored) and not (yield from gaps_in(stored)), ""
     # What is stored will do, unless it has yet to be checked by the judge that was named.
     fits = whole and translator == AUTO and stored.endswith(judged)

@@ -31,7 +31,7 @@ def fill(ws):
     made = study.fill(ws.store, 12, ("en", "de", "zh"))
     study.embed_by_topic(ws, made)
     notes.save(ws.store, managing.detail(ws, made.run).latest.answer, "Lucky, I think.", ["lucky"])
-    answers.rule(ws.store, made.run.id, made.question_ids[0], "en", True)
+    answers.rule(ws.store, answers.Cell(made.run.id, made.question_ids[0], "en"), True)
     pick = Reply(key="pick", finish="end", text="German", prompt="Which language?")
     answers.add_pick(ws.store, made.run.id, made.question_ids[0], "de", pick)
     answers.add_chosen(ws.store, made.run.id, [(made.question_ids[-1], code) for code in ("en", "de", "zh")])
