@@ -5,19 +5,8 @@ from collections.abc import Iterator
 from lsk_tui.analysis.gaps.breakdown import FEWEST
 from lsk_tui.analysis.records import Breakdown, Findings, Group
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import (
-    Cell,
-    Column,
-    Row,
-    Section,
-    Sentence,
-    Table,
-    columns,
-    listed,
-    percent,
-    points,
-    whole,
-)
+from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns
+from lsk_tui.present.figures import listed, percent, points, whole
 from lsk_tui.text import one_line, plural
 
 NAMED = 2
@@ -44,11 +33,8 @@ def largest(found: Findings) -> Iterator[Sentence]:
         if it.measure == "accuracy":
             yield Sentence(f"By {field}, the model does {', and '.join(ends)}.")
         else:
-            who = (
-                f"{name_of(next(iter(found.gaps)))} does"
-                if len(found.gaps) == 1
-                else "the other languages do"
-            )
+            first, *others = found.gaps
+            who = "the other languages do" if others else f"{name_of(first)} does"
             yield Sentence(f"Compared with {name_of(found.source)}, {who} {', and '.join(ends)}.")
 
 
@@ -61,7 +47,7 @@ def sections(found: Findings, *, others: bool = False) -> Iterator[Section]:
 
 def _table(found: Findings, field: str, it: Breakdown) -> Table:
     gaps = it.measure == "gap"
-    titles, measure = [*columns(field), Column("questions", short="n")], "% right"
+    titles, measure = columns(field, Column("questions", short="n")), "% right"
     if gaps:
         measure = f"{name_of(next(iter(found.gaps)))} gap" if len(found.gaps) == 1 else "mean gap"
         titles += [Column(f"{name_of(found.source)} %", short=f"{found.source} %")]
@@ -95,17 +81,13 @@ def _by_language(field: str, it: Breakdown) -> Iterator[Table]:
         return
     if all(len(group.gaps) == 1 for group in groups):
         rows = [Row([_name(group), *map(name_of, group.gaps)]) for group in groups]
-        yield Table([*columns(field), Column("asked in", words=True)], rows)
+        yield Table(columns(field, Column("asked in", words=True)), rows)
     elif len(groups) <= SIDE_BY_SIDE:
         rows = [Row([name_of(code), *(group.gaps.get(code) for group in groups)]) for code in codes]
-        yield Table([*columns("gap in"), *(Column(_name(group)[:20]) for group in groups)], rows)
+        yield Table(columns("gap in", *(_name(group)[:20] for group in groups)), rows)
     else:
-        rows = [
-            Row(
-                [_name(group), *(points(gap.value, 0) if (gap := group.gaps.get(c)) else None for c in codes)]
-            )
-            for group in groups
-        ]
+        sizes = [{code: points(gap.value, 0) for code, gap in group.gaps.items()} for group in groups]
+        rows = [Row([_name(group), *map(it.get, codes)]) for group, it in zip(groups, sizes, strict=True)]
         yield Table(columns("gap by language", *codes), rows)
 
 

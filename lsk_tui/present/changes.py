@@ -1,23 +1,13 @@
 """What is said about candidates beside a baseline: the decision first, then each language's change."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from lsk_tui.analysis.changes import Change, Changes, LanguageChange, Verdict
 from lsk_tui.conditions import describe_differences
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import (
-    Column,
-    Document,
-    Row,
-    Section,
-    Sentence,
-    Table,
-    Tone,
-    columns,
-    listed,
-    whole,
-)
+from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, Tone, columns
+from lsk_tui.present.figures import listed, whole
 from lsk_tui.text import plural
 
 NAMED = 4
@@ -28,7 +18,7 @@ def document(found: Changes, *, keys: bool = False) -> Document:
     """The comparison as a page. With `keys`, its next step names the TUI's key instead of a command."""
     worst_first = sorted(found.candidates, key=_severity)
     opening = [_decision(found, it) for it in worst_first]
-    opening += [Sentence(text, "caution") for it in worst_first for text in _lacking(it)]
+    opening += [Sentence(_lacking(it), "caution") for it in worst_first if it.lacking]
     opening += [Sentence(text, "caution") for text in found.cautions]
     limit = "" if found.max_drop is None else f" · a language may lose {_points(found.max_drop)}"
     closing = [_meaning(found), *_next_step(found, worst_first[0], keys)]
@@ -78,33 +68,20 @@ def _needed(unsure: dict[str, LanguageChange]) -> str:
     return f" About {float(f'{max(more):.2g}'):,.0f} more questions would decide." if more else ""
 
 
-def _lacking(change: Change) -> Iterator[str]:
-    if change.lacking:
-        count = plural(sum(change.lacking.values()), "answer")
-        yield f"{change.model} lacks {count} that the baseline has in {_names(list(change.lacking))}."
+def _lacking(change: Change) -> str:
+    count = plural(sum(change.lacking.values()), "answer")
+    return f"{change.model} lacks {count} that the baseline has in {_names(change.lacking)}."
 
 
 def _section(found: Changes, change: Change) -> Section:
-    titles = [
-        *columns("language"),
-        Column("% right"),
-        Column("change in points (95%)", plot=True, short="change in\npoints (95%)"),
-        Column("became\nwrong"),
-        Column("became\nright"),
-        Column("answers\nchanged"),
-    ]
+    plot = Column("change in points (95%)", plot=True, short="change in\npoints (95%)")
+    titles = columns("language", "% right", plot, "became\nwrong", "became\nright", "answers\nchanged")
     judged = found.max_drop is not None
-    rows = [
-        Row(
-            [
-                *(name_of(code), f"{100 * it.baseline_accuracy:.0f} → {100 * it.accuracy:.0f}", it),
-                *(whole(it.became_wrong), whole(it.became_right), f"{it.changed:.0%}"),
-                *([it.verdict] if judged else []),
-            ],
-            "strong" if it.verdict == "fail" else "",
-        )
-        for code, it in change.languages.items()
-    ]
+    rows = []
+    for code, it in change.languages.items():
+        cells: list[Cell] = [name_of(code), f"{100 * it.baseline_accuracy:.0f} → {100 * it.accuracy:.0f}", it]
+        cells += [whole(it.became_wrong), whole(it.became_right), f"{it.changed:.0%}"]
+        rows.append(Row(cells + [it.verdict] * judged, "strong" if it.verdict == "fail" else ""))
     mark = ("the limit", -found.max_drop / 100) if found.max_drop else None
     table = Table(titles + [Column("verdict", words=True)] * judged, rows, mark)
     questions = plural(max(it.questions for it in change.languages.values()), "question")
@@ -138,11 +115,9 @@ def _meaning(found: Changes) -> Sentence:
 def _next_step(found: Changes, change: Change, keys: bool) -> Iterator[Sentence]:
     if not any(it.became_wrong for it in change.languages.values()):
         return
-    base, own = str(found.baseline_run), str(change.run_id)
-    command = (
-        f"lsk traces {shlex.quote(found.dataset)} --run {base} --run {own} --right-in {base} --wrong-in {own}"
-    )
-    how = "press w" if keys else f"run `{command}`"
+    base, own = found.baseline_run, change.run_id
+    sides = f"--run {base} --run {own} --right-in {base} --wrong-in {own}"
+    how = "press w" if keys else f"run `lsk traces {shlex.quote(found.dataset)} {sides}`"
     yield Sentence(f" to read the answers that became wrong, {how}.", "strong", "Next:")
 
 
@@ -157,7 +132,7 @@ def _losses(change: Change, codes: list[str]) -> str:
     return listed(losses, NAMED)
 
 
-def _names(codes: list[str]) -> str:
+def _names(codes: Iterable[str]) -> str:
     return listed([name_of(code) for code in codes], NAMED)
 
 

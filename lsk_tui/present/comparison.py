@@ -6,23 +6,11 @@ from dataclasses import asdict
 from typing import Any
 
 from lsk_tui.analysis.comparison import ComparedRun, Comparison
-from lsk_tui.analysis.routing.results import Finding
+from lsk_tui.analysis.routing.results import Finding, Report
 from lsk_tui.present import findings, models
 from lsk_tui.present import report as reports
-from lsk_tui.present.document import (
-    Chart,
-    Column,
-    Document,
-    Row,
-    Section,
-    Sentence,
-    Table,
-    Tone,
-    columns,
-    p_value,
-    percent,
-    whole,
-)
+from lsk_tui.present.document import Chart, Column, Document, Row, Section, Sentence, Table, Tone, columns
+from lsk_tui.present.figures import p_value, percent, whole
 from lsk_tui.present.paper import DIFFERENCES, EXPERTS, method_row, shares
 from lsk_tui.present.report import METHODS, guessing, verdict
 from lsk_tui.records import Estimate
@@ -146,8 +134,8 @@ def _remarks(run: ComparedRun) -> Iterator[str]:
 
 
 def _routing(comparison: Comparison) -> Section:
-    titles = [*RUN, Column("questions"), Column("gain in points\n(95% interval)", plot=True)]
-    titles += [Column("p"), Column("verdict", words=True)]
+    gain = Column("gain in points\n(95% interval)", plot=True)
+    titles = columns(*RUN, "questions", gain, "p", Column("verdict", words=True))
     rows = []
     for it in comparison.runs:
         tested = whole(it.report.questions), it.gain, p_value(it.adjusted_p), VERDICTS[it.finding][0]
@@ -169,12 +157,11 @@ def _methods(comparison: Comparison) -> Iterator[Section]:
             scores = (percent(it.accuracy) if it else None for it in map(run.report.methods.get, names))
             rows.append(Row([f"· {label(comparison, run)}", *scores]))
     if names:
-        titles = columns("dataset\nand model") + [Column(name, short=SHORT.get(name, "")) for name in names]
+        titles = columns("dataset\nand model", *(Column(name, short=SHORT.get(name, "")) for name in names))
         about = Sentence("`lsk ask` uses `auto`. `lsk report --details` explains the others.", "soft")
         legend = {name: METHODS[name] for name in names}
-        yield Section(
-            "% right with each way to choose the language", [Table(titles, rows), about], "", legend
-        )
+        table = Table(titles, rows)
+        yield Section("% right with each way to choose the language", [table, about], "", legend)
 
 
 def _reasoning(comparison: Comparison) -> Iterator[Section]:
@@ -190,26 +177,25 @@ def _reasoning(comparison: Comparison) -> Iterator[Section]:
 
 def _details(comparison: Comparison) -> Iterator[Section]:
     for dataset, runs in comparison.datasets.items():
-        accuracies, sweeps = [], []
+        accuracies, sweeps, experts, picks = [], [], {}, {}
         for run in runs:
-            if methods := {name: it.estimate for name, it in run.report.methods.items()}:
-                accuracies.append(_panel(comparison, run, methods, guessing(run.report)))
-            if sweep := {it.name: it.lsk for it in run.report.sweep}:
-                sweeps.append(
-                    _panel(comparison, run, sweep, ("best-language", methods["best-language"].value))
-                )
+            name, report = label(comparison, run), run.report
+            if methods := {method: it.estimate for method, it in report.methods.items()}:
+                accuracies.append(_panel(name, report, methods, guessing(report)))
+            if sweep := {it.name: it.lsk for it in report.sweep}:
+                sweeps.append(_panel(name, report, sweep, ("best-language", methods["best-language"].value)))
+            if report.experts and run.gain:
+                experts[name] = report.experts
+            if report.picks:
+                picks[name] = report.picks
         if accuracies:
             yield Section(f"{dataset}: methods", [Chart("panels", accuracies)], "Figure 3")
-        if experts := {
-            label(comparison, it): it.report.experts for it in runs if it.report.experts and it.gain
-        }:
-            yield Section(
-                f"{dataset}: languages across clusters", [EXPERTS, shares(experts)], "Figures 5 and 7 to 9"
-            )
-        if picks := {label(comparison, it): it.report.picks for it in runs if it.report.picks}:
-            yield Section(
-                f"{dataset}: questions by the language that the model picked", [shares(picks)], "Figure 12"
-            )
+        if experts:
+            title = f"{dataset}: languages across clusters"
+            yield Section(title, [EXPERTS, shares(experts)], "Figures 5 and 7 to 9")
+        if picks:
+            title = f"{dataset}: questions by the language that the model picked"
+            yield Section(title, [shares(picks)], "Figure 12")
         if sweeps:
             yield Section(f"{dataset}: lsk under other clusterings", [Chart("panels", sweeps)], "Figure 4")
 
@@ -221,13 +207,7 @@ def _details(comparison: Comparison) -> Iterator[Section]:
     yield Section(DIFFERENCES, differences)
 
 
-def _panel(
-    comparison: Comparison,
-    run: ComparedRun,
-    estimates: Mapping[str, Estimate],
-    mark: tuple[str, float] | None,
-) -> Table:
-    rows = [method_row(name, estimate) for name, estimate in estimates.items()]
-    folds = f", {run.report.folds} folds" if run.report.folds else ""
-    caption = f"{label(comparison, run)}, run {run.report.run_id}{folds}"
-    return Table([*columns(""), Column("% (95%)", plot=True)], rows, mark, caption)
+def _panel(name: str, run: Report, scores: Mapping[str, Estimate], mark: tuple[str, float] | None) -> Table:
+    rows = [method_row(method, score) for method, score in scores.items()]
+    folds = f", {run.folds} folds" if run.folds else ""
+    return Table(columns("", Column("% (95%)", plot=True)), rows, mark, f"{name}, run {run.run_id}{folds}")

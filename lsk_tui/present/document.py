@@ -1,21 +1,17 @@
-"""The parts that outputs are made of, and figures as people read them.
-
-Whatever is built from these parts appears in the terminal and on the page. Shares run from 0 to 1, and
-are shown in percent or points.
-"""
+"""The parts that outputs are made of. Whatever is built from them appears in the terminal and on the page."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from lsk_tui.present.figures import ABSENT
 from lsk_tui.records import Difference, Estimate
 
 Tone: TypeAlias = Literal["", "strong", "soft", "good", "caution"]
 Cell: TypeAlias = str | Estimate | None
 
 CODE = re.compile(r"`([\w -]+)`")
-ABSENT = "-"
 
 
 @dataclass(frozen=True)
@@ -103,23 +99,9 @@ class Document:
     sections: Sequence[Section]
 
 
-def columns(*titles: str) -> list[Column]:
-    """A column of words, then columns of figures."""
-    return [Column(title, words=not index) for index, title in enumerate(titles)]
-
-
-def percent(share: float | None) -> str:
-    return ABSENT if share is None else f"{100 * share:.1f}"
-
-
-def points(difference: float, digits: int = 1) -> str:
-    text = f"{100 * difference:+.{digits}f}"
-    return text if float(text) else text[1:]
-
-
-def listed(names: Sequence[str], most: int) -> str:
-    shown = [*names[: most - 1], f"{len(names) - most + 1} more"] if len(names) > most else list(names)
-    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))
+def columns(*titles: str | Column) -> list[Column]:
+    """A table's columns. A bare title heads words in the first column, and figures in any other."""
+    return [it if isinstance(it, Column) else Column(it, words=not index) for index, it in enumerate(titles)]
 
 
 def cell_text(cell: Cell, digits: int = 1) -> str:
@@ -130,11 +112,3 @@ def cell_text(cell: Cell, digits: int = 1) -> str:
     if not isinstance(cell, Difference):
         return f"{value:.1f} ({low:.{digits}f} to {high:.{digits}f})"
     return "the same" if low == high else f"{value:+.1f} ({low:+z.{digits}f} to {high:+z.{digits}f})"
-
-
-def p_value(p: float | None) -> str:
-    return ABSENT if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def whole(number: float | None) -> str:
-    return ABSENT if number is None else f"{number:,.0f}"

@@ -5,34 +5,19 @@ from collections.abc import Iterator
 from lsk_tui.analysis.gaps.answers import NOTABLE
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import (
-    Column,
-    Document,
-    Row,
-    Section,
-    Sentence,
-    Table,
-    cell_text,
-    columns,
-    percent,
-    whole,
-)
+from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, cell_text, columns
+from lsk_tui.present.figures import percent, whole
 from lsk_tui.text import plural
 
 
 def document(found: Explanation) -> Document:
     own, source = name_of(found.language), name_of(found.source)
-    scores = (
-        f"The model gets {found.accuracy:.1%} right in {own} and {found.source_accuracy:.1%} in {source}."
-    )
+    scores = f"{found.accuracy:.1%} right in {own} and {found.source_accuracy:.1%} in {source}"
+    gap = Sentence(f" The gap in points is {cell_text(found.gap, 0)}.", "strong", f"The model gets {scores}.")
     return Document(
         f"{found.model} on {found.dataset}",
         f"Run {found.run_id} · {plural(found.questions, 'question')} in {own} and {source}",
-        [
-            *(Sentence(caution, "caution") for caution in found.cautions),
-            Sentence(f" The gap in points is {cell_text(found.gap, 0)}.", "strong", scores),
-            advice(found),
-        ],
+        [*(Sentence(caution, "caution") for caution in found.cautions), gap, advice(found)],
         [Section("", [_table(found), *_notes(found)])],
     )
 
@@ -78,10 +63,8 @@ def advice(found: Explanation) -> Sentence:
             lead = f"Show the {source} question too:"
             text = f"it {recovers('understanding')}. The model misreads the {own}, or it is translated badly."
         case "none":
-            lead, text = (
-                f"Ask in {source}:",
-                f"none of the controls below recovers half of the {size} points.",
-            )
+            lead = f"Ask in {source}:"
+            text = f"none of the controls below recovers half of the {size} points."
         case "unclear":
             what = "what makes up the gap" if found.gap.high < 0 else "whether there is a gap"
             lead, text = f"This sample cannot tell {what}.", more
@@ -97,21 +80,13 @@ def _table(found: Explanation) -> Table:
         "translation": f"{own}, translated back",
         "names": f"{own}, with {source} choices",
     }
-    rows = [
-        Row(
-            [
-                "instruction" if kind == "reasoning" and not found.reasoning else kind,
-                asked[kind],
-                percent(it.accuracy),
-                it.change,
-                "*" * it.clear,
-            ],
-            "strong" if it.clear else "",
-        )
-        for kind, it in found.controls.items()
-    ]
-    titles = [*columns("control"), Column("asked again in", words=True), Column("% right")]
-    return Table([*titles, Column("change (95% interval)", plot=True), Column("")], rows)
+    rows = []
+    for kind, it in found.controls.items():
+        name = "instruction" if kind == "reasoning" and not found.reasoning else kind
+        cells: list[Cell] = [name, asked[kind], percent(it.accuracy), it.change, "*" * it.clear]
+        rows.append(Row(cells, "strong" if it.clear else ""))
+    change = Column("change (95% interval)", plot=True)
+    return Table(columns("control", Column("asked again in", words=True), "% right", change, ""), rows)
 
 
 def _notes(found: Explanation) -> Iterator[Sentence]:

@@ -9,20 +9,8 @@ from lsk_tui.analysis.records import Findings, Gap, Step
 from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import breakdown
-from lsk_tui.present.document import (
-    Cell,
-    Column,
-    Document,
-    Row,
-    Section,
-    Sentence,
-    Table,
-    columns,
-    listed,
-    percent,
-    points,
-    whole,
-)
+from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, columns
+from lsk_tui.present.figures import listed, percent, points, whole
 from lsk_tui.text import plural
 from lsk_tui.workflows.results import soundness
 from lsk_tui.workflows.results.matrix import describe_savings
@@ -115,7 +103,7 @@ def agreement(found: Findings) -> Iterator[Section]:
         elif found.calibration:
             cells += [None] * len(CALIBRATION)
         rows += [Row([name_of(code), *cells])] * any(cells)
-    titles = [*columns("language"), *(Column(it, short=it.replace(" ", "\n", 1)) for it in legend)]
+    titles = columns("language", *(Column(it, short=it.replace(" ", "\n", 1)) for it in legend))
     parts = [f"consistency with {name_of(found.source)}"] * bool(found.consistency)
     title = " and ".join(parts + ["calibration"] * bool(found.calibration))
     yield Section(f"{title[0].upper()}{title[1:]}, in %", [Table(titles, rows)], legend=legend)
@@ -135,15 +123,13 @@ def _standings(found: Findings) -> Iterator[Sentence]:
             text = f" most of all in {names[0]}, by {sizes[0]} points."
             yield Sentence(text, "strong", f"It is {word} in {some} other languages,")
         elif gaps:
-            yield Sentence(
-                f" by {listed(sizes, 3)} points.", "strong", f"It is {word} in {listed(names, 3)},"
-            )
+            text = f" by {listed(sizes, 3)} points."
+            yield Sentence(text, "strong", f"It is {word} in {listed(names, 3)},")
     if weaker or stronger:
         return
     source = name_of(found.source)
     if unclear:
-        names = [name_of(code) for code in unclear]
-        text = f" these questions cannot tell {listed(names, NAMED)} from {source}."
+        text = f" these questions cannot tell {listed([*map(name_of, unclear)], NAMED)} from {source}."
         yield Sentence(text, "strong", "No language is clearly weaker:")
     else:
         text = f" each is within {100 * NOTABLE:.0f} points of {source}."
@@ -177,9 +163,8 @@ def near_chance(found: Findings) -> Iterator[Sentence]:
     if best.below:
         text = f"Accuracy is below chance ({best.chance:.1%}): check the replies and the answer key."
     else:
-        which = (
-            f"the best language, {name_of(best.language)}," if best.languages > 1 else name_of(best.language)
-        )
+        name = name_of(best.language)
+        which = f"the best language, {name}," if best.languages > 1 else name
         text = (
             f"Accuracy cannot be told from chance: {which} gets {best.accuracy:.1%} of all "
             f"{plural(best.questions, 'question')}, and guessing gets {best.chance:.1%}."
@@ -192,7 +177,7 @@ def _table(found: Findings, brief: bool) -> Iterator[Sentence | Table]:
     if not found.gaps:
         if len(found.accuracy) > 1:
             rows = [Row([name_of(code), whole(found.asked[code]), it]) for code, it in found.accuracy.items()]
-            yield Table([*columns("language", "questions"), Column("% right (95%)", plot=True)], rows)
+            yield Table(columns("language", "questions", Column("% right (95%)", plot=True)), rows)
         return
     meaning = f"The gap is a language's accuracy minus that in {source}, on the same questions."
     if brief and len(found.gaps) > MOST_ROWS:
@@ -203,7 +188,7 @@ def _table(found: Findings, brief: bool) -> Iterator[Sentence | Table]:
     ragged = any(gap.questions != found.asked[found.source] for gap in found.gaps.values())
     parts = [part for part in PARTS if any(getattr(gap, part) for gap in found.gaps.values())]
     parts = [] if brief or parts == ["wrong"] else parts
-    titles = [*columns("language"), *[Column("questions")] * ragged, Column("% right")]
+    titles = columns("language", *["questions"] * ragged, "% right")
     titles += [Column(f"{source} on those", short=f"{source}\non those")] * ragged
     titles += [Column("gap (95% interval)", plot=True), Column("", words=True)]
     titles += [Column(PARTS[part], short=PARTS[part].replace(" ", "\n" if ragged else " ")) for part in parts]
@@ -214,9 +199,8 @@ def _table(found: Findings, brief: bool) -> Iterator[Sentence | Table]:
         return Row([*cells, *(points(getattr(gap, part)) for part in parts)])
 
     yield Table(titles, [row(code, gap) for code, gap in found.gaps.items()])
-    yield Sentence(
-        meaning + " The last columns split it by what became of the replies." * bool(parts), "soft"
-    )
+    meaning += " The last columns split it by what became of the replies." * bool(parts)
+    yield Sentence(meaning, "soft")
 
 
 def _in_halves(found: Findings) -> Table:
@@ -226,10 +210,8 @@ def _in_halves(found: Findings) -> Table:
         interval = f"({points(gap.low, 0)} to {points(gap.high, 0)})"
         cells.append([name_of(code), f"{gap.accuracy:.0%}", f"{points(gap.value, 0)}{clear} {interval}"])
     half = (len(cells) + 1) // 2
-    rows = [
-        Row([*left, *right]) for left, right in zip_longest(cells[:half], cells[half:], fillvalue=[""] * 3)
-    ]
-    return Table([*columns("language", "right", "gap")] * 2, rows)
+    pairs = zip_longest(cells[:half], cells[half:], fillvalue=[""] * 3)
+    return Table(columns("language", "right", "gap") * 2, [Row(left + right) for left, right in pairs])
 
 
 def _confidence(found: Findings) -> Iterator[Sentence]:

@@ -8,18 +8,8 @@ from lsk_tui.analysis.records import ModelGap, ModelTable
 from lsk_tui.analysis.statistics import ALPHA
 from lsk_tui.conditions import Conditions, describe_differences
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import (
-    Cell,
-    Column,
-    Row,
-    Section,
-    Sentence,
-    Table,
-    columns,
-    percent,
-    points,
-    whole,
-)
+from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns
+from lsk_tui.present.figures import percent, points, whole
 from lsk_tui.text import plural
 
 ACROSS = 10  # languages in one table, so that it fits 80 columns
@@ -82,17 +72,14 @@ def sections(dataset: str, table: ModelTable, labels: Mapping[int, str]) -> Iter
         yield Section(f"{dataset}: {labels[others[0]]} minus {labels[first]}", _pair(table, others[0], first))
     elif others:
         rows = [Row([labels[run], leads[run], _star(leads[run])]) for run in others]
-        tables = [
-            Table([*columns("model"), Column("all languages (95% interval)", plot=True), Column("")], rows)
-        ]
+        tables = [Table(columns("model", Column("all languages (95% interval)", plot=True), ""), rows)]
         for part in parts:
             gaps = {run: [difference(table, run, first, code) for code in part] for run in others}
             rows = [Row([labels[run], *map(_brief, found)]) for run, found in gaps.items()]
             tables.append(Table(columns("model", *part), rows))
         more = f"{STAR} `--json` has all {plural(len(table.differences), 'difference')}, with intervals."
-        yield Section(
-            f"{dataset}: each model minus {labels[first]}, in points", [*tables, Sentence(more, "soft")]
-        )
+        title = f"{dataset}: each model minus {labels[first]}, in points"
+        yield Section(title, [*tables, Sentence(more, "soft")])
 
 
 def _pair(table: ModelTable, run: int, other: int) -> list[Table | Sentence]:
@@ -101,7 +88,7 @@ def _pair(table: ModelTable, run: int, other: int) -> list[Table | Sentence]:
         for code in (*table.questions, None)
         if (it := difference(table, run, other, code))
     ]
-    titles = [*columns("language", "questions"), Column("points (95% interval)", plot=True), Column("")]
+    titles = columns("language", "questions", Column("points (95% interval)", plot=True), "")
     return [Table(titles, rows), Sentence(STAR, "soft")]
 
 

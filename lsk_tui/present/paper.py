@@ -11,19 +11,8 @@ from lsk_tui.analysis.routing.results import ClusterResult, Report
 from lsk_tui.analysis.routing.router import KINDS
 from lsk_tui.languages.countries import place_name
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import (
-    Block,
-    Cell,
-    Chart,
-    Column,
-    Row,
-    Section,
-    Sentence,
-    Table,
-    columns,
-    percent,
-    whole,
-)
+from lsk_tui.present.document import Block, Cell, Chart, Column, Row, Section, Sentence, Table, columns
+from lsk_tui.present.figures import percent, whole
 from lsk_tui.text import plural
 
 SHOWN_CLUSTERS = 24
@@ -59,8 +48,7 @@ def method_row(name: str, *cells: Cell) -> Row:
 def sections(report: Report) -> Iterator[Section]:
     for part in (_clusters, _asked_in, _sweep, _curve, _reasoning):
         yield from part(report)
-    differences = [Sentence(f"- {sentence}") for sentence in report.paper_differences]
-    yield Section(DIFFERENCES, differences)
+    yield Section(DIFFERENCES, [Sentence(f"- {sentence}") for sentence in report.paper_differences])
 
 
 def _places(language_map: LanguageMap) -> Iterator[Sentence]:
@@ -114,10 +102,9 @@ def _clusters(report: Report) -> Iterator[Section]:
     rows = []
     for it in report.clusters[:SHOWN_CLUSTERS]:
         scores = (percent(cells[it.expert].accuracy) for cells in (it.cells, it.held_out))
-        rows.append(
-            Row([str(it.number), whole(len(it.training_ids)), name_of(it.expert), *scores, it.theme.label])
-        )
-    table = Table([*CLUSTER_COLUMNS, Column("% right\ntraining"), Column("% right\nheld out"), THEME], rows)
+        size = whole(len(it.training_ids))
+        rows.append(Row([str(it.number), size, name_of(it.expert), *scores, it.theme.label]))
+    table = Table(columns(*CLUSTER_COLUMNS, "% right\ntraining", "% right\nheld out", THEME), rows)
     more = len(report.clusters) - len(rows)
     rest = [Sentence(f"And {plural(more, 'smaller cluster')}: see --json or --html.", "soft")] * bool(more)
     blocks: list[Block] = [Chart("clusters", report, [table, *rest]), *unclustered(report)]
@@ -131,9 +118,8 @@ def _clusters(report: Report) -> Iterator[Section]:
 def _asked_in(report: Report) -> Iterator[Section]:
     rows = {"picked by the model": report.picks} if report.picks else {}
     if len(report.languages) > 1:
-        rows |= {
-            name: it.languages for name, it in report.methods.items() if name in ("country", "lsk", "auto")
-        }
+        routers = "country", "lsk", "auto"
+        rows |= {name: it.languages for name, it in report.methods.items() if name in routers}
     if rows:
         picks = " The model's picks count every question that it was asked about." if report.picks else ""
         about = Sentence(f"How many held-out questions each method sent to each language.{picks}", "soft")
@@ -165,7 +151,7 @@ def _reasoning(report: Report) -> Iterator[Section]:
     if effect := report.reasoning_effect:
         rows = [method_row(name, gain) for name, gain in effect.methods.items()]
         rows += [Row([f"all in {name_of(code)}", gain]) for code, gain in effect.languages.items()]
-        table = Table([*columns("method or language"), Column("points (95%)", plot=True)], rows)
+        table = Table(columns("method or language", Column("points (95%)", plot=True)), rows)
         against = f"against run {effect.other_run}, {plural(effect.questions, 'shared question')}"
         yield Section(f"With reasoning minus without ({against})", [table], "Figure 10")
 

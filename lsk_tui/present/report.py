@@ -8,18 +8,8 @@ from typing import Any
 from lsk_tui.analysis.routing.results import Finding, Report
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present import breakdown, findings, paper, trace
-from lsk_tui.present.document import (
-    Column,
-    Document,
-    Row,
-    Section,
-    Sentence,
-    Table,
-    Tone,
-    columns,
-    percent,
-    whole,
-)
+from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, Tone, columns
+from lsk_tui.present.figures import percent, whole
 from lsk_tui.text import plural
 
 METHODS = {
@@ -48,18 +38,15 @@ RATES = {
     "disagrees": ("text differs", "written answers that differ from the one that is scored"),
     "flagged": ("flags", "translations that a check flagged"),
 }
+QUESTIONS = Column("questions", short="n")
+ACCURACY = Column("accuracy % (95%)", plot=True, short="% right (95%)")
 USE_FOLDS = "with --folds 5"
-TONES: dict[Finding, tuple[Tone, str]] = {
-    "helps": ("good", "✓"),
-    "no-gain": ("strong", "="),
-    "too-few": ("caution", "?"),
-    "one-language": ("caution", "–"),
-}
-CLAIMS: dict[Finding, str] = {
-    "helps": "{routing} helps:",
-    "no-gain": "{routing} does not help:",
-    "too-few": "It is too early to tell whether {routing} helps.",
-    "one-language": "There is no language to choose:",
+# By the finding: its claim, its tone and its mark.
+CLAIMS: dict[Finding, tuple[str, Tone, str]] = {
+    "helps": ("{routing} helps:", "good", "✓"),
+    "no-gain": ("{routing} does not help:", "strong", "="),
+    "too-few": ("It is too early to tell whether {routing} helps.", "caution", "?"),
+    "one-language": ("There is no language to choose:", "caution", "–"),
 }
 
 
@@ -111,29 +98,26 @@ def guessing(report: Report) -> tuple[str, float] | None:
 
 def tested_on(report: Report) -> str:
     split = f"{report.folds} folds" if report.folds else f"of {report.total:,}"
-    return f"{held_out(report)} ({split})"
+    grouped = f" in {plural(report.groups, 'group')}" if report.groups < report.questions else ""
+    return f"{plural(report.questions, 'held-out question')}{grouped} ({split})"
 
 
 def methods(report: Report, *, brief: bool = False) -> Iterator[Section]:
     if not report.methods:
         return
     tokens = any(method.tokens is not None for method in report.methods.values())
-    titles = [Column("method", words=True), Column("accuracy % (95%)", plot=True, short="% right (95%)")]
-    titles += [Column("vs best-language (95%)", short="vs best-language"), Column("calls")]
+    titles = columns("method", ACCURACY, Column("vs best-language (95%)", short="vs best-language"), "calls")
     ragged = report.uneven
-    titles += [Column("tokens")] * tokens + [Column("questions", short="n")] * ragged
+    titles += [Column("tokens")] * tokens + [QUESTIONS] * ragged
     rows = []
     for name, it in report.methods.items():
         counts = [whole(it.tokens)] * tokens + [whole(it.questions)] * ragged
         rows.append(paper.method_row(name, it.estimate, it.difference, f"{it.calls:.1f}", *counts))
     table = Table(titles, rows, guessing(report))
     legend = {name: METHODS[name] for name in report.methods}
-    legend["calls"] = "requests to the model per question" + (
-        "; tokens are per question too" if tokens else ""
-    )
-    remarks = (
-        [Sentence("`lsk ask` uses `auto`. `--details` says more.", "soft")] if brief else _on_methods(report)
-    )
+    legend["calls"] = "requests to the model per question" + "; tokens are per question too" * tokens
+    pointer = Sentence("`lsk ask` uses `auto`. `--details` says more.", "soft")
+    remarks = [pointer] if brief else _on_methods(report)
     yield Section(f"Ways to choose the language, on {tested_on(report)}", [table, *remarks], "", legend)
 
 
@@ -176,26 +160,12 @@ def languages(report: Report) -> Iterator[Section]:
     legend["missing cells"] = "questions that are not scored, for example for want of a usable translation"
     total = report.findings.questions if report.findings.adaptive else report.total
     ragged = any(it.asked != total for it in results)
-    titles = [
-        *columns("language"),
-        *[Column("questions", short="n")] * ragged,
-        Column("accuracy % (95%)", plot=True, short="% right (95%)"),
-    ]
+    titles = columns("language", *[QUESTIONS] * ragged, ACCURACY)
     titles += [Column(title, short=title.replace(" ", "\n")) for title in legend]
     rows = []
     for code, it in report.languages.items():
-        figures = [percent(getattr(it, rate)) for rate in rates]
-        rows.append(
-            Row(
-                [
-                    name_of(code),
-                    *[whole(it.asked)] * ragged,
-                    it.accuracy,
-                    *figures,
-                    whole(sum(it.missing.values())),
-                ]
-            )
-        )
+        figures = [*(percent(getattr(it, rate)) for rate in rates), whole(sum(it.missing.values()))]
+        rows.append(Row([name_of(code), *[whole(it.asked)] * ragged, it.accuracy, *figures]))
     notes = []
     if causes := sum((Counter(it.missing) for it in results), Counter[str]()):
         listed = ", ".join(f"{cells:,} {cause.replace('-', ' ')}" for cause, cells in causes.items())
@@ -211,20 +181,15 @@ def languages(report: Report) -> Iterator[Section]:
 
 def verdict(report: Report, use_folds: str = USE_FOLDS) -> list[Sentence]:
     """Whether routing helps, then any cautions. `use_folds` says how to hold out every question."""
-    found, (tone, mark) = report.verdict, TONES[report.verdict.finding]
+    found, (claim, tone, mark) = report.verdict, CLAIMS[report.verdict.finding]
     routing = "following that map" if report.transfer else "choosing a language for each question"
-    claim = CLAIMS[found.finding].format(routing=routing)
+    claim = claim.format(routing=routing)
     text = _grounds(report) if report.methods else ""
     if found.finding == "too-few":
         amount = f"About {found.more_questions:,} more" if found.more_questions else "More"
         folds = f", or testing on every one {use_folds}" if found.try_folds else ""
         text += f" {amount} questions would tell{folds}."
     return [Sentence(text, tone, claim[0].upper() + claim[1:], mark), *_cautions(report)]
-
-
-def held_out(report: Report) -> str:
-    grouped = f" in {plural(report.groups, 'group')}" if report.groups < report.questions else ""
-    return plural(report.questions, "held-out question") + grouped
 
 
 def _grounds(report: Report) -> str:

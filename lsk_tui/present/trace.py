@@ -8,7 +8,8 @@ from itertools import dropwhile
 from typing import TYPE_CHECKING
 
 from lsk_tui.languages.registry import name_of
-from lsk_tui.present.document import Row, Section, Sentence, Table, columns, whole
+from lsk_tui.present.document import Row, Section, Sentence, Table, columns
+from lsk_tui.present.figures import whole
 from lsk_tui.records import ENGLISH, EXCLUDED, LETTERS, Wording, shown_letter
 from lsk_tui.store.trace_filter import Outcome
 from lsk_tui.store.traces import Trace
@@ -84,13 +85,13 @@ def verdict(trace: Trace) -> str:
     """The outcome with its letter and probability, as in "✗ wrong: C, 61%"."""
     mark = f"{MARKS[trace.outcome]} {trace.outcome}"
     ruled = "by your ruling" * (trace.answer.ruled is not None)
-    details = ", ".join(part for part in (trace.answer.letter, confidence(trace), ruled) if part)
+    details = ", ".join(filter(None, (trace.answer.letter, confidence(trace), ruled)))
     return f"{mark}: {details}" if details else mark
 
 
 def side(trace: Trace, names: Mapping[int, str]) -> str:
     """What tells a trace from the one beside it: its language, after its run if two are compared."""
-    return " · ".join(part for part in (names.get(trace.answer.run_id), name_of(trace.language)) if part)
+    return " · ".join(filter(None, (names.get(trace.answer.run_id), name_of(trace.language))))
 
 
 def reasoning(trace: Trace) -> str:
@@ -146,9 +147,7 @@ def remarks(trace: Trace) -> list[str]:
 def facts(trace: Trace) -> str:
     """Where the question belongs, such as "q12 · Mexico · food · test"."""
     question = trace.question
-    return " · ".join(
-        part for part in (question.key, question.country, question.topic, question.split) if part
-    )
+    return " · ".join(filter(None, (question.key, question.country, question.topic, question.split)))
 
 
 def lettered(wording: Wording, chosen: str | None = None) -> str:
@@ -215,12 +214,7 @@ def second_try(trace: Trace, again: "Reasked", attempt: int = 0) -> list[Passage
     choices = lettered(Wording("", again.wording.choices), again.letter).lstrip()
     before = shown_letter(trace.answer.letter, trace.answer.layout)
     found = (
-        Passage(
-            "Shuffled",
-            consistency(before, again),
-            None,
-            f"try {attempt + 1}, not part of the run",
-        ),
+        Passage("Shuffled", consistency(before, again), None, f"try {attempt + 1}, not part of the run"),
         Passage("Shuffled choices", choices, trace.language, f"key {again.key}"),
         Passage("Shuffled reasoning", folded(again.text).strip(), trace.language),
     )
@@ -236,9 +230,8 @@ def consistency(before: str | None, again: "Reasked") -> str:
         return f"{mark} again: it followed the same choice from {before} to {again.letter}."
     if again.letter == before:
         return f"{mark}: it kept the letter {before}, which now stands for another choice."
-    return f"{mark}: it chose {again.letter}, which was {again.original} before" + (
-        f", and not {before}." if before else "."
-    )
+    unlike = f", and not {before}" if before else ""
+    return f"{mark}: it chose {again.letter}, which was {again.original} before{unlike}."
 
 
 def as_text(trace: Trace) -> str:

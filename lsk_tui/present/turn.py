@@ -63,9 +63,8 @@ def remarks(turn: Turn) -> Iterator[Sentence]:
     elif reply.answer_language != turn.asked_in:
         ways = (reply.answer_language, ENGLISH), (ENGLISH, turn.asked_in)
         packages = " ".join(f"argos-{source}-{target}" for source, target in ways if source != target)
-        yield Sentence(
-            f"In {name_of(reply.answer_language)}: translating it needs `lsk pull {packages}`.", "soft"
-        )
+        language = name_of(reply.answer_language)
+        yield Sentence(f"In {language}: translating it needs `lsk pull {packages}`.", "soft")
     elif not turn.choices and reply.language != turn.asked_in and not turn.self_translated:
         yield Sentence(f"Machine translation from {name_of(reply.language)}.", "soft")
     if turn.self_translated:
@@ -74,11 +73,8 @@ def remarks(turn: Turn) -> Iterator[Sentence]:
         )
     if sure := turn.confidence:
         measured = f"{min(sure.value, 0.99):.0%} of such answers were right on {sure.dataset}."
-        yield (
-            Sentence(f"The model is unsure: {measured}", "caution")
-            if sure.low
-            else Sentence(measured, "soft")
-        )
+        unsure = Sentence(f"The model is unsure: {measured}", "caution")
+        yield unsure if sure.low else Sentence(measured, "soft")
     if reply.written and reply.written != reply.letter:
         choice = one_line(turn.choices[LETTERS.index(reply.written)])
         yield Sentence(

@@ -11,7 +11,8 @@ from lsk_tui.analysis.routing.results import Report
 from lsk_tui.datasets.tables import writing
 from lsk_tui.languages import registry
 from lsk_tui.present import trace
-from lsk_tui.present.document import CODE, Chart, Document, Section, Sentence, cell_text, percent, whole
+from lsk_tui.present.document import CODE, Chart, Document, Section, Sentence, cell_text
+from lsk_tui.present.figures import percent, whole
 from lsk_tui.present.html import charts
 from lsk_tui.present.paper import shading
 from lsk_tui.present.report import document

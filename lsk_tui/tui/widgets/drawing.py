@@ -14,7 +14,8 @@ from textual.content import Content
 from textual.geometry import Size
 from textual.widget import Widget
 
-from lsk_tui.present.document import Cell, Row, Section, Sentence, Table, cell_text, points
+from lsk_tui.present.document import Cell, Row, Section, Sentence, Table, cell_text
+from lsk_tui.present.figures import points
 from lsk_tui.records import Difference, Estimate
 from lsk_tui.text import one_line, printable
 
