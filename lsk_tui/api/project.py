@@ -29,9 +29,8 @@ from lsk_tui.workflows.data.stored import require_dataset
 from lsk_tui.workflows.results.changes import check_models
 from lsk_tui.workflows.results.maps import MapRecord, list_maps
 from lsk_tui.workflows.results.selection import choose_run, requested
-from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.run.explain import SAMPLE, Inquiry, explain
-from lsk_tui.workflows.run.managing import RunRecord
+from lsk_tui.workflows.run.managing import RunRecord, list_runs
 from lsk_tui.workflows.run.study import answer_and_map
 from lsk_tui.workflows.workspace import Workspace
 
@@ -123,11 +122,11 @@ class Project:
         spec = self._finish(requested(self._ws, given, None if like is None else run_name(like)))
         self._unload()
         job = answer_and_map(self._ws, spec, ReportOptions(clusters=clusters, embedder=embedder))
-        return Run(self._ws, self._finish, self._finish(job).id)
+        return Run(self._ws, self._hear, self._finish(job).id)
 
     def find_run(self, dataset: str, *, model: File | None = None, id: int | None = None) -> "Run":
         """The run that `lsk report` would read."""
-        return Run(self._ws, self._finish, self._finish(choose_run(self._ws, dataset, as_text(model), id)).id)
+        return Run(self._ws, self._hear, self._finish(choose_run(self._ws, dataset, as_text(model), id)).id)
 
     def compare(
         self,
@@ -156,10 +155,9 @@ class Project:
     ) -> Explanation:
         """Run the controls of `lsk explain`. What is not given is as in the model's main run."""
         changes = max_tokens, reasoning, translator, several(servers) or None
+        inquiry = Inquiry(dataset, language, as_text(model), None, limit, *changes)
         self._unload()
-        return self._finish(
-            explain(self._ws, Inquiry(dataset, language, as_text(model), None, limit, *changes))
-        )
+        return self._finish(explain(self._ws, inquiry))
 
     def correct(
         self, dataset: str, question: str, *, key: str | None = None, exclude: bool | None = None
@@ -215,7 +213,7 @@ class Project:
 
     def runs(self) -> list[RunRecord]:
         """Newest first."""
-        return managing.list_runs(self._ws)
+        return list_runs(self._ws)
 
     def maps(self) -> list[MapRecord]:
         """Newest first."""

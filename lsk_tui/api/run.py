@@ -1,17 +1,17 @@
 """A stored run, as a program reads it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, Protocol, TypeAlias
+from typing import Any, TypeAlias
 
 from lsk_tui.analysis.matrix import Flags, Floats, Texts
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing import results
 from lsk_tui.analysis.routing.results import Clustering, ReportOptions
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, T
+from lsk_tui.events import Event, finish
 from lsk_tui.present.report import to_json
 from lsk_tui.records import Split
 from lsk_tui.store import runs
@@ -27,10 +27,6 @@ from lsk_tui.workflows.workspace import Workspace
 
 File: TypeAlias = str | PathLike[str]
 Names: TypeAlias = str | Sequence[str]
-
-
-class _Finish(Protocol):
-    def __call__(self, job: Job[T]) -> T: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +60,8 @@ class Report(results.Report):
 class Run:
     """A stored run. Each call reads what the store holds at that moment."""
 
-    def __init__(self, ws: Workspace, finish: _Finish, id: int) -> None:
-        self.id, self._ws, self._finish = id, ws, finish
+    def __init__(self, ws: Workspace, hear: Callable[[Event], None], id: int) -> None:
+        self.id, self._ws, self._hear = id, ws, hear
 
     def __repr__(self) -> str:
         return f"<lsk_tui.Run {self.id}>"
@@ -94,7 +90,7 @@ class Run:
         options = ReportOptions(
             folds, clusters, clustering, embedder, as_text(map), experiments, by=several(by)
         )
-        report = self._finish(build_report(self._ws, runs.get(self._ws.store, self.id), options))
+        report = finish(build_report(self._ws, runs.get(self._ws.store, self.id), options), self._hear)
         return Report(**vars(report))
 
     def traces(
@@ -154,14 +150,14 @@ class Run:
     def regrade(self, *, judge: File | None = None) -> None:
         """Grade short answers with this version's grader and any judge, as `lsk grade` does."""
         run, log = runs.get(self._ws.store, self.id), logging.getLogger("lsk_tui")
-        log.info("%s", self._finish(regrade(self._ws, run)))
+        log.info("%s", finish(regrade(self._ws, run), self._hear))
         if judge:
-            log.info("%s", self._finish(second_opinion(self._ws, run, str(judge))))
+            log.info("%s", finish(second_opinion(self._ws, run, str(judge)), self._hear))
 
     def matrix(self, *, embedder: str | None = None) -> AnswerMatrix:
         run = runs.get(self._ws.store, self.id)
         embedder = embedder or self._ws.embedder_of(run)
-        loaded = self._finish(embedded(self._ws, load_matrix(self._ws, run), embedder))
+        loaded = finish(embedded(self._ws, load_matrix(self._ws, run), embedder), self._hear)
         it, ids = loaded.matrix, tuple(question.key for question in loaded.questions)
         return AnswerMatrix(
             it.languages, ids, it.texts, it.groups, it.test, it.correct, it.present, it.vectors, it.full

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from io import UnsupportedOperation
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
 from lsk_tui.cli.commands import Commands
 from lsk_tui.cli.options import EngineWs, Json, Model, NoReasoning, Servers, Thinking, Translator, Ws
@@ -28,34 +28,30 @@ class AskOptions:
 
     model: Model = None
     map_name: Annotated[
-        str | None, typer.Option("--map", metavar="NAME|FILE", help="Default: this model's nearest map.")
+        str | None, Option("--map", metavar="NAME|FILE", help="Default: this model's nearest map.")
     ] = None
     languages: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             "--language", "--languages", "-l", help="Force a language, or compare several: de or en,de,ja."
         ),
     ] = None
     asked_in: Annotated[
         str | None,
-        typer.Option("--from", metavar="LANGUAGE", help="The question's language, if it is misread."),
+        Option("--from", metavar="LANGUAGE", help="The question's language, if it is misread."),
     ] = None
-    follow_up: Annotated[bool, typer.Option("--continue", help="Follow up on the last question.")] = False
+    follow_up: Annotated[bool, Option("--continue", help="Follow up on the last question.")] = False
     verbose: Annotated[
-        bool, typer.Option("--verbose", "-v", help="Also print the language, why, and the reasoning.")
+        bool, Option("--verbose", "-v", help="Also print the language, why, and the reasoning.")
     ] = False
     translator: Translator = None
     max_tokens: Annotated[
         int | None,
-        typer.Option(
-            min=1, help="A cap on each reply. Default: 2,048, or as in a run for an instructed one."
-        ),
+        Option(min=1, help="A cap on each reply. Default: 2,048, or as in a run for an instructed one."),
     ] = None
     no_reasoning: NoReasoning = False
     thinking: Thinking = False
-    system: Annotated[str | None, typer.Option("--system", "-s", metavar="TEXT", help="A system prompt.")] = (
-        None
-    )
+    system: Annotated[str | None, Option("--system", "-s", metavar="TEXT", help="A system prompt.")] = None
     servers: Servers = None
 
     def query(self, ws: Ws) -> "Query":
@@ -90,18 +86,15 @@ def ask(
     *,
     question: Annotated[
         str,
-        typer.Argument(
-            metavar="QUESTION", help="In any language. Piped text goes with it; - is stdin alone."
-        ),
+        Argument(metavar="QUESTION", help="In any language. Piped text goes with it; - is stdin alone."),
     ],
     choices: Annotated[
-        list[str] | None, typer.Option("--choice", "-c", help="One choice; give none, or 2 to 10.")
+        list[str] | None, Option("--choice", "-c", help="One choice; give none, or 2 to 10.")
     ] = None,
     method: Annotated[
-        Literal["auto", "cascade"],
-        typer.Option(help="`cascade` asks more languages until one answer leads safely."),
+        Literal["auto", "cascade"], "`cascade` asks more languages until one answer leads safely."
     ] = "auto",
-    wait: Annotated[bool, typer.Option("--wait", help="Wait for piped text, however slow it is.")] = False,
+    wait: Annotated[bool, "Wait for piped text, however slow it is."] = False,
     as_json: Json = False,
 ) -> None:
     """Answer a question, in the language that serves it best if a map knows one."""
@@ -115,7 +108,7 @@ def ask(
         options.query(ws), question=text, notes=notes, choices=tuple(choices or ()), method=method
     )
     if as_json:
-        write_json(drive(ask_once(ws, query)).to_json(), indent=2)
+        write_json(drive(ask_once(ws, query)).to_json())
     else:
         narrate(ask_once(ws, query), query, verbose=options.verbose)
 

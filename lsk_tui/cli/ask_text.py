@@ -3,7 +3,7 @@
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
@@ -15,6 +15,8 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job
 from lsk_tui.languages.codes import parse_list
 from lsk_tui.languages.registry import name_of
+from lsk_tui.present.document import Sentence
+from lsk_tui.present.turn import answer_of, comparison, conclusion, evidence, remarks
 from lsk_tui.records import Wording
 from lsk_tui.text import one_line, printable
 from lsk_tui.workflows.ask import turns
@@ -38,28 +40,28 @@ _COMMAND = re.compile(r"(/[a-z?]+)(?: +(.*))?")
 
 def narrate(job: Job[Turn], query: Query, *, verbose: bool) -> Turn:
     """Run a question's job, and print it as it goes."""
-    narrator = _Verbose(query) if verbose else _Quiet()
+    narrator = _Narrator(query, verbose)
     try:
         turn = drive(job, narrator.tell, narrator.clear)
     finally:
-        narrator.clear()
         narrator.end_line()
     narrator.conclude(turn)
     return turn
 
 
 def explain(decision: Decision) -> None:
-    from lsk_tui.present.document import Sentence
-    from lsk_tui.present.turn import evidence
-
     show(f"Language: {', '.join(map(name_of, decision.languages))}", "bold")
     print_blocks([Sentence(decision.reason), *evidence(decision)])
 
 
-class _Quiet:
-    """Prints only the answer on stdout. One language's reasoning is shown dim, on a terminal."""
+class _Narrator:
+    """Prints only the answer on stdout. One language's reasoning is shown dim, on a terminal.
 
-    def __init__(self) -> None:
+    A `verbose` one prints everything on stdout. One language streams, and each of several comes whole.
+    """
+
+    def __init__(self, query: Query, verbose: bool) -> None:
+        self._query, self._verbose = query, verbose
         self._streams, self._final = True, False
         self._status = self._last = ""
         self._status_shown = False
@@ -71,22 +73,34 @@ class _Quiet:
             case Decided(decision):
                 self._streams = len(decision.languages) == 1
                 self.clear()
-                self._announce(decision)
+                if self._verbose:
+                    explain(decision)
+                elif decision.notice:
+                    say(decision.notice, "dim")
                 self._wait(self._status or "…")
-            case Speaking(_, _, final):
+            case Speaking(language, wording, final):
                 self._final = final
+                if self._verbose and self._streams:
+                    self._introduce(language, wording)
             case Words(_, text) if self._streams:
                 self.clear()
                 self._stream(text if self._last else text.lstrip(" \n"))
             case Words() if not self._status.startswith("Asking"):
                 self._wait("Asking in each language…")
-            case Replied():
-                self.clear()
+            case Replied(reply):
                 self.end_line()
+                if self._verbose and not self._streams:
+                    self._introduce(reply.language, Wording(reply.question, reply.choices))
+                    show((reply.opener + reply.reasoning).strip())
+                if self._verbose and reply.truncated and not reply.plain:
+                    show("[cut off]", "dim")
 
     def conclude(self, turn: Turn) -> None:
-        from lsk_tui.present.turn import answer_of, comparison, remarks
-
+        if self._verbose:
+            if sentences := list(conclusion(turn)):
+                show("")
+                print_blocks(sentences)
+            return
         for it in comparison(turn):
             say(it.lead + it.text, STYLES[it.tone])
         reply = turn.reply
@@ -101,69 +115,31 @@ class _Quiet:
         self._status_shown = False
 
     def end_line(self) -> None:
+        self.clear()
         if self._last and not self._last.endswith("\n"):
             self._stream("\n")
         self._last = ""
 
-    def _announce(self, decision: Decision) -> None:
-        if decision.notice:
-            say(decision.notice, "dim")
-
     def _wait(self, status: str) -> None:
         self.clear()
         self._status = status
-        if status and err.is_terminal and not err.is_dumb_terminal:
+        if err.is_terminal and not err.is_dumb_terminal:
             err.print(status[: err.width - 1], style="dim", end="")
             self._status_shown = True
 
     def _stream(self, text: str) -> None:
         self._last = text or self._last
-        self._put(text)
-
-    def _put(self, text: str) -> None:
-        if self._final:
+        if self._final or self._verbose:
             _write(text)
         elif err.is_terminal:
             err.print(printable(text), style="dim", soft_wrap=True, end="")
-
-
-class _Verbose(_Quiet):
-    """Prints everything on stdout. One language streams, and each of several comes whole."""
-
-    def __init__(self, query: Query) -> None:
-        super().__init__()
-        self._asked = query.checked()
-
-    def tell(self, event: Event) -> None:
-        super().tell(event)
-        match event:
-            case Speaking(language, wording) if self._streams:
-                self._introduce(language, wording)
-            case Replied(reply) if not self._streams:
-                self._introduce(reply.language, Wording(reply.question, reply.choices))
-                show((reply.opener + reply.reasoning).strip())
-        if isinstance(event, Replied) and event.reply.truncated and not event.reply.plain:
-            show("[cut off]", "dim")
-
-    def conclude(self, turn: Turn) -> None:
-        from lsk_tui.present.turn import conclusion
-
-        if sentences := list(conclusion(turn)):
-            show("")
-            print_blocks(sentences)
-
-    def _announce(self, decision: Decision) -> None:
-        explain(decision)
-
-    def _put(self, text: str) -> None:
-        _write(text)
 
     def _introduce(self, language: str, wording: Wording) -> None:
         from lsk_tui.present.trace import lettered
 
         self.clear()
         show(f"\nIn {name_of(language)}", "bold")
-        if wording != self._asked:
+        if wording != self._query.checked():
             show(lettered(wording) + "\n", "dim")
 
 
@@ -183,14 +159,17 @@ class Conversation:
         interactive = sys.stdin.isatty()
         signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
         with closing(self._asker):
-            name = self._load(self._query)
+            name = self._load()
             if interactive:
                 say(f"Chatting with {name}. /help lists the commands, and Ctrl-D leaves.", "dim")
             for line in filter(None, map(str.strip, self._typed() if interactive else _piped())):
                 if line in ("/exit", "/quit", "/bye"):
                     return
                 try:
-                    self._take(line)
+                    if command := _COMMAND.fullmatch(line):
+                        self._obey(command[1], command[2])
+                    else:
+                        self._ask(line)
                 except (KeyboardInterrupt, LskError) as error:
                     if not interactive:
                         raise
@@ -198,41 +177,44 @@ class Conversation:
                 if interactive:
                     say("")
 
-    def _take(self, line: str) -> None:
-        if not (command := _COMMAND.fullmatch(line)):
-            query = replace(self._query, question=line)
-            turn = narrate(self._asker.ask(query), query, verbose=self._verbose)
-            self._query = replace(self._query, conversation=turn.conversation)
-            return
-        actions: dict[str, Callable[[str], None]] = {
-            "/languages": self._languages,
-            "/language": self._languages,
-            "/why": self._why,
-            "/new": self._new,
-            "/model": self._model,
-            "/help": _help,
-            "/?": _help,
-        }
-        if command[1] not in actions:
-            raise LskError(f"There is no command {command[1]}.", "/help lists them.")
-        actions[command[1]](command[2] or "")
+    def _ask(self, question: str) -> None:
+        query = replace(self._query, question=question)
+        turn = narrate(self._asker.ask(query), query, verbose=self._verbose)
+        self._query = replace(self._query, conversation=turn.conversation)
 
-    def _earlier(self) -> list[turns.Turn]:
+    def _obey(self, command: str, argument: str | None) -> None:
+        match command:
+            case "/languages" | "/language":
+                codes = parse_list(argument) if argument else ()
+                self._query = replace(self._query, languages=codes)
+                names = ", ".join(map(name_of, codes))
+                say(f"Asking in {names}." if codes else "No language is forced.", "dim")
+            case "/why":
+                self._why()
+            case "/new":
+                self._query = replace(self._query, conversation=None)
+                say("A new conversation.", "dim")
+            case "/model":
+                say(f"The model is {self._load(argument)}.", "dim")
+            case "/help" | "/?":
+                for name, meaning in COMMANDS.items():
+                    say(f"{name:12}{meaning}")
+                say(KEYS, "dim")
+            case _:
+                raise LskError(f"There is no command {command}.", "/help lists them.")
+
+    def _earlier(self) -> list[Turn]:
         return turns.conversation(self._ws, self._query.conversation) if self._query.conversation else []
 
-    def _load(self, query: Query) -> str:
+    def _load(self, model: str | None = None) -> str:
         """Begin to load the model, which goes on while the user types, and return its name."""
+        query = replace(self._query, model=model or self._query.model)
         query = replace(query, model=model_for(self._ws, query, self._earlier()))
         name = drive(self._asker.load(query)).name
         self._query = query
         return name
 
-    def _languages(self, names: str) -> None:
-        codes = parse_list(names) if names else ()
-        self._query = replace(self._query, languages=codes)
-        say(f"Asking in {', '.join(map(name_of, codes))}." if codes else "No language is forced.", "dim")
-
-    def _why(self, _: str) -> None:
+    def _why(self) -> None:
         if not (earlier := self._earlier()):
             raise LskError("Nothing has been asked in this conversation.")
         explain(earlier[-1].decision)
@@ -241,13 +223,6 @@ class Conversation:
                 show(f"\nIn {name_of(reply.language)}", "bold")
                 show(reply.question, "dim")
                 show((reply.opener + reply.reasoning).strip())
-
-    def _new(self, _: str) -> None:
-        self._query = replace(self._query, conversation=None)
-        say("A new conversation.", "dim")
-
-    def _model(self, name: str) -> None:
-        say(f"The model is {self._load(replace(self._query, model=name or self._query.model))}.", "dim")
 
     def _typed(self) -> Iterator[str]:
         """The typed lines. Their history is the store's, so a forgotten conversation leaves no copy."""
@@ -283,9 +258,3 @@ def _piped() -> Iterator[str]:
         if len(line.removesuffix("\n")) > MAX_CHARACTERS:
             raise LskError(f"A line of the input is longer than {MAX_CHARACTERS:,} characters.")
         yield line
-
-
-def _help(_: str) -> None:
-    for command, meaning in COMMANDS.items():
-        say(f"{command:12}{meaning}")
-    say(KEYS, "dim")

@@ -5,7 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from lsk_tui.cli.commands import Commands
 from lsk_tui.cli.options import Db, Embedder, Json, Judge, Languages, Limit, Model, Servers, Translator, Ws
@@ -21,8 +21,8 @@ app = Commands()
 bundle = Commands(no_args_is_help=True, help="Carry models, datasets and lsk itself to another machine.")
 app.add_typer(bundle, name="bundle")
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="The bundle, such as study.tar.")]
-Grid = Annotated[Path | None, typer.Option(metavar="FILE", help="All that this grid file names.")]
+File = Annotated[Path, Argument(metavar="FILE", help="The bundle, such as study.tar.")]
+Grid = Annotated[Path | None, Option(metavar="FILE", help="All that this grid file names.")]
 
 
 @app.command()
@@ -32,18 +32,12 @@ def models(ws: Ws, json: Json = False) -> None:
 
     assets = list_assets(ws)
     if json:
-        write_json([vars(asset) | {"path": asset.path and str(asset.path)} for asset in assets], indent=2)
+        write_json([vars(asset) | {"path": asset.path and str(asset.path)} for asset in assets])
         return
-    rows = [
-        [
-            asset.name,
-            "on disk" if asset.path else "-",
-            byte_size(asset.size) if asset.size else "",
-            asset.origin + ("" if asset.checked else " *"),
-            asset.licence,
-        ]
-        for asset in assets
-    ]
+    rows = []
+    for asset in assets:
+        here, size = "on disk" if asset.path else "-", byte_size(asset.size) if asset.size else ""
+        rows.append([asset.name, here, size, asset.origin + ("" if asset.checked else " *"), asset.licence])
     print_table(["name", "here", "size", "source", "licence"], rows)
     if not all(asset.checked for asset in assets):
         say("* Not checked against the hub. If it fails, name the file as OWNER/REPO/FILE.gguf.", "dim")
@@ -54,7 +48,7 @@ def pull(
     ws: Ws,
     names: Annotated[
         list[str],
-        typer.Argument(
+        Argument(
             metavar="NAME...",
             help="A model, `embedder` or embedder:OWNER/NAME, an Argos package such as argos-en-de, "
             "an .argosmodel file, or a dataset: blend, blend-short, mgsm, social-iqa, global-mmlu.",
@@ -76,29 +70,25 @@ def create(
     ws: Ws,
     file: File,
     models: Annotated[
-        list[str] | None, typer.Option("--model", "-m", help="As for `lsk run`; repeat for several.")
+        list[str] | None, Option("--model", "-m", help="As for `lsk run`; repeat for several.")
     ] = None,
     languages: Languages = None,
     datasets: Annotated[
         list[str] | None,
-        typer.Option("--dataset", "-d", help="With its translations, and its maps for these models; repeat."),
+        Option("--dataset", "-d", help="With its translations, and its maps for these models; repeat."),
     ] = None,
-    maps: Annotated[
-        list[str] | None, typer.Option("--map", help="Another map's name or file; repeat.")
-    ] = None,
+    maps: Annotated[list[str] | None, Option("--map", help="Another map's name or file; repeat.")] = None,
     grid: Grid = None,
     embedder: Embedder = None,
     translator: Translator = None,
-    fetch: Annotated[bool, typer.Option(help="Download the assets that are not on disk.")] = True,
-    wheels: Annotated[
-        bool, typer.Option("--wheels", help="Add lsk itself, for CPUs, with a script that installs it.")
-    ] = False,
-    cuda: Annotated[bool, typer.Option("--cuda", help="As --wheels, built for NVIDIA GPUs.")] = False,
+    fetch: Annotated[bool, Option(help="Download the assets that are not on disk.")] = True,
+    wheels: Annotated[bool, "Add lsk itself, for CPUs, with a script that installs it."] = False,
+    cuda: Annotated[bool, "As --wheels, built for NVIDIA GPUs."] = False,
     cuda_arch: Annotated[
-        str | None, typer.Option(metavar="80,86", help="As --cuda, for these GPUs. Default: 86, the A40's.")
+        str | None, Option(metavar="80,86", help="As --cuda, for these GPUs. Default: 86, the A40's.")
     ] = None,
     llama_wheel: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="As --wheels, with your own llama-cpp-python wheel.")
+        Path | None, Option(metavar="FILE", help="As --wheels, with your own llama-cpp-python wheel.")
     ] = None,
 ) -> None:
     """Write one file with the models, the embedder, Argos packages, datasets and maps of some runs."""
@@ -133,9 +123,7 @@ def create(
 def install(
     ws: Ws,
     file: File,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Take the bundle's files and maps in place of different ones.")
-    ] = False,
+    replace: Annotated[bool, "Take the bundle's files and maps in place of different ones."] = False,
 ) -> None:
     """Verify a bundle, then add its assets to the models folder and its datasets and maps to the store."""
     from lsk_tui.workflows.bundle import installing
@@ -147,7 +135,7 @@ def install(
 @bundle.command("show")
 def show_bundle(
     file: File,
-    verify: Annotated[bool, typer.Option("--verify", help="Also check every file's checksum.")] = False,
+    verify: Annotated[bool, "Also check every file's checksum."] = False,
     json: Json = False,
     db: Db = None,
 ) -> None:
@@ -156,7 +144,7 @@ def show_bundle(
 
     manifest = drive(describe(file, verify))
     if json:
-        write_json(manifest.model_dump(mode="json"), indent=2)
+        write_json(manifest.model_dump(mode="json"))
     else:
         _print_manifest(file, manifest)
     if verify:
@@ -166,7 +154,7 @@ def show_bundle(
 @app.command()
 def doctor(
     ws: Ws,
-    dataset: Annotated[str | None, typer.Argument(metavar="[DATASET]", help="The run's dataset.")] = None,
+    dataset: Annotated[str | None, Argument(metavar="[DATASET]", help="The run's dataset.")] = None,
     model: Model = None,
     languages: Languages = None,
     limit: Limit = None,
@@ -175,7 +163,7 @@ def doctor(
     embedder: Embedder = None,
     servers: Servers = None,
     grid: Grid = None,
-    gpu: Annotated[bool, typer.Option("--gpu", help="Count a GPU that cannot be used as missing.")] = False,
+    gpu: Annotated[bool, "Count a GPU that cannot be used as missing."] = False,
     json: Json = False,
 ) -> None:
     """Say what is missing here, for a run or a grid if you name one. Exits with 1 if anything is."""
@@ -189,7 +177,7 @@ def doctor(
         raise LskError("A grid file names its own runs.", "Give either --grid, or a dataset and its options.")
     found = drive(diagnose(ws, load_grid(grid).needs(ws) if grid else [need], gpu))
     if json:
-        write_json({"ok": not found.missing, "missing": found.missing} | asdict(found), indent=2)
+        write_json({"ok": not found.missing, "missing": found.missing} | asdict(found))
     else:
         for check in found.checks:
             style = {"ok": None, "note": "yellow", "missing": "red"}[check.status]
@@ -198,7 +186,7 @@ def doctor(
                 show(f"{'':10} {one_line(check.remedy)}")
     if found.missing:
         say("With no network here, make a bundle elsewhere with `lsk bundle create`, and install that.")
-        raise typer.Exit(1)
+        raise Exit(1)
     say("Nothing is missing.")
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import is_dataclass
 from functools import wraps
-from typing import Any, get_args
+from typing import Annotated, Any, get_args
 
-from typer import Typer
+from typer import Option, Typer
 from typer.core import TyperCommand
 
 HINTS = {
@@ -33,6 +33,7 @@ class Commands(Typer):
     """Commands whose parameters may be dataclasses of options. Typer is shown their fields instead.
 
     A parameter of the type `Annotated[Workspace, options]` gets the workspace that those options open.
+    An option that needs only its help is written `Annotated[bool, "The help."]`.
     """
 
     def command(self, name: str | None = None, **settings: Any) -> Callable[[Any], Any]:
@@ -63,7 +64,15 @@ def _group(parameter: inspect.Parameter) -> Any:
 def _fields(target: Callable[..., object]) -> Iterator[inspect.Parameter]:
     """The options of a command or a group. Those of the workspace come last."""
     for it in sorted(inspect.signature(target).parameters.values(), key=lambda it: it.name == "ws"):
-        yield from _fields(group) if (group := _group(it)) else [it.replace(kind=it.KEYWORD_ONLY)]
+        yield from _fields(group) if (group := _group(it)) else [_for_typer(it)]
+
+
+def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
+    """The parameter with any bare help as an option. It is named, or Typer would give a flag a --no- form."""
+    kind, about = get_args(parameter.annotation)
+    if isinstance(about, str):
+        about = Option("--" + parameter.name.replace("_", "-"), help=about)
+    return parameter.replace(kind=parameter.KEYWORD_ONLY, annotation=Annotated[kind, about])
 
 
 def _call(target: Callable[..., Any], values: dict[str, Any], stack: ExitStack) -> Any:

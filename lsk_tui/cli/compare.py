@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
+from typer import Argument, Exit, Option
 
 from lsk_tui.cli.commands import Commands
 from lsk_tui.cli.options import EngineWs, Ws
@@ -26,35 +26,31 @@ def compare(
     ws: Ws,
     *,
     datasets: Annotated[
-        list[str] | None, typer.Argument(metavar="[DATASET...]", help="Default: all that have answers.")
+        list[str] | None, Argument(metavar="[DATASET...]", help="Default: all that have answers.")
     ] = None,
     models: Annotated[
-        list[str] | None, typer.Option("--model", "-m", help="Only this model; repeat for several.")
+        list[str] | None, Option("--model", "-m", help="Only this model; repeat for several.")
     ] = None,
     baseline: Annotated[
         str | None,
-        typer.Option(metavar="MODEL|RUN", help="Show what changed from this one in each language."),
+        Option(metavar="MODEL|RUN", help="Show what changed from this one in each language."),
     ] = None,
     max_drop: Annotated[
         float | None,
-        typer.Option(
+        Option(
             metavar="POINTS",
             help="The most that a language may lose. Exits with 0 (pass), 3 (fail) or 4 (undecided).",
         ),
     ] = None,
     run_ids: Annotated[
-        list[int] | None, typer.Option("--run", help="Exactly this run; repeat for several.")
+        list[int] | None, Option("--run", help="Exactly this run; repeat for several.")
     ] = None,
-    no_reasoning: Annotated[
-        bool, typer.Option("--no-reasoning", help="Take the runs without reasoning.")
-    ] = False,
+    no_reasoning: Annotated[bool, "Take the runs without reasoning."] = False,
     routing: RoutingOptions,
     other_map: Annotated[
-        str | None, typer.Option("--map", metavar="NAME|FILE", help="Test this one map on every run.")
+        str | None, Option("--map", metavar="NAME|FILE", help="Test this one map on every run.")
     ] = None,
-    experiments: Annotated[
-        bool, typer.Option("--experiments", help="Add the sweep and the effect of reasoning. Slower.")
-    ] = False,
+    experiments: Annotated[bool, "Add the sweep and the effect of reasoning. Slower."] = False,
     output: Output,
 ) -> None:
     """Compare models by language, or check with --baseline whether a new version got worse."""
@@ -75,7 +71,7 @@ def compare(
         candidates = [*(models or ()), *(f"#{it}" for it in run_ids or ())]
         found = drive(check_models(ws, datasets[0], baseline, candidates, max_drop))
         output.present(document(found), found.to_json)
-        raise typer.Exit(EXIT_CODES[found.verdict or "pass"])
+        raise Exit(EXIT_CODES[found.verdict or "pass"])
     if max_drop is not None:
         raise LskError("--max-drop limits the loss from a baseline.", "Name one with --baseline.")
     if run_ids and (datasets or models or no_reasoning):
@@ -92,13 +88,11 @@ def compare(
 def grid(
     ws: EngineWs,
     *,
-    file: Annotated[Path, typer.Argument(metavar="FILE.toml", help="The models, datasets and settings.")],
+    file: Annotated[Path, Argument(metavar="FILE.toml", help="The models, datasets and settings.")],
     time: Annotated[
-        str | None, typer.Option(metavar="8h", help="Share about this much answering time among the runs.")
+        str | None, Option(metavar="8h", help="Share about this much answering time among the runs.")
     ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only estimate each run, and list what is missing.")
-    ] = False,
+    dry_run: Annotated[bool, "Only estimate each run, and list what is missing."] = False,
     output: Output,
 ) -> None:
     """Run several models on several datasets, then compare them. Running it again resumes."""
@@ -117,9 +111,8 @@ def grid(
     if result.unfinished:
         say(f"Unfinished: {result.unfinished} of {total}. The same command goes on.", "yellow")
     if failures := result.failures:
-        raise LskError(
-            "\n- ".join([f"{len(failures)} of {total} failed. The same command retries.", *failures])
-        )
+        summary = f"{len(failures)} of {total} failed. The same command retries."
+        raise LskError("\n- ".join([summary, *failures]))
 
 
 def _show_estimate(estimate: "GridEstimate", as_json: bool) -> None:
@@ -130,15 +123,12 @@ def _show_estimate(estimate: "GridEstimate", as_json: bool) -> None:
             spec.model_dump(include={"model", "dataset", "reasoning"}) | {"estimate": found and asdict(found)}
             for spec, found in estimate.runs
         ]
-        write_json(asdict(estimate.readiness) | {"runs": runs}, indent=2)
+        write_json(asdict(estimate.readiness) | {"runs": runs})
         return
-    rows = [
-        (
-            *(spec.model, spec.dataset, "yes" if spec.reasoning else "no"),
-            *((f"{found.questions:,}", f"{found.to_answer:,}") if found else ("?", "?")),
-            duration(found.seconds) if found and found.seconds is not None else "?",
-        )
-        for spec, found in estimate.runs
-    ]
+    rows = []
+    for spec, found in estimate.runs:
+        counts = (f"{found.questions:,}", f"{found.to_answer:,}") if found else ("?", "?")
+        time = duration(found.seconds) if found and found.seconds is not None else "?"
+        rows.append((spec.model, spec.dataset, "yes" if spec.reasoning else "no", *counts, time))
     print_table(("model", "dataset", "reasoning", ">questions", ">answers to get", ">time"), rows)
     show("\n".join(grid_lines(estimate)))

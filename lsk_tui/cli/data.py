@@ -5,10 +5,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option, confirm
 
 from lsk_tui.cli.commands import Commands, export
-from lsk_tui.cli.options import Dataset, Encoding, Json, SkipBad, Ws, Yes
+from lsk_tui.cli.options import Dataset, Encoding, Format, Json, SkipBad, Target, Ws, Yes
 from lsk_tui.cli.output import drive, print_table, say, show, write_json
 from lsk_tui.records import ENGLISH
 
@@ -20,43 +20,32 @@ def import_(
     ws: Ws,
     files: Annotated[
         list[Path],
-        typer.Argument(
+        Argument(
             metavar="FILE",
             help="CSV, TSV, xlsx, JSON, JSON Lines or Parquet files, or folders. Text may be gzipped.",
         ),
     ],
-    name: Annotated[str, typer.Option("--name", help="The dataset to create or add to.")],
+    name: Annotated[str, "The dataset to create or add to."],
     format: Annotated[
         str | None,
-        typer.Option(
-            help="table, short, blend, blend-short, social-iqa, global-mmlu, mmmlu or culture-atlas. "
-            "Default: recognised."
-        ),
+        "table, short, blend, blend-short, social-iqa, global-mmlu, mmmlu or culture-atlas. "
+        "Default: recognised.",
     ] = None,
     column: Annotated[
         list[str] | None,
-        typer.Option(
+        Option(
             metavar="FIELD=COLUMN",
             help="Name a field's columns, as in question=Frage, choices=W,X,Y,Z or answer=gold.text.",
         ),
     ] = None,
-    key: Annotated[
-        str | None, typer.Option(help="How answers are written: letter, text, zero-based or one-based.")
-    ] = None,
+    key: Annotated[str | None, "How answers are written: letter, text, zero-based or one-based."] = None,
     language: Annotated[
-        str | None,
-        typer.Option(
-            help="The language of files that do not state theirs. Default: the dataset's, or English."
-        ),
+        str | None, "The language of files that do not state theirs. Default: the dataset's, or English."
     ] = None,
     encoding: Encoding = None,
     skip_bad: SkipBad = False,
-    seed: Annotated[
-        int | None, typer.Option(help="Fixes a new dataset's split and samples. Default: 0.")
-    ] = None,
-    test_share: Annotated[
-        float | None, typer.Option(help="The share of groups held out. Default: 0.2.")
-    ] = None,
+    seed: Annotated[int | None, "Fixes a new dataset's split and samples. Default: 0."] = None,
+    test_share: Annotated[float | None, "The share of groups held out. Default: 0.2."] = None,
 ) -> None:
     """Read questions and any ready-made translations into a dataset."""
     from lsk_tui.workflows.data.importing import ImportOptions, import_files
@@ -72,9 +61,7 @@ def import_(
 def datasets(
     ws: Ws,
     as_json: Json = False,
-    delete: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Delete this dataset and its runs.")
-    ] = None,
+    delete: Annotated[str | None, Option(metavar="NAME", help="Delete this dataset and its runs.")] = None,
     yes: Yes = False,
 ) -> None:
     """List the imported datasets, or delete one."""
@@ -82,13 +69,13 @@ def datasets(
 
     if delete is not None:
         if not yes:
-            typer.confirm(confirmation(ws, delete), abort=True, err=True)
+            confirm(confirmation(ws, delete), abort=True, err=True)
         delete_dataset(ws, delete)
         say(f"Deleted {delete}.")
         return
     found = list_datasets(ws)
     if as_json:
-        write_json([asdict(dataset) for dataset in found], indent=2)
+        write_json([asdict(dataset) for dataset in found])
     elif not found:
         say("There are no datasets yet. Add one with `lsk import FILE --name NAME`, or try `lsk demo`.")
     else:
@@ -104,13 +91,9 @@ def datasets(
 def export_questions(
     ws: Ws,
     dataset: Dataset,
-    format: Annotated[
-        str | None, typer.Option(help="jsonl, csv or parquet. Default: by the file's name, or jsonl.")
-    ] = None,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Default: stdout.")] = None,
-    translations: Annotated[
-        bool, typer.Option("--translations", help="Add a record for each ready-made translation.")
-    ] = False,
+    format: Format = None,
+    output: Target = None,
+    translations: Annotated[bool, "Add a record for each ready-made translation."] = False,
 ) -> None:
     """Write a dataset's questions with their split, in a form that `lsk import` reads."""
     from lsk_tui.workflows.data import managing
@@ -125,34 +108,26 @@ def import_answers(
     ws: Ws,
     files: Annotated[
         list[Path],
-        typer.Argument(
+        Argument(
             metavar="FILE...",
             help="Tables of id, language, and answer or reasoning; batch output; "
             "or logs of lm-evaluation-harness or inspect_ai.",
         ),
     ],
-    dataset: Annotated[
-        str, typer.Option("--dataset", help="The questions that were asked. A log creates it.")
-    ],
-    model: Annotated[str, typer.Option("--model", "-m", metavar="LABEL", help="A name for these answers.")],
-    language: Annotated[
-        str | None, typer.Option(help="The language of files that do not state theirs.")
-    ] = None,
+    dataset: Annotated[str, "The questions that were asked. A log creates it."],
+    model: Annotated[str, Option("--model", "-m", metavar="LABEL", help="A name for these answers.")],
+    language: Annotated[str | None, "The language of files that do not state theirs."] = None,
     reasoning: Annotated[
         bool | None,
-        typer.Option(
+        Option(
             "--reasoning/--no-reasoning",
             help="Whether the model reasoned. Default: yes if there is reply text.",
         ),
     ] = None,
     encoding: Encoding = None,
     skip_bad: SkipBad = False,
-    replace: Annotated[
-        bool, typer.Option("--replace", help="Overwrite this label's stored answers where they differ.")
-    ] = False,
-    regrade: Annotated[
-        bool, typer.Option("--regrade", help="Grade short answers here, and ignore their `correct` field.")
-    ] = False,
+    replace: Annotated[bool, "Overwrite this label's stored answers where they differ."] = False,
+    regrade: Annotated[bool, "Grade short answers here, and ignore their `correct` field."] = False,
 ) -> None:
     """Read answers that were recorded elsewhere, to map and report on them like any run."""
     from lsk_tui.settings import load_settings
@@ -161,12 +136,5 @@ def import_answers(
     options = importing.AnswerOptions(language, reasoning, encoding, skip_bad, replace, regrade)
     summary = drive(importing.import_answers(ws, dataset, model, files, options))
     show("\n".join(summary.lines()))
-    report = [
-        "lsk",
-        "report",
-        dataset,
-        "--model",
-        model,
-        *(["--db", str(ws.settings.db)] if ws.settings.db != load_settings().db else []),
-    ]
-    say(f"Next: {shlex.join(report)}")
+    store = ["--db", str(ws.settings.db)] if ws.settings.db != load_settings().db else []
+    say(f"Next: {shlex.join(['lsk', 'report', dataset, '--model', model, *store])}")

@@ -4,25 +4,25 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.workspace import Workspace
 
-Db = Annotated[Path | None, typer.Option("--db", help="The store. Default: LSK_DB, or ./lsk.db.")]
-Dataset = Annotated[str, typer.Argument(metavar="DATASET", help="A name given to `lsk import`.")]
+Db = Annotated[Path | None, Option("--db", help="The store. Default: LSK_DB, or ./lsk.db.")]
+Dataset = Annotated[str, Argument(metavar="DATASET", help="A name given to `lsk import`.")]
 Model = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--model",
         "-m",
         help="A catalogue name, a GGUF path, OWNER/REPO/FILE.gguf on the hub, or imported answers' label.",
     ),
 ]
-Run = Annotated[int | None, typer.Option("--run", help="Read this run instead of the model's main one.")]
+Run = Annotated[int | None, Option("--run", help="Read this run instead of the model's main one.")]
 Languages = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--languages",
         "-l",
         help="Such as en,de, or all; local is that of a question's place. Default: the paper's 16.",
@@ -30,25 +30,22 @@ Languages = Annotated[
 ]
 Limit = Annotated[
     int | None,
-    typer.Option("--limit", "-n", min=1, help="Take a seeded sample; a larger one extends a smaller one."),
+    Option("--limit", "-n", min=1, help="Take a seeded sample; a larger one extends a smaller one."),
 ]
-Encoding = Annotated[str | None, typer.Option(help="For text that is not Unicode, such as cp1252.")]
-SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Leave out bad rows instead of stopping.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Delete without asking.")]
-Json = Annotated[bool, typer.Option("--json", help="Write JSON instead of text.")]
+Format = Annotated[str | None, "jsonl, csv or parquet. Default: by the file's name, or jsonl."]
+Target = Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")]
+Encoding = Annotated[str | None, "For text that is not Unicode, such as cp1252."]
+SkipBad = Annotated[bool, "Leave out bad rows instead of stopping."]
+Yes = Annotated[bool, "Delete without asking."]
+Json = Annotated[bool, Option("--json", help="Write JSON instead of text.")]
 Clusters = Annotated[
-    int | None, typer.Option("--clusters", "-k", min=1, help="The number of k-means clusters. Default: 12.")
+    int | None, Option("--clusters", "-k", min=1, help="The number of k-means clusters. Default: 12.")
 ]
-Clustering = Annotated[
-    Literal["kmeans", "hdbscan"], typer.Option(case_sensitive=False, help="How to cluster.")
-]
-Embedder = Annotated[
-    str | None,
-    typer.Option(help="A sentence-transformers model or folder. Default: the one in the settings."),
-]
+Clustering = Annotated[Literal["kmeans", "hdbscan"], Option(case_sensitive=False, help="How to cluster.")]
+Embedder = Annotated[str | None, "A sentence-transformers model or folder. Default: the one in the settings."]
 Translator = Annotated[
     str | None,
-    typer.Option(
+    Option(
         "--translator",
         "-t",
         help="argos, openai[:MODEL], local:MODEL or stored, with exceptions as in argos,th=openai. "
@@ -57,19 +54,19 @@ Translator = Annotated[
 ]
 Judge = Annotated[
     str | None,
-    typer.Option(
+    Option(
         metavar="MODEL[@URL]", help="A model that checks the meaning of translations and of short answers."
     ),
 ]
 MaxTokens = Annotated[
     int | None,
-    typer.Option(min=1, help="A flat cap on each reply. Default: 512 for English, scaled by language."),
+    Option(min=1, help="A flat cap on each reply. Default: 512 for English, scaled by language."),
 ]
-NoReasoning = Annotated[bool, typer.Option("--no-reasoning", help="Ask for the answer alone.")]
-Thinking = Annotated[bool, typer.Option("--thinking", help="Reason in the model's own thinking block.")]
+NoReasoning = Annotated[bool, "Ask for the answer alone."]
+Thinking = Annotated[bool, "Reason in the model's own thinking block."]
 Servers = Annotated[
     list[str] | None,
-    typer.Option("--server", metavar="URL", help="Use this OpenAI-compatible server; repeat for several."),
+    Option("--server", metavar="URL", help="Use this OpenAI-compatible server; repeat for several."),
 ]
 
 
@@ -93,20 +90,15 @@ class EngineOptions(StoreOptions):
     """The options of every command that may load a model. They override `[engine]` in the settings."""
 
     gpu: Annotated[
-        bool | None, typer.Option("--gpu/--cpu", help="Insist on one. Default: a GPU if the build finds any.")
+        bool | None, Option("--gpu/--cpu", help="Insist on one. Default: a GPU if the build finds any.")
     ] = None
     gpus: Annotated[
-        Literal["replicas", "split"] | None,
-        typer.Option(help="With several GPUs: a copy on each (default), or one across all."),
+        Literal["replicas", "split"] | None, "With several GPUs: a copy on each (default), or one across all."
     ] = None
-    gpu_layers: Annotated[
-        int | None, typer.Option(min=0, help="Layers to offload. Default: all that fit.")
-    ] = None
-    slots: Annotated[int | None, typer.Option(min=1, max=256, help="Replies to generate at once.")] = None
-    threads: Annotated[int | None, typer.Option(min=1, help="CPU threads. Default: the usable cores.")] = None
-    no_widen: Annotated[
-        bool, typer.Option("--no-widen", help="Never run on a BF16 copy of the model, even if it is faster.")
-    ] = False
+    gpu_layers: Annotated[int | None, Option(min=0, help="Layers to offload. Default: all that fit.")] = None
+    slots: Annotated[int | None, Option(min=1, max=256, help="Replies to generate at once.")] = None
+    threads: Annotated[int | None, Option(min=1, help="CPU threads. Default: the usable cores.")] = None
+    no_widen: Annotated[bool, "Never run on a BF16 copy of the model, even if it is faster."] = False
 
     def given(self) -> dict[str, object]:
         values = asdict(self) | {"db": None}

@@ -9,20 +9,15 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, JustifyMethod
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from lsk_tui.events import Event, Job, Meter, Note, Progress, T, finish
 from lsk_tui.present.document import Column, Document, Row, Section, Sentence, Table, cell_text
 from lsk_tui.text import one_line, printable
-
-if TYPE_CHECKING:
-    pass
-
 
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True)
@@ -45,11 +40,11 @@ def next_page(offset: int, shown: int, total: int) -> str:
     return f" --offset {offset + shown} shows the next." if shown and offset + shown < total else ""
 
 
-def write_json(value: object, indent: int | None = None) -> None:
+def write_json(value: object) -> None:
     """One JSON value on stdout, with the controls that JSON itself allows escaped too."""
-    text = json.dumps(value, ensure_ascii=False, indent=indent, allow_nan=False)
+    text = json.dumps(value, ensure_ascii=False, indent=2, allow_nan=False)
     if printable(text) != text:
-        text = json.dumps(value, indent=indent).replace("\x7f", "\\u007f")
+        text = json.dumps(value, indent=2).replace("\x7f", "\\u007f")
     sys.stdout.write(text + "\n")
 
 
@@ -118,9 +113,8 @@ class Bars:
         small_file = event.unit == "bytes" and event.done < SMALL_FILE
         first_end = finished and name not in self._ended and not small_file
         self._ended |= {name} if finished else set()
-        if first_end or (
-            not finished and not err.is_terminal and time.monotonic() - self._logged > LOG_SECONDS
-        ):
+        overdue = not finished and not err.is_terminal and time.monotonic() - self._logged > LOG_SECONDS
+        if first_end or overdue:
             err.print(f"{name}: {status}", style="dim", soft_wrap=True)
             self._logged = time.monotonic()
 
@@ -168,12 +162,8 @@ def print_table(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def _table(table: Table) -> RichTable:
     drawn = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for it in table.columns:
-        drawn.add_column(
-            it.short or it.title,
-            justify="left" if it.words else "right",
-            no_wrap=not it.words,
-            overflow="fold",
-        )
+        justify: JustifyMethod = "left" if it.words else "right"
+        drawn.add_column(it.short or it.title, justify=justify, no_wrap=not it.words, overflow="fold")
     for row in table.rows:
         drawn.add_row(*(Text(one_line(cell_text(cell))) for cell in row.cells), style=STYLES[row.tone])
     return drawn

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-import typer
+from typer import Option
 
 from lsk_tui.cli.options import Clustering, Clusters, Embedder, Json, Ws
 from lsk_tui.cli.output import drive, print_document, say, write_json
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class RoutingOptions:
     folds: Annotated[
         int | None,
-        typer.Option(
+        Option(
             min=1,
             max=100,
             help="Test routing in N folds, or with 1 on the test split. "
@@ -42,7 +42,7 @@ class RoutingOptions:
 class Output:
     as_json: Json = False
     html: Annotated[
-        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a self-contained page.")
+        Path | None, Option(metavar="FILE", dir_okay=False, help="Also write a self-contained page.")
     ] = None
 
     def __post_init__(self) -> None:
@@ -60,27 +60,21 @@ class Output:
             write_page(page or shown, self.html)
             say(f"Wrote {self.html}.")
         if self.as_json:
-            write_json(record(), indent=2)
+            write_json(record())
         else:
             print_document(shown)
 
     def comparison(self, found: "Comparison") -> None:
         from lsk_tui.present.comparison import document, to_json
 
-        self.present(
-            document(found), lambda: to_json(found), document(found, details=True) if self.html else None
-        )
+        page = document(found, details=True) if self.html else None
+        self.present(document(found), lambda: to_json(found), page)
 
 
 @dataclass(frozen=True)
 class ReportOutput(Output):
-    details: Annotated[
-        bool,
-        typer.Option("--details", help="Add each language's figures, calibration and the routing methods."),
-    ] = False
-    paper: Annotated[
-        bool, typer.Option("--paper", help="Add the paper's clusters, sweep and learning curve.")
-    ] = False
+    details: Annotated[bool, "Add each language's figures, calibration and the routing methods."] = False
+    paper: Annotated[bool, "Add the paper's clusters, sweep and learning curve."] = False
 
     def report(self, ws: Ws, run: "RunRow", options: "ReportOptions") -> None:
         """Work out as much of the report as is shown. Choosing a clustering asks for the clusters."""

@@ -2,47 +2,31 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
+from lsk_tui.cli import options
 from lsk_tui.cli.commands import Commands, export
-from lsk_tui.cli.options import (
-    Clustering,
-    Clusters,
-    Dataset,
-    Embedder,
-    EngineWs,
-    Json,
-    MaxTokens,
-    Model,
-    NoReasoning,
-    Run,
-    Servers,
-    Translator,
-    Ws,
-)
+from lsk_tui.cli.options import EngineWs, Ws
 from lsk_tui.cli.output import drive, print_sections, print_table, resumable, say, show, write_json
 from lsk_tui.cli.presenting import Output, ReportOutput, RoutingOptions
 from lsk_tui.errors import LskError
 
-if TYPE_CHECKING:
-    pass
-
 app = Commands()
 
-Name = Annotated[str | None, typer.Option(help="The map's name. Default: from its dataset and model.")]
+Name = Annotated[str | None, "The map's name. Default: from its dataset and model."]
 
 
 @app.command("map")
 def make_map(
     ws: Ws,
-    dataset: Dataset,
-    model: Model = None,
-    run: Run = None,
-    clusters: Clusters = None,
-    clustering: Clustering = "kmeans",
-    embedder: Embedder = None,
+    dataset: options.Dataset,
+    model: options.Model = None,
+    run: options.Run = None,
+    clusters: options.Clusters = None,
+    clustering: options.Clustering = "kmeans",
+    embedder: options.Embedder = None,
     name: Name = None,
 ) -> None:
     """Learn from a run's training questions which language to ask in."""
@@ -59,21 +43,19 @@ def make_map(
 def report(
     ws: Ws,
     *,
-    dataset: Dataset,
-    model: Model = None,
-    run: Run = None,
+    dataset: options.Dataset,
+    model: options.Model = None,
+    run: options.Run = None,
     routing: RoutingOptions,
     other_map: Annotated[
         str | None,
-        typer.Option("--map", metavar="NAME|FILE", help="Test another model's or dataset's map on this run."),
+        Option("--map", metavar="NAME|FILE", help="Test another model's or dataset's map on this run."),
     ] = None,
     by: Annotated[
         list[str] | None,
-        typer.Option(metavar="FIELD", help="Break the gaps down by topic, country or a column of the file."),
+        Option(metavar="FIELD", help="Break the gaps down by topic, country or a column of the file."),
     ] = None,
-    findings: Annotated[
-        bool, typer.Option("--findings", help="Only the findings: quick, with no embedder and no routing.")
-    ] = False,
+    findings: Annotated[bool, "Only the findings: quick, with no embedder and no routing."] = False,
     output: ReportOutput,
 ) -> None:
     """Show in which languages a model is weaker, and whether routing helps."""
@@ -81,18 +63,16 @@ def report(
 
     if findings and (output.paper or other_map or routing != RoutingOptions()):
         raise LskError("--findings leaves out routing and the paper's tables.", "Leave out their options.")
-    chosen, options = (
-        drive(choose_run(ws, dataset, model, run)),
-        routing.with_(map=other_map, by=tuple(by or ())),
-    )
-    (output.findings if findings else output.report)(ws, chosen, options)
+    chosen = drive(choose_run(ws, dataset, model, run))
+    wanted = routing.with_(map=other_map, by=tuple(by or ()))
+    (output.findings if findings else output.report)(ws, chosen, wanted)
 
 
 @app.command("maps")
 def list_maps(
     ws: Ws,
-    as_json: Json = False,
-    delete: Annotated[str | None, typer.Option(metavar="NAME", help="Delete this map.")] = None,
+    as_json: options.Json = False,
+    delete: Annotated[str | None, Option(metavar="NAME", help="Delete this map.")] = None,
 ) -> None:
     """List the maps that `lsk ask` can route by."""
     from lsk_tui.workflows.results import maps
@@ -101,20 +81,15 @@ def list_maps(
         maps.delete_map(ws, delete)
         say(f"Deleted the map {delete}.")
         return
-    rows = maps.list_maps(ws)
+    found = maps.list_maps(ws)
     if as_json:
-        write_json([asdict(row) for row in rows], indent=2)
-    elif rows:
-        print_table(
-            ("map", "dataset", "model", ">training questions", "from", "made"),
-            [
-                (
-                    *(row.name, row.dataset, row.model, f"{row.questions:,}"),
-                    *("a file" if row.run_id is None else f"run {row.run_id}", row.created_at[:10]),
-                )
-                for row in rows
-            ],
-        )
+        write_json([asdict(it) for it in found])
+    elif found:
+        rows = []
+        for it in found:
+            origin = "a file" if it.run_id is None else f"run {it.run_id}"
+            rows.append((it.name, it.dataset, it.model, f"{it.questions:,}", origin, it.created_at[:10]))
+        print_table(("map", "dataset", "model", ">training questions", "from", "made"), rows)
     else:
         say("There are no maps yet. `lsk run` and `lsk map` make one.")
 
@@ -122,8 +97,8 @@ def list_maps(
 @app.command("import-map")
 def import_map(
     ws: Ws,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A file from `lsk export map`.")],
-    name: Annotated[str | None, typer.Option(help="Store it under this name instead of its own.")] = None,
+    file: Annotated[Path, Argument(metavar="FILE", help="A file from `lsk export map`.")],
+    name: Annotated[str | None, "Store it under this name instead of its own."] = None,
 ) -> None:
     """Add a map that was made elsewhere."""
     from lsk_tui.workflows.results import maps
@@ -135,11 +110,11 @@ def import_map(
 @export.command("map")
 def export_map(
     ws: Ws,
-    source: Annotated[str, typer.Argument(metavar="MAP|DATASET", help="A map, or the dataset of a run.")],
-    model: Model = None,
-    run: Run = None,
+    source: Annotated[str, Argument(metavar="MAP|DATASET", help="A map, or the dataset of a run.")],
+    model: options.Model = None,
+    run: options.Run = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", dir_okay=False, help="Default: the map's name.")
+        Path | None, Option("--output", "-o", dir_okay=False, help="Default: the map's name.")
     ] = None,
 ) -> None:
     """Write a map to one portable file. It holds the text of its training questions."""
@@ -159,15 +134,15 @@ def export_map(
 def explain(
     ws: EngineWs,
     *,
-    dataset: Dataset,
-    language: Annotated[str, typer.Option("--language", "-l", help="The language whose gap to explain.")],
-    model: Model = None,
-    run: Annotated[int | None, typer.Option(help="Ask as this run did, not as the model's main one.")] = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="The size of the seeded sample.")] = 200,
-    max_tokens: MaxTokens = None,
-    no_reasoning: NoReasoning = False,
-    translator: Translator = None,
-    servers: Servers = None,
+    dataset: options.Dataset,
+    language: Annotated[str, Option("--language", "-l", help="The language whose gap to explain.")],
+    model: options.Model = None,
+    run: Annotated[int | None, "Ask as this run did, not as the model's main one."] = None,
+    limit: Annotated[int, Option("--limit", "-n", min=1, help="The size of the seeded sample.")] = 200,
+    max_tokens: options.MaxTokens = None,
+    no_reasoning: options.NoReasoning = False,
+    translator: options.Translator = None,
+    servers: options.Servers = None,
     output: Output,
 ) -> None:
     """Run controls that show what makes up a language's gap. Running it again resumes."""

@@ -3,25 +3,11 @@
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Annotated, Literal
 
-import typer
+from typer import Option, confirm
 
+from lsk_tui.cli import options
 from lsk_tui.cli.commands import Commands
-from lsk_tui.cli.options import (
-    Dataset,
-    EngineWs,
-    Json,
-    Judge,
-    Languages,
-    Limit,
-    MaxTokens,
-    Model,
-    NoReasoning,
-    Servers,
-    Thinking,
-    Translator,
-    Ws,
-    Yes,
-)
+from lsk_tui.cli.options import EngineWs, Ws
 from lsk_tui.cli.output import drive, print_document, print_table, resumable, say, show, write_json
 from lsk_tui.cli.presenting import ReportOutput, RoutingOptions
 
@@ -33,46 +19,39 @@ app = Commands()
 
 @dataclass(frozen=True)
 class RunOptions:
-    dataset: Dataset
-    model: Model = None
+    dataset: options.Dataset
+    model: options.Model = None
     like: Annotated[
         str | None,
-        typer.Option(
+        Option(
             metavar="MODEL|RUN", help="Ask that run's questions, in its wordings and under its conditions."
         ),
     ] = None
-    languages: Languages = None
-    limit: Limit = None
-    max_tokens: MaxTokens = None
-    no_reasoning: NoReasoning = False
+    languages: options.Languages = None
+    limit: options.Limit = None
+    max_tokens: options.MaxTokens = None
+    no_reasoning: options.NoReasoning = False
     scoring: Annotated[
         Literal["auto", "letter", "text"],
-        typer.Option(help="Read a choice by its letter, by its text, or as a short pilot finds better."),
+        "Read a choice by its letter, by its text, or as a short pilot finds better.",
     ] = "auto"
-    thinking: Thinking = False
+    thinking: options.Thinking = False
     reason_in: Annotated[
         str | None,
-        typer.Option(metavar="CODE", help="Instruct and reason in this language, whatever is asked."),
+        Option(metavar="CODE", help="Instruct and reason in this language, whatever is asked."),
     ] = None
     time: Annotated[
-        str | None, typer.Option(metavar="30m", help="Stop after about this long, with complete rows.")
+        str | None, Option(metavar="30m", help="Stop after about this long, with complete rows.")
     ] = None
-    adaptive: Annotated[
-        bool, typer.Option("--adaptive", help="Ask only the cells that can change the map or the verdict.")
-    ] = False
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Only estimate the work and the time, and list what is missing.")
-    ] = False
-    translator: Translator = None
-    judge: Judge = None
+    adaptive: Annotated[bool, "Ask only the cells that can change the map or the verdict."] = False
+    dry_run: Annotated[bool, "Only estimate the work and the time, and list what is missing."] = False
+    translator: options.Translator = None
+    judge: options.Judge = None
     protocol: Annotated[
-        Literal["lsk", "paper"],
-        typer.Option(help="`paper` asks for JSON, with no opener and a flat 512 tokens."),
+        Literal["lsk", "paper"], "`paper` asks for JSON, with no opener and a flat 512 tokens."
     ] = "lsk"
-    llm_selected: Annotated[
-        bool, typer.Option("--llm-selected", help="Also ask the model to pick a language for each question.")
-    ] = False
-    servers: Servers = None
+    llm_selected: Annotated[bool, "Also ask the model to pick a language for each question."] = False
+    servers: options.Servers = None
 
     def spec(self, ws: Ws) -> "RunSpec":
         from lsk_tui.workflows.results.selection import requested
@@ -86,9 +65,9 @@ class RunOptions:
 @app.command()
 def demo(
     ws: EngineWs,
-    model: Model = None,
-    languages: Annotated[str | None, typer.Option("--languages", "-l", help="Default: en,de,es,ja.")] = None,
-    time: Annotated[str, typer.Option(metavar="2m", help="The longest time to answer for.")] = "135s",
+    model: options.Model = None,
+    languages: Annotated[str | None, Option("--languages", "-l", help="Default: en,de,es,ja.")] = None,
+    time: Annotated[str, Option(metavar="2m", help="The longest time to answer for.")] = "135s",
 ) -> None:
     """Ask a small model the built-in questions in four languages, and show where it is weaker."""
     from lsk_tui.present.report import document
@@ -107,14 +86,14 @@ def demo(
 
 
 @app.command()
-def run(ws: EngineWs, options: RunOptions, routing: RoutingOptions, output: ReportOutput) -> None:
+def run(ws: EngineWs, given: RunOptions, routing: RoutingOptions, output: ReportOutput) -> None:
     """Translate, answer, map and report. Running it again resumes."""
     from lsk_tui.workflows.results.selection import embedder_for
     from lsk_tui.workflows.run.study import answer_and_map
 
     with resumable():
-        spec = options.spec(ws)
-        if options.dry_run:
+        spec = given.spec(ws)
+        if given.dry_run:
             _print_estimate(ws, spec, embedder_for(ws, spec, routing.embedder), output.as_json)
             return
         done = drive(answer_and_map(ws, spec, routing.with_()))
@@ -122,7 +101,7 @@ def run(ws: EngineWs, options: RunOptions, routing: RoutingOptions, output: Repo
 
 
 @app.command()
-def answer(ws: EngineWs, options: RunOptions) -> None:
+def answer(ws: EngineWs, given: RunOptions) -> None:
     """Ask each question in each language and store the traces. Running it again resumes."""
     from lsk_tui.languages.registry import name_of
     from lsk_tui.workflows.results import soundness
@@ -130,8 +109,8 @@ def answer(ws: EngineWs, options: RunOptions) -> None:
     from lsk_tui.workflows.run.managing import detail
 
     with resumable():
-        spec = options.spec(ws)
-        if options.dry_run:
+        spec = given.spec(ws)
+        if given.dry_run:
             _print_estimate(ws, spec, None, as_json=False)
             return
         done = drive(workflow.answer(ws, spec))
@@ -139,15 +118,10 @@ def answer(ws: EngineWs, options: RunOptions) -> None:
     for code, shares in faults.items():
         show(soundness.describe(code, shares), "yellow")
     show(f"Run {done.id}: {done.describe()}")
-    rows = [
-        (
-            name_of(code),
-            f"{t.cells - t.missing:,}",
-            f"{t.missing:,}",
-            "-" if t.accuracy is None else f"{t.accuracy:.1%}",
-        )
-        for code, t in tallies.items()
-    ]
+    rows = []
+    for code, it in tallies.items():
+        right = "-" if it.accuracy is None else f"{it.accuracy:.1%}"
+        rows.append((name_of(code), f"{it.cells - it.missing:,}", f"{it.missing:,}", right))
     print_table(("language", ">answers", ">missing", ">right"), rows)
     if any(it.chosen for it in tallies.values()):
         say("The shares are of the questions that were asked in every language.", "dim")
@@ -156,24 +130,24 @@ def answer(ws: EngineWs, options: RunOptions) -> None:
 @app.command("runs")
 def list_runs(
     ws: Ws,
-    as_json: Json = False,
+    as_json: options.Json = False,
     delete: Annotated[
-        int | None, typer.Option(metavar="RUN", help="Delete this run with its answers, notes and map.")
+        int | None, Option(metavar="RUN", help="Delete this run with its answers, notes and map.")
     ] = None,
-    yes: Yes = False,
+    yes: options.Yes = False,
 ) -> None:
     """List runs, with --json how each was made."""
     from lsk_tui.workflows.run import managing
 
     if delete is not None:
         if not yes:
-            typer.confirm(f"Delete run {delete} with its answers, notes and map?", abort=True, err=True)
+            confirm(f"Delete run {delete} with its answers, notes and map?", abort=True, err=True)
         managing.delete(ws, delete)
         say(f"Deleted run {delete}.")
         return
     found = managing.list_runs(ws)
     if as_json:
-        write_json([asdict(it) for it in found], indent=2)
+        write_json([asdict(it) for it in found])
     elif found:
         rows = [
             (str(it.id), it.dataset, it.describe(), f"{it.answers:,}/{it.total:,}", it.status) for it in found
@@ -189,6 +163,6 @@ def _print_estimate(ws: Ws, spec: "RunSpec", embedder: str | None, as_json: bool
 
     result = drive(estimate(ws, spec, embedder))
     if as_json:
-        write_json(vars(result), indent=2)
+        write_json(vars(result))
     else:
         show("\n".join([*work_lines(result), *lack_lines(result.missing, result.problems)]))

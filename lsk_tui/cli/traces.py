@@ -1,13 +1,12 @@
 """Finding, reading and exporting traces, and their tags and grades."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
 from lsk_tui.cli.commands import Commands, export
-from lsk_tui.cli.options import Clustering, Clusters, Dataset, Json, Judge, Model, Run, Ws
+from lsk_tui.cli.options import Clustering, Clusters, Dataset, Json, Judge, Model, Run, Target, Ws
 from lsk_tui.cli.output import drive, print_sections, say, show, write_json
 from lsk_tui.errors import LskError
 from lsk_tui.text import one_line, plural
@@ -42,28 +41,23 @@ class TraceOptions:
     cluster: Annotated[int | None, Option(min=1, help="A cluster's number in `lsk report`.")] = None
     clusters: Clusters = None
     clustering: Clustering = "kmeans"
-    country: Annotated[str | None, Option(help="Questions about this country.")] = None
-    topic: Annotated[str | None, Option(help="Questions on this topic.")] = None
-    split: Annotated[Literal["train", "test"] | None, Option(help="Training or held-out questions.")] = None
+    country: Annotated[str | None, "Questions about this country."] = None
+    topic: Annotated[str | None, "Questions on this topic."] = None
+    split: Annotated[Literal["train", "test"] | None, "Training or held-out questions."] = None
     outcome: Annotated[
         Literal["right", "wrong", "unanswered", "missing"] | None,
-        Option(help="`wrong` includes `unanswered`. Missing cells are listed only when asked for."),
+        "`wrong` includes `unanswered`. Missing cells are listed only when asked for.",
     ] = None
-    cut_off: Annotated[bool, Option("--cut-off", help="The reasoning ran out of tokens.")] = False
-    wrong_language: Annotated[bool, Option("--wrong-language", help="It reasoned in another language.")] = (
-        False
-    )
-    flagged: Annotated[bool, Option("--flagged", help="The question's translation is flagged.")] = False
-    suspect: Annotated[
-        bool,
-        Option("--suspect", help="Every language confidently gave the same answer, which is not the key."),
-    ] = False
+    cut_off: Annotated[bool, "The reasoning ran out of tokens."] = False
+    wrong_language: Annotated[bool, "It reasoned in another language."] = False
+    flagged: Annotated[bool, "The question's translation is flagged."] = False
+    suspect: Annotated[bool, "Every language confidently gave the same answer, which is not the key."] = False
     right_in: Annotated[
         str | None, Option(metavar="SIDE", help="Right in this language, or this of two models or runs...")
     ] = None
     wrong_in: Annotated[str | None, Option(metavar="SIDE", help="...and wrong in this one.")] = None
-    noted: Annotated[bool, Option("--noted", help="Traces with a note or a tag.")] = False
-    tag: Annotated[str | None, Option(help="Traces with this tag.")] = None
+    noted: Annotated[bool, "Traces with a note or a tag."] = False
+    tag: Annotated[str | None, "Traces with this tag."] = None
 
 
 @app.command()
@@ -71,9 +65,9 @@ def traces(
     ws: Ws,
     given: TraceOptions,
     full: Annotated[bool, Option("--full", "-f", help="Show whole traces, as --question does.")] = False,
-    prompt: Annotated[bool, Option("--prompt", help="Show them with their exact prompts.")] = False,
-    english: Annotated[bool, Option("--english", help="Show them machine-translated.")] = False,
-    shuffle: Annotated[bool, Option("--shuffle", help="Ask each again, choices shuffled.")] = False,
+    prompt: Annotated[bool, "Show them with their exact prompts."] = False,
+    english: Annotated[bool, "Show them machine-translated."] = False,
+    shuffle: Annotated[bool, "Ask each again, choices shuffled."] = False,
     limit: Annotated[int, Option("--limit", "-n", min=1, help="How many to show.")] = PAGE,
     offset: Annotated[int, Option(min=0, help="How many to skip.")] = 0,
     as_json: Json = False,
@@ -89,7 +83,7 @@ def traces(
     if as_json:
         contrast = found.both_ways and dict(zip(("questions", "reverse"), found.both_ways, strict=True))
         listed = traces_export.records(found, finding.matches(ws, found, found.ids[offset : offset + limit]))
-        write_json({"matching": len(found.ids), "contrast": contrast, "traces": list(listed)}, 2)
+        write_json({"matching": len(found.ids), "contrast": contrast, "traces": list(listed)})
         return
     page = [row for _, row in finding.read_rows(ws, found, found.rows[offset : offset + limit])]
     if full or prompt or english or shuffle or given.question:
@@ -104,9 +98,9 @@ def export_traces(
     ws: Ws,
     given: TraceOptions,
     format: Annotated[
-        str | None, Option(help="jsonl, csv, parquet or html. Default: by the file's name, or jsonl.")
+        str | None, "jsonl, csv, parquet or html. Default: by the file's name, or jsonl."
     ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
+    output: Target = None,
 ) -> None:
     """Write a run's traces with their notes. The filters are those of `lsk traces`."""
     from lsk_tui.present.html.rendering import write_traces_page
@@ -135,26 +129,25 @@ def _runs(ws: Ws, given: TraceOptions) -> "list[RunRow]":
 
 
 def _find(ws: Ws, given: TraceOptions) -> "Found":
-    from lsk_tui.workflows.traces import finding as workflow
-    from lsk_tui.workflows.traces import probes
+    from lsk_tui.workflows.traces import finding, probes
 
     if bool(given.right_in) != bool(given.wrong_in):
         raise LskError("--right-in and --wrong-in go together.", "For one language, use -l and --outcome.")
     run, *other = _runs(ws, given)
     as_given = "search question country topic split outcome cut_off wrong_language flagged suspect noted tag"
-    typed = workflow.TraceFilter(
-        languages=workflow.languages_in(run, given.languages or ""),
+    typed = finding.TraceFilter(
+        languages=finding.languages_in(run, given.languages or ""),
         contrast=(given.right_in, given.wrong_in) if given.right_in and given.wrong_in else None,
         against=other[0].id if other else None,
         **{name: getattr(given, name) for name in as_given.split()},
     )
-    wanted = workflow.as_stored(ws, run, typed)
+    wanted = finding.as_stored(ws, run, typed)
     if number := given.cluster:
         clusters = drive(probes.clusters(ws, run, given.clusters, given.clustering))
         if number > len(clusters):
             raise LskError(f"There is no cluster {number}.", f"This run has {len(clusters)}.")
         wanted = replace(wanted, within=clusters[number - 1])
-    return workflow.find(ws, run, wanted)
+    return finding.find(ws, run, wanted)
 
 
 @app.command()
@@ -179,7 +172,7 @@ def tags(
         say(f"Renamed it on {plural(annotating.rename_tag(ws, chosen.id, *rename), 'trace')}.")
     counts = annotating.tag_counts(ws, chosen.id)
     if as_json:
-        write_json(counts, 2)
+        write_json(counts)
     elif counts:
         print_sections(tag_sections(counts))
     else:
@@ -203,7 +196,7 @@ def grade(
         Option("--as", help="Your grade. `graded` takes it back."),
     ] = None,
     key: Annotated[
-        str | None, Option(help="Correct the key in every run: a letter, or answers with | between them.")
+        str | None, "Correct the key in every run: a letter, or answers with | between them."
     ] = None,
     exclude: Annotated[
         bool | None,
@@ -223,11 +216,8 @@ def grade(
     if changes_key + (verdict is not None) != (question is not None) or (language and not verdict):
         raise LskError("--question goes with one change.", "Give it either --as, or --key or --exclude.")
     if question is not None and changes_key:
-        show(
-            grading.correct(
-                ws, grading.question_named(ws, require_dataset(ws, dataset), question), key, exclude
-            )
-        )
+        found = grading.question_named(ws, require_dataset(ws, dataset), question)
+        show(grading.correct(ws, found, key, exclude))
         return
     chosen = drive(choose_run(ws, dataset, model, run))
     annotating.require_short(chosen)

@@ -46,10 +46,8 @@ def _sides(row: Row, found: Found) -> Iterator[Text]:
             text += f" {''.join(words.signs(trace))}"
         if found.names:
             yield Text(f"  {one_line(found.names[trace.answer.run_id])}", "dim")
-        yield Text(
-            f"  {one_line(text):<{words.BRIEF + 7 if trace.short else 13}}",
-            COLOURS[trace.outcome],
-        )
+        width = words.BRIEF + 7 if trace.short else 13
+        yield Text(f"  {one_line(text):<{width}}", COLOURS[trace.outcome])
 
 
 def _line(*parts: Text | str) -> None:
@@ -71,10 +69,8 @@ def show_whole(
         lines += [(f"  {remark}", "yellow") for remark in words.remarks(trace)]
         for passage in (*words.passages(trace, prompt=prompt, english=back), *again):
             if not (passage.kind == "Question" and trace.is_source):
-                lines += [
-                    (f"  {passage.title}", "cyan"),
-                    (textwrap.indent(printable(passage.text), "    "), ""),
-                ]
+                lines.append((f"  {passage.title}", "cyan"))
+                lines.append((textwrap.indent(printable(passage.text), "    "), ""))
         return [Text(printable(text), style) for text, style in lines]
 
     for _, group in groupby(page, lambda row: row[0].question.id):

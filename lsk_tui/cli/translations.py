@@ -7,7 +7,19 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from lsk_tui.cli.commands import Commands, export
-from lsk_tui.cli.options import Dataset, Encoding, EngineWs, Json, Judge, Languages, Limit, Translator, Ws
+from lsk_tui.cli.options import (
+    Dataset,
+    Encoding,
+    EngineWs,
+    Format,
+    Json,
+    Judge,
+    Languages,
+    Limit,
+    Target,
+    Translator,
+    Ws,
+)
 from lsk_tui.cli.output import drive, next_page, print_blocks, print_table, say, show, write_json
 from lsk_tui.text import plural
 
@@ -24,9 +36,9 @@ class TranslationOptions:
 
     name: Dataset
     languages: Languages = None
-    flagged: Annotated[bool, Option("--flagged", help="Only translations with a flag.")] = False
-    unusable: Annotated[bool, Option("--unusable", help="Only those that are not asked.")] = False
-    flag: Annotated[str | None, Option("--flag", help="Only those with this flag, such as digits.")] = None
+    flagged: Annotated[bool, "Only translations with a flag."] = False
+    unusable: Annotated[bool, "Only those that are not asked."] = False
+    flag: Annotated[str | None, "Only those with this flag, such as digits."] = None
     translator: Annotated[
         str | None,
         Option(
@@ -54,7 +66,7 @@ def translate(
     limit: Limit = None,
     translator: Translator = None,
     judge: Judge = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Show the work and what is missing.")] = False,
+    dry_run: Annotated[bool, "Show the work and what is missing."] = False,
 ) -> None:
     """Translate a dataset's questions and check the translations. Running it again resumes."""
     from lsk_tui.languages import registry
@@ -64,9 +76,9 @@ def translate(
     need = named_run(ws, name, languages, translator=translator, limit=limit, judge=judge)
     dataset, ids, plan = drive(plan_work(ws, need, fetch=not dry_run))
     if dry_run:
-        for code in (
-            code for code in plan.coverage.languages if code in plan.versions or code in plan.lacking
-        ):
+        for code in plan.coverage.languages:
+            if code not in plan.versions and code not in plan.lacking:
+                continue
             means = plan.versions.get(code) or f"{' and '.join(plan.lacking[code])}, not installed"
             work = plural(plan.to_make.get(code, 0), "question")
             show(f"{registry.name_of(code)}: {work} to translate ({means})")
@@ -96,14 +108,13 @@ def translations(
     """List a dataset's translations with their flags, and the rates by language."""
     from lsk_tui.present.translation import review
     from lsk_tui.workflows.translate import corrections
-    from lsk_tui.workflows.translate.corrections import record
 
     dataset, which = given.checked(ws)
     entries = corrections.page(ws, dataset, which, offset, limit)
     total, rates = corrections.count(ws, dataset, which), corrections.rates(ws, dataset, which)
     if as_json:
-        listed = [record(entry) for entry in entries]
-        write_json({"rates": [vars(rate) for rate in rates], "matching": total, "translations": listed}, 2)
+        listed = [corrections.record(entry) for entry in entries]
+        write_json({"rates": [vars(rate) for rate in rates], "matching": total, "translations": listed})
     elif not rates:
         say(f"{given.name} has no such translations. Make them with `lsk translate {given.name}`.")
     else:
@@ -118,11 +129,9 @@ def translations(
 def export_translations(
     ws: Ws,
     given: TranslationOptions,
-    format: Annotated[
-        str | None, Option(help="jsonl, csv or parquet. Default: by the file's name, or jsonl.")
-    ] = None,
-    output: Annotated[Path | None, Option("--output", "-o", help="Default: stdout.")] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace a file even if edited.")] = False,
+    format: Format = None,
+    output: Target = None,
+    overwrite: Annotated[bool, "Replace a file even if edited."] = False,
 ) -> None:
     """Write translations beside their originals, to be edited and read by `lsk import-corrections`."""
     from lsk_tui.workflows.translate import corrections

@@ -33,8 +33,8 @@ def largest(found: Findings) -> Iterator[Sentence]:
         if it.measure == "accuracy":
             yield Sentence(f"By {field}, the model does {', and '.join(ends)}.")
         else:
-            first, *others = found.gaps
-            who = "the other languages do" if others else f"{name_of(first)} does"
+            names = [name_of(code) for code in found.gaps]
+            who = f"{names[0]} does" if len(names) == 1 else "the other languages do"
             yield Sentence(f"Compared with {name_of(found.source)}, {who} {', and '.join(ends)}.")
 
 

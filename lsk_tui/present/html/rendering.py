@@ -86,18 +86,12 @@ def _examples(ws: Workspace, report: Report) -> list[list[Trace]]:
     for cluster in clusters[:EXAMPLES]:
         for question_id in (cluster.held_out_ids + cluster.training_ids)[:CANDIDATES]:
             found = traces.of_question(ws.store, report.run_id, question_id)
-            worded = {
-                trace.language: trace
-                for trace in found
-                if trace.reasoning.strip() or trace.prompt or trace.short
-            }
+            worded = {it.language: it for it in found if it.reasoning.strip() or it.prompt or it.short}
             if expert := worded.pop(cluster.expert, None):
-                other = sorted(
-                    worded.values(), key=lambda trace: (trace.language in shown, not trace.is_source)
-                )
-                pair = sorted([expert, *other[:1]], key=lambda trace: not trace.is_source)
+                other = sorted(worded.values(), key=lambda it: (it.language in shown, not it.is_source))
+                pair = sorted([expert, *other[:1]], key=lambda it: not it.is_source)
                 examples.append(pair)
-                shown.update(trace.language for trace in pair)
+                shown.update(it.language for it in pair)
                 break
         runs.get(ws.store, report.run_id)  # raises if the run was deleted meanwhile
     return examples
