@@ -15,7 +15,7 @@ from statistics import NormalDist
 from lsk_tui.conditions import Conditions, Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.inference.requests import PARSED, Engine, Message, Readout, Request
+from lsk_tui.inference.requests import BY_TOKENS, PARSED, Engine, Message, Readout, Request
 from lsk_tui.languages import prompts, registry
 from lsk_tui.languages.listing import needs_list, refers_to_choices
 from lsk_tui.languages.parsing.answers import (
@@ -59,7 +59,7 @@ class Prompter:
 
     @property
     def readout(self) -> str:
-        return PARSED if self.conditions.protocol == "paper" else self.engine.abilities.readout
+        return PARSED if self.conditions.protocol == "paper" else self.engine.readout
 
     @property
     def steers(self) -> bool:
@@ -68,7 +68,7 @@ class Prompter:
 
     @property
     def scores_texts(self) -> bool:
-        return self.steers and self.engine.abilities.tokens
+        return self.readout == BY_TOKENS
 
     @property
     def style(self) -> prompts.Style:
@@ -123,7 +123,7 @@ def prompter(
     engine: Engine, languages: Iterable[str], how: Conditions, *, restated: bool = False
 ) -> Job[Prompter]:
     """Settle each language's budget: English's, scaled by the tokens that the model needs for one passage."""
-    if not engine.abilities.tokens and (how.thinking or how.scoring == "text"):
+    if engine.readout != BY_TOKENS and (how.thinking or how.scoring == "text"):
         option = "--thinking" if how.thinking else "--scoring text"
         raise LskError(
             f"{option} does not work on a server that offers only chat.",
@@ -141,7 +141,7 @@ def prompter(
 
 
 def reply_key(engine: Engine, request: Request) -> str:
-    return digest(engine.identity, engine.prompt(request), engine.decoding(request), engine.abilities.readout)
+    return digest(engine.identity, engine.prompt(request), engine.decoding(request), engine.readout)
 
 
 def read(

@@ -104,35 +104,19 @@ class Completion(Event):
     answer_probability: float | None = None
 
 
-@dataclass(frozen=True)
-class Abilities:
-    """What an engine can do besides plain chat.
-
-    One that `continues` a reply that was begun for it also gives the letters' probabilities. One that works
-    on `tokens` can score any text, and can write inside the model's thinking block.
-    """
-
-    continues: bool
-    tokens: bool
-
-    @property
-    def readout(self) -> str:
-        return BY_TOKENS if self.tokens else BY_CHAT if self.continues else PARSED
-
-
-EVERY_ABILITY = Abilities(continues=True, tokens=True)
-
-
 class Engine(Protocol):
     """A model that answers requests. One thread uses it at a time.
 
     `identity` is the model file's hash, or a digest of all that a server reports of its model. `versions` is
     what a run records about the software and the device.
+
+    `readout` is its best way to read answers. Unless that is `PARSED`, it continues a reply that was begun
+    for it. `BY_TOKENS`, it can also score any text, and write inside the model's thinking block.
     """
 
     name: str
     identity: str
-    abilities: Abilities
+    readout: str
     versions: dict[str, str]
 
     def prompt(self, request: Request) -> str:

@@ -157,8 +157,7 @@ class OpenAITranslator(Translator):
             return translator.failed(unit, "refused")
         if finish == "length":
             # Each server shows in its own way that some of the budget went on thinking.
-            counted = (reply.counts.completion_tokens_details or {}).get("reasoning_tokens")
-            if not thinks and (message.thought or counted or not text.startswith(("{", "`"))):
+            if not thinks and (message.thought or reply.reasoning_tokens or not text.startswith(("{", "`"))):
                 self._thinks = True
                 return await self._ask(client, unit, attempt)
             return translator.failed(unit, "cut-off")

@@ -47,7 +47,7 @@ def open_engine(
 
         for server in servers:
             endpoint(server).require(ws.settings)
-        served = yield from ServerEngine.connect(model, servers, ws.settings.server_concurrency, seconds)
+        served = yield from ServerEngine(model, servers, ws.settings.server_concurrency, seconds).connect()
         if ws.settings.db.exists():
             served.recognise((run.model_id, run.versions) for run in runs.listed(ws.store))
         return served

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 from lsk_tui.assets import models
 from lsk_tui.events import Job, Note, Progress
-from lsk_tui.inference.requests import Completion, Engine, Message, Readout, Request, drive
+from lsk_tui.inference.requests import BY_TOKENS, Completion, Engine, Message, Readout, Request, drive
 from lsk_tui.languages import registry
 from lsk_tui.records import ENGLISH, digest, split_accepted
 from lsk_tui.store import answers, questions
@@ -113,7 +113,7 @@ class Judge:
         if new:
             if self._engine is None:
                 self._engine = yield from open_engine(self.ws, self.model, self.servers, study=len(new))
-            scores = self._engine.abilities.tokens
+            scores = self._engine.readout == BY_TOKENS
             yield from drive(self._engine, (_request(*it, scores) for it in enumerate(new)), keep)
         return found
 

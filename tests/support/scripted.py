@@ -1,7 +1,7 @@
 """An engine whose replies a test decides."""
 
 from lsk_tui.events import Event
-from lsk_tui.inference.requests import EVERY_ABILITY, Completion
+from lsk_tui.inference.requests import BY_TOKENS, Completion
 from lsk_tui.records import LETTERS
 
 
@@ -11,7 +11,7 @@ class ScriptedEngine:
     In place of the letter it may give a judge's log-odds, or a short answer's probability.
     """
 
-    name, identity, abilities = "tiny", "scripted", EVERY_ABILITY
+    name, identity, readout = "tiny", "scripted", BY_TOKENS
 
     def __init__(self, script):
         self.script, self.asked, self.versions = script, [], {}

@@ -38,13 +38,13 @@ from lsk_tui.inference.llamacpp.process import (
     receive,
 )
 from lsk_tui.inference.llamacpp.widening import Copy, is_untried, tidy, widen
-from lsk_tui.inference.requests import EVERY_ABILITY, Completion, Request
+from lsk_tui.inference.requests import BY_TOKENS, Completion, Request
 from lsk_tui.inference.templates import ChatTemplate
 from lsk_tui.settings import EngineSettings
 
 
 class LocalEngine:
-    abilities = EVERY_ABILITY
+    readout = BY_TOKENS
 
     def __init__(self, name: str, identity: str) -> None:
         self.name, self.identity = name, identity

@@ -12,6 +12,8 @@ from lsk_tui.inference.server.connection import Connection
 from lsk_tui.inference.server.faults import FailedError, RefusedError
 from lsk_tui.inference.templates import MARK, ChatTemplate, Turn
 
+Pieces = AsyncGenerator[Piece, None]
+
 TOP = 20  # likeliest tokens to ask for, which is vLLM's limit
 TOKENS_PER_CHUNK = 4  # of a long reply that nobody watches; each chunk costs the server some time
 TOKENS_PER_STEP = 32  # what a call that finds its prompt in the cache costs, in tokens of a scored prompt
@@ -64,9 +66,7 @@ class TokenApi(ABC):
         """The log-probability of each of these tokens from `start` on, given those before it."""
 
     @abstractmethod
-    def stream(
-        self, tokens: Sequence[int], how: Writing, banned: Sequence[int], watched: bool
-    ) -> AsyncGenerator[Piece, None]:
+    def stream(self, tokens: list[int], how: Writing, banned: list[int], watched: bool) -> Pieces:
         """Write on. Each piece's `tokens` is the number so far, without a token that ends the reply."""
 
     async def _post(self, path: str, **body: object) -> Any:
@@ -101,9 +101,7 @@ class Vllm(TokenApi):
         found = (await self._one_token(tokens, prompt_logprobs=0))["prompt_logprobs"]
         return [float(found[at][str(tokens[at])]["logprob"]) for at in range(start, len(tokens))]
 
-    async def stream(
-        self, tokens: Sequence[int], how: Writing, banned: Sequence[int], watched: bool
-    ) -> AsyncGenerator[Piece, None]:
+    async def stream(self, tokens: list[int], how: Writing, banned: list[int], watched: bool) -> Pieces:
         events = self._events(
             "v1/completions",
             **GREEDY,
@@ -123,9 +121,8 @@ class Vllm(TokenApi):
                     yield self._piece(choice["text"], total, reason, logprobs)
 
     async def _one_token(self, tokens: Sequence[int], **asked: object) -> Any:
-        return (await self._post("v1/completions", prompt=tokens, max_tokens=1, **GREEDY, **asked))[
-            "choices"
-        ][0]
+        found = await self._post("v1/completions", prompt=tokens, max_tokens=1, **GREEDY, **asked)
+        return found["choices"][0]
 
 
 class Sglang(TokenApi):
@@ -145,14 +142,10 @@ class Sglang(TokenApi):
         found = (await self._one_token(tokens, logprob_start_len=start - 1))["input_token_logprobs"]
         return [float(chance) for chance, *_ in found[start - len(tokens) :]]
 
-    async def stream(
-        self, tokens: Sequence[int], how: Writing, banned: Sequence[int], watched: bool
-    ) -> AsyncGenerator[Piece, None]:
+    async def stream(self, tokens: list[int], how: Writing, banned: list[int], watched: bool) -> Pieces:
         lengths = {"max_new_tokens": how.room, "min_new_tokens": int(not how.may_end)}
-        sampling = GREEDY | lengths | _writing_options(how, banned)
-        events = self._events(
-            "generate", input_ids=tokens, sampling_params=sampling, return_logprob=how.scored
-        )
+        asked = {"sampling_params": GREEDY | lengths | _writing_options(how, banned)}
+        events = self._events("generate", input_ids=tokens, **asked, return_logprob=how.scored)
         characters = scored = 0
         async with events as chunks:
             async for chunk in chunks:
@@ -188,9 +181,7 @@ class LlamaServer(TokenApi):
     async def along(self, tokens: Sequence[int], start: int) -> list[float]:
         return [await self._chance(tokens[:at], tokens[at]) for at in range(start, len(tokens))]
 
-    async def stream(
-        self, tokens: Sequence[int], how: Writing, banned: Sequence[int], watched: bool
-    ) -> AsyncGenerator[Piece, None]:
+    async def stream(self, tokens: list[int], how: Writing, banned: list[int], watched: bool) -> Pieces:
         stops = _stops(how)
         events = self._events(
             "completion",
@@ -204,9 +195,8 @@ class LlamaServer(TokenApi):
         with _unless_half_a_character():
             async with events as chunks:
                 async for chunk in chunks:
-                    reason = (
-                        ("length" if chunk["stop_type"] == "limit" else "stop") if chunk["stop"] else None
-                    )
+                    cause = "length" if chunk.get("stop_type") == "limit" else "stop"
+                    reason = cause if chunk["stop"] else None
                     # The token that ends a reply comes in a chunk of its own, which has no text.
                     scored = chunk.get("completion_probabilities", []) if chunk["content"] else []
                     logprobs, total = [it["logprob"] for it in scored], chunk["tokens_predicted"]

@@ -14,19 +14,11 @@ import aiohttp
 
 from lsk_tui.errors import LskError
 from lsk_tui.inference.requests import Message
-from lsk_tui.inference.server import wire
+from lsk_tui.inference.server import faults, wire
 from lsk_tui.inference.server.endpoint import Endpoint
-from lsk_tui.inference.server.faults import (
-    BusyError,
-    ChangedError,
-    DownError,
-    FailedError,
-    RefusedError,
-    fault,
-    understood,
-)
 
 SILENCE_SECONDS = 600  # replies are streamed, so this is the longest wait for the next token
+LONGEST_EVENT = 1 << 24  # bytes of one line of a streamed reply
 QUOTED = 300  # characters of a server's complaint
 _ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn")
 _SPENT = ("length", "max_tokens", "model_length")
@@ -79,12 +71,17 @@ class Connection:
         return found
 
     async def events(self, url: str, body: Mapping[str, object]) -> AsyncGenerator[Any, None]:
-        """The JSON objects of a streamed reply."""
-        request = self._response(url, body, SILENCE_SECONDS)
-        async with request as response, aclosing(_documents(response)) as documents:
-            async for document in documents:
-                found, self.heard = self._parsed(document), time.monotonic()
-                yield found
+        """The objects of a streamed reply: server-sent events, Ollama's JSON lines, or one JSON object.
+
+        Lines are split as bytes, since a model's text may hold what Python takes for a line break.
+        """
+        async with self._response(url, body, SILENCE_SECONDS) as response:
+            async for line in response.content:
+                if line.strip() == b"{":  # the one object is spread over many lines
+                    line += await response.content.read()
+                if document := _payload(line):
+                    found, self.heard = self._parsed(document), time.monotonic()
+                    yield found
 
     async def chat(
         self, messages: Sequence[Message], options: wire.Options, said: Said, echo: str = ""
@@ -95,25 +92,26 @@ class Connection:
         echoed = 0
         async with aclosing(self.events(url, body)) as events:
             async for event in events:
-                with understood(self.url):
+                with faults.understood(self.url):
                     chunk = wire.Chunk.model_validate(event)
-                choice, counts = chunk.choice, chunk.counts
+                choice = chunk.choice
                 words = choice.delta or choice.message or wire.Words()
                 if words.refusal or choice.finish_reason == "content_filter":
-                    raise RefusedError(f"{self.url}: {self._quoted(words.refusal or 'its content filter')}")
+                    reason = self._quoted(words.refusal or "its content filter")
+                    raise faults.RefusedError(f"{self.url}: {reason}")
                 piece = (words.content or "")[max(0, len(echo) - echoed) :]
                 echoed += len(words.content or "")
                 said.text, said.thought = said.text + piece, said.thought + words.thought
                 said.reason = (choice.finish_reason or said.reason).lower()
-                said.tokens = counts.completion_tokens or said.tokens + bool(piece or words.thought)
-                said.prompt_tokens = counts.prompt_tokens or said.prompt_tokens
+                said.tokens = chunk.tokens or said.tokens + bool(piece or words.thought)
+                said.prompt_tokens = chunk.prompt_tokens or said.prompt_tokens
                 said.top = said.top or _first_tokens(choice)
                 if said.reason and said.reason not in _ENDED + _SPENT:
-                    raise FailedError(f"{self.url}: the reply ended in `{self._quoted(said.reason)}`")
+                    raise faults.FailedError(f"{self.url}: the reply ended in `{self._quoted(said.reason)}`")
                 if piece:
                     yield piece
         if not said.reason:
-            raise FailedError(f"{self.url}: the reply broke off")
+            raise faults.FailedError(f"{self.url}: the reply broke off")
 
     async def close(self) -> None:
         await self._session.close()
@@ -128,7 +126,9 @@ class Connection:
             headers |= {header: os.environ[name] for header, name in _ACCOUNT.items() if os.environ.get(name)}
         # llama-server may close a connection just as it is used again, so none is kept alive.
         connector = aiohttp.TCPConnector(limit=0, force_close=True)
-        return aiohttp.ClientSession(connector=connector, headers=headers, trust_env=endpoint.is_openai)
+        return aiohttp.ClientSession(
+            connector=connector, headers=headers, trust_env=endpoint.is_openai, read_bufsize=LONGEST_EVENT
+        )
 
     @asynccontextmanager
     async def _response(
@@ -142,40 +142,39 @@ class Connection:
             async with request as response:
                 answered = True
                 if response.status >= 300:
-                    raise fault(
-                        self.url, self._refusal(await response.read()), response.status, response.headers
-                    )
+                    reason = self._refusal(await response.read())
+                    raise faults.fault(self.url, reason, response.status, response.headers)
                 yield response
         except TimeoutError as error:
-            raise BusyError(f"{self.url}: no reply in time") from error
-        except (OSError, aiohttp.ClientError) as error:
+            raise faults.BusyError(f"{self.url}: no reply in time") from error
+        except (OSError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             if answered:
-                raise FailedError(f"{self.url}: the reply broke off ({type(error).__name__})") from error
-            raise DownError(f"{self.url}: {self._quoted(str(error)) or 'no connection'}") from error
+                kind = type(error).__name__
+                raise faults.FailedError(f"{self.url}: the reply broke off ({kind})") from error
+            raise faults.DownError(f"{self.url}: {self._quoted(str(error)) or 'no connection'}") from error
 
     def _parsed(self, document: bytes) -> dict[str, Any]:
         text = document.decode(errors="replace")
         try:
             found = dict(json.loads(text))
         except (ValueError, TypeError):
-            raise FailedError(f"{self.url}: this is no chat reply: {self._quoted(text)}") from None
+            raise faults.FailedError(f"{self.url}: this is no chat reply: {self._quoted(text)}") from None
         if error := found.get("error"):
             code = error.get("code") if isinstance(error, dict) else None
-            raise fault(self.url, self._complaint(error), code if isinstance(code, int) else None)
+            raise faults.fault(self.url, self._complaint(error), code if isinstance(code, int) else None)
         if name := str(found.get("model") or ""):
             self.answers_as = self.answers_as or name
             if name != self.answers_as:
                 now, before = self._quoted(name), self._quoted(self.answers_as)
-                raise ChangedError(f"{self.url}: its model has changed from {before} to {now}")
+                raise faults.ChangedError(f"{self.url}: its model has changed from {before} to {now}")
         return found
 
     def _refusal(self, body: bytes) -> str:
         """The reason in the body of a failed request."""
         text = body.decode(errors="replace")
         if NO_QUOTA in text:
-            raise LskError(
-                f"{self.url} has no quota left for this key.", "Add credit; the same command resumes."
-            )
+            remedy = "Add credit; the same command resumes."
+            raise LskError(f"{self.url} has no quota left for this key.", remedy)
         try:
             found = json.loads(text)
         except ValueError:
@@ -193,23 +192,6 @@ class Connection:
         return " ".join(self.endpoint.without_key(text).split())[:QUOTED]
 
 
-async def _documents(response: aiohttp.ClientResponse) -> AsyncGenerator[bytes, None]:
-    """Server-sent events, Ollama's JSON lines, or one JSON object.
-
-    Lines are split as bytes, since a model's text may hold what Python takes for a line break.
-    """
-    rest, whole = b"", False
-    async for block in response.content.iter_any():
-        rest += block
-        whole = whole or rest.lstrip().startswith((b"{\n", b"{\r"))
-        while not whole and b"\n" in rest:
-            line, _, rest = rest.partition(b"\n")
-            if document := _payload(line):
-                yield document
-    if document := _payload(rest):
-        yield document
-
-
 def _payload(line: bytes) -> bytes:
     line = line.strip()
     if line.startswith(b"error:"):  # earlier llama-servers
@@ -219,9 +201,8 @@ def _payload(line: bytes) -> bytes:
 
 
 def _first_tokens(choice: wire.Choice) -> list[tuple[str, float]]:
-    first = next(iter((choice.logprobs and choice.logprobs.content) or []), wire.Position())
     return [
         (it.token, math.exp(min(it.logprob, 0)))
-        for it in first.top_logprobs or []
+        for it in choice.top or []
         if it.logprob is not None and not math.isnan(it.logprob)
     ]

@@ -7,21 +7,14 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterable, Mapping, Sequence
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import astuple
+from functools import partial
 from typing import Any, Self, cast
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import TICK_SECONDS, Event, Job, Note, T, Tick
-from lsk_tui.inference.requests import (
-    ONLY_THINKING,
-    Abilities,
-    Completion,
-    Message,
-    OutOfTimeError,
-    Request,
-    complete,
-)
+from lsk_tui.events import TICK_SECONDS, Event, Job, Note, T, Tick, in_thread
+from lsk_tui.inference.requests import ONLY_THINKING, Completion, Message, OutOfTimeError, Request, complete
 from lsk_tui.inference.server.apis import TokenApi
 from lsk_tui.inference.server.connection import Connection
 from lsk_tui.inference.server.endpoint import endpoint
@@ -39,12 +32,15 @@ THINKING_ALARM = 4  # replies that hold only thinking; if they are the greater p
 
 
 class ServerEngine:
-    """A model on one or more servers. Where they offer only chat, a prompt is the messages and the opener."""
+    """A model on one or more servers. Where they offer only chat, a prompt is the messages and the opener.
+
+    After `seconds`, servers that are silent or resting are not waited for.
+    """
 
     def __init__(
         self, model: str, urls: Sequence[str], concurrency: int | None, seconds: float | None
     ) -> None:
-        self.name, self.identity, self.abilities = model, "", Abilities(continues=False, tokens=False)
+        self.name, self.identity, self.readout = model, "", ""
         self._template: ChatTemplate | None = None
         self._emit: Callable[[Event], None] = lambda event: None
         self.versions: dict[str, str] = {}
@@ -55,18 +51,14 @@ class ServerEngine:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
 
-    @classmethod
-    def connect(
-        cls, model: str, urls: Sequence[str], concurrency: int | None, seconds: float | None = None
-    ) -> Job[Self]:
-        """Meet the servers. After `seconds`, those that are silent or resting are not waited for."""
-        engine = cls(model, urls, concurrency, seconds)
+    def connect(self) -> Job[Self]:
+        """Meet the servers. If that fails, the engine is closed."""
         try:
-            yield from engine._settle((yield from engine._meet()))
+            yield from self._settle((yield from self._meet()))
         except BaseException:
-            engine.close()
+            self.close()
             raise
-        return engine
+        return self
 
     def recognise(self, earlier: Iterable[tuple[str, Mapping[str, str]]]) -> None:
         """Take the identity of an earlier run on the same weights, given each run's identity and versions.
@@ -86,23 +78,19 @@ class ServerEngine:
         return "\n\n".join(filter(None, [*(it.content for it in request.messages), request.opener]))
 
     def decoding(self, request: Request) -> object:
-        return (
-            self._sampling,
-            request.max_tokens,
-            request.stop_loops,
-            request.readout and astuple(request.readout),
-        )
+        readout = request.readout and astuple(request.readout)
+        return self._sampling, request.max_tokens, request.stop_loops, readout
 
     def count_tokens(self, texts: Sequence[str]) -> Job[list[int]]:
         """Each text's number of tokens. A server that offers only chat tells it through its usage."""
         if self._template:
-            return [len(it) for it in (yield from self._result(self._tokenizer.tokens(texts)))]
+            tokens = yield from in_thread(self._run, self._tokenizer.tokens(texts))
+            return list(map(len, tokens))
         probes = [Request(number, (Message("user", text),), 1) for number, text in enumerate([*texts, "x"])]
         *counts, frame = (it.prompt_tokens for it in (yield from complete(self, probes)))
         if not (frame and all(counts)):
-            raise LskError(
-                "The server does not count tokens, so budgets cannot be scaled.", "Give --max-tokens."
-            )
+            remedy = "Give --max-tokens."
+            raise LskError("The server does not count tokens, so budgets cannot be scaled.", remedy)
         return [max(1, count - frame + 1) for count in counts]
 
     def generate(self, requests: Iterable[Request | Event]) -> Generator[Event, None, None]:
@@ -144,7 +132,7 @@ class ServerEngine:
 
     def close(self) -> None:
         if self._thread.is_alive():
-            self._start(self._shut_down()).result()
+            self._run(self._shut_down())
             self._loop.call_soon_threadsafe(self._loop.stop)
             self._thread.join()
             self._loop.close()
@@ -152,18 +140,18 @@ class ServerEngine:
     def _start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
+    def _run(self, work: Coroutine[Any, Any, T]) -> T:
+        return self._start(work).result()
+
     async def _complete(
         self, request: Request, prompt: Prompt | None, emit: Callable[[Event], None]
     ) -> Completion:
-        if prompt is None:
-            return await self._pool.complete(
-                request, lambda it: ChatSequence(it, request).completion(emit), emit
-            )
-        tokenizer, prompt = self._tokenizer, prompt.without(request.direct_cue)
-        await prepare(tokenizer, request, prompt)  # while it waits for its turn
-        return await self._pool.complete(
-            request, lambda it: TokenSequence(it, tokenizer, request, prompt).completion(emit), emit
-        )
+        begin: Callable[[Server, Request], ChatSequence | TokenSequence] = ChatSequence
+        if prompt:
+            prompt = prompt.without(request.direct_cue)
+            await prepare(self._tokenizer, request, prompt)  # while it waits for its turn
+            begin = partial(TokenSequence, tokenizer=self._tokenizer, prompt=prompt)
+        return await self._pool.complete(request, lambda it: begin(it, request).completion(emit), emit)
 
     async def _call(self, work: Callable[[TokenApi], Awaitable[T]]) -> T:
         """A small call to any of the servers, which all take tokens."""
@@ -176,13 +164,7 @@ class ServerEngine:
             raise LskError(f"The server refused to tokenise a prompt ({error}).", "Check its log.") from error
 
     def _render(self, turns: list[Turn], ask: bool, switches: Mapping[str, object]) -> str:
-        return self._start(self._call(lambda api: api.render(turns, ask, switches))).result()
-
-    def _result(self, work: Coroutine[Any, Any, T]) -> Job[T]:
-        future = self._start(work)
-        while not wait([future], TICK_SECONDS).done:
-            yield Tick()
-        return future.result()
+        return self._run(self._call(lambda api: api.render(turns, ask, switches)))
 
     def _next(self, outbox: "queue.SimpleQueue[Event | Future[T]]", since: float) -> Event | Future[T]:
         try:
@@ -193,9 +175,9 @@ class ServerEngine:
                 raise OutOfTimeError("Time is up, and no server has answered.", "Try again later.") from None
             return Tick()
 
-    def _meet(self) -> Job[dict[Server, list[float]]]:
-        outbox: queue.SimpleQueue[Event | Future[tuple[Server, list[float]]]] = queue.SimpleQueue()
-        handshakes = [self._start(Handshake(it, outbox.put).probed(self.name)) for it in self._connections]
+    def _meet(self) -> Job[list[Server]]:
+        outbox: queue.SimpleQueue[Event | Future[Server]] = queue.SimpleQueue()
+        handshakes = [self._start(Handshake(it, outbox.put).server(self.name)) for it in self._connections]
         for handshake in handshakes:
             handshake.add_done_callback(outbox.put)
         began, left, failure = time.monotonic(), len(handshakes), ""
@@ -211,38 +193,36 @@ class ServerEngine:
                 failure = describe(error)
                 if len(handshakes) > 1:
                     yield Note(f"Leaving out {failure}", warning=True)
-        if servers := dict(it.result() for it in handshakes if not it.exception()):
+        if servers := [it.result() for it in handshakes if not it.exception()]:
             return servers
         raise LskError(f"No server answers ({failure}).", "Check that it runs, and its address.")
 
-    def _settle(self, probes: Mapping[Server, list[float]]) -> Job[None]:
+    def _settle(self, servers: Sequence[Server]) -> Job[None]:
         """Take what the servers have in common, which must include the model and the way to ask it."""
-        first, *others = servers = list(probes)
+        first, *others = servers
         for other in others:
-            if difference := _difference(first, other, same_weights(probes[first], probes[other])):
+            if difference := _difference(first, other):
                 raise LskError(
-                    f"{first.connection.url} and {other.connection.url} report different models "
-                    f"({difference}).",
+                    f"{first.url} and {other.url} report different models ({difference}).",
                     "Give each a run of its own. If the weights are the same, serve them from the same path.",
                 )
         reported = json.dumps(first.listing.facts, sort_keys=True, ensure_ascii=False)
         described = digest(reported, first.connection.answers_as or first.connection.model)
-        probe = json.dumps([round(it, 3) for it in probes[first]])
-        self.identity = digest(described, probe) if probes[first] else described
+        probe = json.dumps([round(it, 3) for it in first.fingerprint])
+        self.identity = digest(described, probe) if first.fingerprint else described
         device = ", ".join(it.url for it in self._connections)
         self.versions = {"device": device, "served": reported, "described": described, "probe": probe}
-        self._pool = Pool(servers, probes[first], self._concurrency)
-        self.abilities = min((it.abilities for it in servers), key=lambda it: it.continues)
-        self._sampling = (
-            "greedy" if all(it.api or "temperature" in it.options for it in servers) else "sampled"
-        )
-        if self._sampling != "greedy":
+        self._pool = Pool(servers, self._concurrency)
+        weakest = min(servers, key=lambda it: it.continues)
+        self.readout, self._sampling = weakest.readout, "greedy"
+        if not all(it.api or "temperature" in it.options for it in servers):
+            self._sampling = "sampled"
             yield Note("The server refuses temperature 0, so its replies are sampled.", warning=True)
-        if not self.abilities.continues:
+        if not weakest.continues:
             yield Note("The server cannot continue a reply, so answers are parsed from the text.")
         if first.api:
             self._tokenizer = Tokenizer(self._tokenize)
-            yield from self._result(self._tokenizer.prepare(first.frame))
+            yield from in_thread(self._run, self._tokenizer.prepare(first.frame))
             self._template = first.api.template or ServedTemplate(self._render)
 
     async def _shut_down(self) -> None:
@@ -254,16 +234,17 @@ class ServerEngine:
         await self._loop.shutdown_asyncgens()
 
 
-def _difference(first: Server, other: Server, same_probe: bool) -> str:
+def _difference(first: Server, other: Server) -> str:
     """Why two servers cannot share a run; empty if they can."""
     if first.listing != other.listing:
         return first.listing.differences(other.listing)
-    if first.abilities.tokens != other.abilities.tokens:
+    if bool(first.api) != bool(other.api):
         return "only one of them takes tokens"
     if first.connection.answers_as != other.connection.answers_as:
         return f"{first.connection.answers_as} and {other.connection.answers_as}"
-    same_kind = first.abilities == other.abilities
-    return "the same name, but other weights" if same_kind and not same_probe else ""
+    if first.readout == other.readout and not same_weights(first.fingerprint, other.fingerprint):
+        return "the same name, but other weights"
+    return ""
 
 
 def _watch_thinking(finishes: Counter[str], least: int) -> None:

@@ -1,14 +1,15 @@
 """The first calls to a server: which model it has, and whether it takes tokens or else how it chats."""
 
 import math
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Note
 from lsk_tui.inference.replying import Writing
-from lsk_tui.inference.requests import Abilities, Message
+from lsk_tui.inference.requests import BY_CHAT, BY_TOKENS, PARSED, Message
 from lsk_tui.inference.server import wire
 from lsk_tui.inference.server.apis import APIS, TokenApi
 from lsk_tui.inference.server.connection import Connection, Said
@@ -16,6 +17,7 @@ from lsk_tui.inference.server.faults import DownError, FailedError, RefusedError
 from lsk_tui.inference.server.listing import Listing, listing
 
 GREETING = (Message("user", "Hello"),)
+BUDGET_NAMES = ("max_tokens", "max_completion_tokens")
 TOPS = (100, 20, 5)  # likeliest tokens to ask for; vLLM and Ollama give at most 20
 # A reply's start, and how any model goes on with it but none begins a reply of its own.
 UNFINISHED = (
@@ -30,14 +32,13 @@ SAME_WEIGHTS = 0.1  # the most by which rounding moves a probe's log-probabiliti
 
 def same_weights(first: Sequence[float], second: Sequence[float]) -> bool:
     """Whether two probes agree as closely as those of one model do."""
-    if len(first) != len(second):
-        return False
-    return sum(abs(a - b) for a, b in zip(first, second, strict=True)) <= SAME_WEIGHTS * len(first)
+    gaps = (abs(a - b) for a, b in zip(first, second, strict=True))
+    return len(first) == len(second) and sum(gaps) <= SAME_WEIGHTS * len(first)
 
 
 @dataclass(frozen=True, eq=False)
 class Server:
-    """A server, with what it was found to do.
+    """A server, with what it was found to do. Its `fingerprint` is what `probe` gave when it was met.
 
     One that takes tokens has an `api`, and `frame` is a prompt in its template. It `bans` tokens if asked.
 
@@ -48,6 +49,7 @@ class Server:
     connection: Connection
     listing: Listing
     options: wire.Options
+    fingerprint: Sequence[float] = ()
     budget_name: str = "max_tokens"
     continuing: wire.Options | None = None
     top: int = 0
@@ -57,36 +59,37 @@ class Server:
     bans: bool = True
 
     @property
-    def abilities(self) -> Abilities:
-        return Abilities(continues=bool(self.api or self.top), tokens=bool(self.api))
+    def url(self) -> str:
+        return self.connection.url
+
+    @property
+    def continues(self) -> bool:
+        return bool(self.api or self.top)
+
+    @property
+    def readout(self) -> str:
+        return BY_TOKENS if self.api else BY_CHAT if self.top else PARSED
 
     def pieces(
-        self,
-        messages: Sequence[Message],
-        budget: int,
-        start: str,
-        said: Said,
-        more: wire.Options | None = None,
+        self, messages: Sequence[Message], budget: int, start: str, said: Said, **more: object
     ) -> AsyncGenerator[str, None]:
         """Stream a chat reply that goes on from `start`."""
-        options = {**self.options, self.budget_name: budget, **(more or {})}
+        options = {**self.options, self.budget_name: budget, **more}
         if start:
             messages = [*messages, Message("assistant", start)]
             options |= self.continuing or {}
         return self.connection.chat(messages, options, said, start if self.echoes else "")
 
-    async def say(
-        self, messages: Sequence[Message], budget: int, start: str = "", more: wire.Options | None = None
-    ) -> Said:
+    async def say(self, messages: Sequence[Message], budget: int, start: str = "", **more: object) -> Said:
         said = Said()
-        async for _ in self.pieces(messages, budget, start, said, more):
+        async for _ in self.pieces(messages, budget, start, said, **more):
             pass
         return said
 
     async def ping(self) -> None:
         """Have the model answer something harmless, which raises any fault that lies with the server."""
         if self.api:
-            with understood(self.connection.url):
+            with understood(self.url):
                 tokens = await self.api.tokenize(self.frame)
                 await self.api.next_tokens(tokens, tokens[:1])
         else:
@@ -95,7 +98,7 @@ class Server:
     async def probe(self) -> list[float]:
         """A few log-probabilities that tell these weights from others. Ollama and OpenAI name theirs."""
         if self.api:
-            with understood(self.connection.url):
+            with understood(self.url):
                 return await self.api.along((await self.api.tokenize(PROBE))[: PROBE_TOKENS + 1], 1)
         if not self.top or self.listing.is_ollama or self.connection.endpoint.is_openai:
             return []
@@ -106,7 +109,7 @@ class Server:
         # llama-server gives no probabilities where the token that it picks is part of a character. They are
         # taken before any bias, so it can be made to pick a whole one.
         whole = {"logit_bias": {"A": 100}} if self.listing.is_llama_server else {}
-        return await self.say(messages, 1, start, more={"logprobs": True, "top_logprobs": self.top, **whole})
+        return await self.say(messages, 1, start, logprobs=True, top_logprobs=self.top, **whole)
 
 
 class Handshake:
@@ -116,23 +119,19 @@ class Handshake:
         self._connection, self._tell = connection, tell
         self._patiently = partial(patiently, tell=tell)
 
-    async def probed(self, model: str) -> tuple[Server, list[float]]:
-        server = await self._server(model)
-        return server, await self._patiently(server.probe)
-
-    async def _server(self, model: str) -> Server:
+    async def server(self, model: str) -> Server:
         connection = self._connection
         try:
             listed = await self._patiently(lambda: listing(connection, model), absent=DownError)
             connection.model, connection.ollama = listed.facts["id"], listed.is_ollama
-            return await self._by_tokens(listed) or await self._continuing(await self._options(listed))
+            server = await self._by_tokens(listed) or await self._continuing(await self._options(listed))
         except RefusedError as error:
             if error.status in (401, 403):
                 remedy = f"Put its key in {connection.endpoint.key_variable}."
                 raise LskError(f"{connection.url} refused access (HTTP {error.status}).", remedy) from error
-            raise LskError(
-                f"The server refused the request ({error}).", "Check its address and its log."
-            ) from error
+            remedy = "Check its address and its log."
+            raise LskError(f"The server refused the request ({error}).", remedy) from error
+        return replace(server, fingerprint=await self._patiently(server.probe))
 
     async def _by_tokens(self, listed: Listing) -> Server | None:
         """The server, if it takes tokens. A known kind may not, behind a proxy that passes only chat."""
@@ -169,13 +168,11 @@ class Handshake:
         server = Server(self._connection, listed, wished)
         try:
             await self._patiently(lambda: server.say(GREETING, 1))
-        except (RefusedError, FailedError) as error:
-            bare = (
-                Server(self._connection, listed, {}, name) for name in ("max_tokens", "max_completion_tokens")
-            )
+        except (RefusedError, FailedError):
+            bare = (replace(server, options={}, budget_name=name) for name in BUDGET_NAMES)
             taken = [it for it in bare if await self._takes(it)]
             if not taken:
-                raise error from None
+                raise
             server = taken[0]
             for name, values in wire.WISHES.items():
                 for value in values:
@@ -198,33 +195,24 @@ class Handshake:
 
     async def _continuing(self, plain: Server) -> Server:
         """Find whether the server continues an unfinished reply. Some silently begin another."""
-        server = await self._first(
-            [replace(plain, continuing=it) for it in (wire.CONTINUING, {})], self._goes_on
-        )
-        tops = [replace(server, top=top) for top in TOPS] if server else []
-        return await self._first(tops, self._gives_chances) or plain
-
-    async def _first(
-        self, servers: Sequence[Server], test: Callable[[Server], Awaitable[Server | None]]
-    ) -> Server | None:
-        """The outcome of the first test that is not refused."""
-        for server in servers:
-            try:
-                return await test(server)
-            except (RefusedError, FailedError):
-                continue
-        return None
+        for options in (wire.CONTINUING, {}):
+            with suppress(RefusedError, FailedError):
+                server = await self._goes_on(replace(plain, continuing=options))
+                return (server and await self._gives_chances(server)) or plain
+        return plain
 
     async def _goes_on(self, server: Server) -> Server | None:
-        echoes = False
         for asked, start, onward in UNFINISHED:
             said = await self._patiently(partial(server.say, [Message("user", asked)], 3, start))
-            echoes = said.text.startswith(start)
             if not said.text.removeprefix(start).startswith(onward):
                 return None
-        return replace(server, echoes=echoes)
+        return replace(server, echoes=said.text.startswith(start))
 
-    async def _gives_chances(self, server: Server) -> Server | None:
+    async def _gives_chances(self, continuing: Server) -> Server | None:
+        """The server, if it names its likeliest tokens. It is asked for as many as it does not refuse."""
         asked, start, _ = UNFINISHED[0]
-        said = await self._patiently(lambda: server.next_tokens([Message("user", asked)], start))
-        return server if len(said.top) > 1 else None
+        for server in (replace(continuing, top=top) for top in TOPS):
+            with suppress(RefusedError, FailedError):
+                said = await self._patiently(partial(server.next_tokens, [Message("user", asked)], start))
+                return server if len(said.top) > 1 else None
+        return None

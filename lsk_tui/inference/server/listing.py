@@ -36,10 +36,8 @@ class Listing:
         return "ollama_digest" in self.facts
 
     def differences(self, other: "Listing") -> str:
-        names = [
-            name for name in {**self.facts, **other.facts} if self.facts.get(name) != other.facts.get(name)
-        ]
-        return "; ".join(f"{name} {self.facts.get(name)} and {other.facts.get(name)}" for name in names)
+        rows = ((name, self.facts.get(name), other.facts.get(name)) for name in {**self.facts, **other.facts})
+        return "; ".join(f"{name} {ours} and {theirs}" for name, ours, theirs in rows if ours != theirs)
 
 
 async def listing(connection: Connection, name: str, known: Listing | None = None) -> Listing:
@@ -55,24 +53,20 @@ async def listing(connection: Connection, name: str, known: Listing | None = Non
     entry = _entry(connection.url, listed["data"], name)
     entry = {**entry, **meta, "meta": None} if isinstance(meta := entry.get("meta"), dict) else entry
     facts = {key: value for key, value in entry.items() if key not in _PASSING and value}
-    limits = [entry.get(key) for key in _LIMITS]
-    if facts.get("owned_by") == "sglang":  # it also serves Ollama's pages, with a made-up digest
+    owner, limits = facts.get("owned_by"), [entry.get(key) for key in _LIMITS]
+    if owner == "sglang":  # it also serves Ollama's pages, with a made-up digest
         info = await _extra(connection, "model_info", sure=True)
         facts |= {"weights": info.get("model_path"), "weight_version": info.get("weight_version")}
-    if connection.endpoint.is_openai or facts.get("owned_by") in ("sglang", "vllm"):
+    if connection.endpoint.is_openai or owner in ("sglang", "vllm"):
         return Listing(facts, _first_limit(limits))
     if known is None or known.is_llama_server:
-        props = await _extra(
-            connection, "props", sure=known is not None or facts.get("owned_by") == "llamacpp"
-        )
+        props = await _extra(connection, "props", sure=known is not None or owner == "llamacpp")
         if path := props.get("model_path"):
             facts |= {"model_path": path, "chat_template": digest(props.get("chat_template"))[:12]}
             settings = props.get("default_generation_settings")
             limits.append(settings.get("n_ctx") if isinstance(settings, dict) else None)
     if known.is_ollama if known else "model_path" not in facts:
-        tags = await _extra(
-            connection, "api/tags", sure=known is not None or facts.get("owned_by") == "library"
-        )
+        tags = await _extra(connection, "api/tags", sure=known is not None or owner == "library")
         for tag in _records(tags.get("models")):
             if tag.get("name") == entry["id"] and tag.get("digest"):
                 facts["ollama_digest"] = tag["digest"]

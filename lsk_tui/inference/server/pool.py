@@ -10,22 +10,12 @@ from dataclasses import dataclass, field
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Note, T
 from lsk_tui.inference.requests import Completion, Request
-from lsk_tui.inference.server.faults import (
-    ChangedError,
-    DownError,
-    FailedError,
-    FullError,
-    RefusedError,
-    ServerError,
-    TooLongError,
-    describe,
-    rest_after,
-    understood,
-)
+from lsk_tui.inference.server import faults
 from lsk_tui.inference.server.handshake import Server, same_weights
 from lsk_tui.inference.server.listing import listing
 
 Attempt = Callable[[Server], Awaitable[Completion]]
+Outcome = Completion | faults.ServerError
 
 CHAT_ROOM, FIRST_ROOM, MOST_ROOM = 16, 128, 1024  # requests at once
 REGROWTH = 8  # rounds of replies after which a server that was full gets one more at once
@@ -66,11 +56,10 @@ class _Seat:
 
 
 class Pool:
-    """The servers of a run. `probe` identifies their weights, and `concurrency` fixes each one's load."""
+    """The servers of a run. `concurrency` fixes each one's load."""
 
-    def __init__(self, servers: Sequence[Server], probe: Sequence[float], concurrency: int | None) -> None:
+    def __init__(self, servers: Sequence[Server], concurrency: int | None) -> None:
         self._seats = [_Seat.of(server, concurrency) for server in servers]
-        self._probe = probe
         self._changed = asyncio.Condition()
         self._last_failure = ""
 
@@ -85,11 +74,11 @@ class Pool:
             seat = min(self._working(), key=lambda it: it.resting_until)
             await asyncio.sleep(seat.resting_until - time.monotonic())
             try:
-                with understood(seat.server.connection.url):
+                with faults.understood(seat.server.url):
                     return await work(seat.server)
-            except RefusedError:
+            except faults.RefusedError:
                 raise
-            except ServerError as error:
+            except faults.ServerError as error:
                 self._rest(seat, error, emit)
 
     async def complete(self, request: Request, attempt: Attempt, emit: Callable[[Event], None]) -> Completion:
@@ -103,29 +92,30 @@ class Pool:
             try:
                 outcome = await self._attempt(seat, request, attempt)
                 await self._check_model(seat)
-            except ServerError as error:
+            except faults.ServerError as error:
                 self._rest(seat, error, emit)
                 async with self._changed:
                     self._changed.notify_all()
                 continue
             if seat.lost:
-                emit(Note(f"{seat.server.connection.url} is back."))
+                emit(Note(f"{seat.server.url} is back."))
             seat.failures, seat.lost = 0, False
             if isinstance(outcome, Completion):
                 seat.room = min(seat.most, seat.room + 1 / (REGROWTH * seat.room))
                 return outcome
             strikes += 1
-            if isinstance(outcome, RefusedError) or (seconds := rest_after(strikes, outcome)) is None:
+            seconds = faults.rest_after(strikes, outcome)
+            if isinstance(outcome, faults.RefusedError) or seconds is None:
                 return Completion(request.id, str(outcome), "refused")
             await asyncio.sleep(seconds)
 
-    async def _attempt(self, seat: _Seat, request: Request, attempt: Attempt) -> Completion | ServerError:
+    async def _attempt(self, seat: _Seat, request: Request, attempt: Attempt) -> Outcome:
         """Try a request once. An error of the prompt's is returned, and one of the server's is raised."""
         try:
             return await attempt(seat.server)
-        except TooLongError:
+        except faults.TooLongError:
             return Completion(request.id, "", "too-long")
-        except (RefusedError, FailedError) as error:
+        except (faults.RefusedError, faults.FailedError) as error:
             await seat.server.ping()
             return error
         finally:
@@ -145,22 +135,22 @@ class Pool:
             try:
                 await self._require_same_model(seat)
                 await self._widen(seat)
-            except ServerError as error:
+            except faults.ServerError as error:
                 # One that has come back may be another. One that has only just gone down was not.
-                if seat.failures or isinstance(error, ChangedError):
+                if seat.failures or isinstance(error, faults.ChangedError):
                     raise
             seat.checked = began
 
     async def _require_same_model(self, seat: _Seat) -> None:
-        server, changed = seat.server, f"{seat.server.connection.url}: its model has changed"
+        server, changed = seat.server, f"{seat.server.url}: its model has changed"
         try:
             found = await listing(server.connection, server.connection.model, server.listing)
         except LskError as error:
-            raise ChangedError(f"{changed}. {error.cause}") from error
+            raise faults.ChangedError(f"{changed}. {error.cause}") from error
         if found != server.listing:
-            raise ChangedError(f"{changed}: {server.listing.differences(found)}")
-        if seat.was_away and not same_weights(await server.probe(), self._probe):
-            raise ChangedError(f"{changed}: it has other weights under the same name")
+            raise faults.ChangedError(f"{changed}: {server.listing.differences(found)}")
+        if seat.was_away and not same_weights(await server.probe(), server.fingerprint):
+            raise faults.ChangedError(f"{changed}: it has other weights under the same name")
         seat.was_away = False
 
     async def _widen(self, seat: _Seat) -> None:
@@ -200,28 +190,24 @@ class Pool:
                     async with asyncio.timeout(min(rests, default=None)):
                         await self._changed.wait()
 
-    def _rest(self, seat: _Seat, error: ServerError, emit: Callable[[Event], None]) -> None:
+    def _rest(self, seat: _Seat, error: faults.ServerError, emit: Callable[[Event], None]) -> None:
         """Let a server that failed rest, or give it up. Requests that fail together count as one failure."""
-        now, changed = time.monotonic(), isinstance(error, ChangedError)
-        seat.was_away |= isinstance(error, DownError | FailedError)
+        now, changed = time.monotonic(), isinstance(error, faults.ChangedError)
+        seat.was_away |= isinstance(error, faults.DownError | faults.FailedError)
         if seat.resting_until > now and not changed and error.wait <= seat.resting_until - now + 1:
             return
-        self._last_failure = describe(error)
-        full = isinstance(error, FullError) or error.status in (429, 503)
+        self._last_failure = faults.describe(error)
+        full = isinstance(error, faults.FullError) or error.status in (429, 503)
         crowded = full and seat.busy > 0 and seat.room >= 2
         if full:
             seat.room, seat.may_take_more = max(1, min(seat.room, seat.busy + 1) // 2), False
         seat.failures = max(1, seat.failures + (not crowded))
-        seconds = None if changed else rest_after(seat.failures, error)
+        seconds = None if changed else faults.rest_after(seat.failures, error)
         seat.resting_until = now + (max(RETURN_SECONDS, error.wait) if seconds is None else seconds)
         if seconds is None and not seat.lost:
             seat.lost = True
             if not all(it.lost for it in self._seats):
-                emit(
-                    Note(
-                        f"Going on without {self._last_failure}. It is used again if it returns.",
-                        warning=True,
-                    )
-                )
+                notice = f"Going on without {self._last_failure}. It is used again if it returns."
+                emit(Note(notice, warning=True))
         elif seconds is not None and seat.failures == 1:
             emit(Note(f"{self._last_failure}. Its work goes back in the queue.", warning=True))

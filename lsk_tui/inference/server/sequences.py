@@ -3,7 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
@@ -12,7 +12,7 @@ from lsk_tui.events import Event, Note
 from lsk_tui.inference.replying import MARGIN, SHORT_ANSWER_LINE, Piece, Writing, fitted_budget, reply
 from lsk_tui.inference.requests import Completion, Delta, Readout, Request
 from lsk_tui.inference.scoring import Scores, Tokens, read_letters, read_texts, to_spell
-from lsk_tui.inference.server.apis import TokenApi
+from lsk_tui.inference.server.apis import Pieces, TokenApi
 from lsk_tui.inference.server.connection import Said
 from lsk_tui.inference.server.faults import FailedError, TooLongError, understood
 from lsk_tui.inference.server.handshake import Server
@@ -28,9 +28,10 @@ ALL_THINKING = "The server marks whole replies as thinking, so their answers are
 class StreamedSequence(ABC):
     """Hands out a server's streamed reply piece by piece. `text` is all that follows the prompt."""
 
-    def __init__(self, url: str) -> None:
-        self._url, self.text = url, ""
-        self._stream: AsyncGenerator[Piece, None] | None = None
+    def __init__(self, server: Server, request: Request) -> None:
+        self._server, self._request = server, request
+        self.text, self.prompt_tokens = "", 0
+        self._stream: Pieces | None = None
         self._ready: deque[Piece] = deque()
         self._counted = 0
 
@@ -55,7 +56,7 @@ class StreamedSequence(ABC):
             await stream.aclose()
 
     @abstractmethod
-    def _open(self, how: Writing) -> AsyncGenerator[Piece, None]:
+    def _open(self, how: Writing) -> Pieces:
         """Write on from the text. A budget that does not fit the server's context is made smaller."""
 
     async def _next(self, how: Writing) -> Piece:
@@ -63,10 +64,10 @@ class StreamedSequence(ABC):
         while not self._ready:
             if self._stream is None:
                 self._stream, self._counted = self._open(how), 0
-            with understood(self._url):
+            with understood(self._server.url):
                 chunk = await anext(self._stream, None)
             if chunk is None:
-                raise FailedError(f"{self._url}: the reply broke off")
+                raise FailedError(f"{self._server.url}: the reply broke off")
             if chunk.end:
                 await self.aclose()
             if lines := chunk.text.splitlines(keepends=True):
@@ -82,14 +83,13 @@ class StreamedSequence(ABC):
 class TokenSequence(StreamedSequence):
     """A reply on a server that takes tokens. Its text is tokenised again, since not all give theirs."""
 
-    def __init__(self, server: Server, tokenizer: Tokenizer, request: Request, prompt: Prompt) -> None:
-        super().__init__(server.connection.url)
+    def __init__(self, server: Server, request: Request, tokenizer: Tokenizer, prompt: Prompt) -> None:
+        super().__init__(server, request)
         assert server.api
         self._api: TokenApi = server.api
-        self._server, self._tokenizer, self._request, self._prompt = server, tokenizer, request, prompt
+        self._tokenizer, self._prompt = tokenizer, prompt
         self._own: list[tuple[int, int]] = []  # the spans of the text that we put, where markup is meant
         self._encoded: tuple[str, list[int]] | None = None
-        self.prompt_tokens = 0
 
     async def completion(self, emit: Callable[[Event], None]) -> Completion:
         request, closing, limit = self._request, self._prompt.closing, self._server.listing.limit
@@ -110,9 +110,8 @@ class TokenSequence(StreamedSequence):
 
     async def letters(self, lead: str, readout: Readout) -> list[float]:
         tokens, spellings = await asyncio.gather(self._tokens(), self._tokenizer.spellings(lead, readout))
-        return await read_letters(
-            partial(self._chances, (*tokens, *spellings.stem), spellings.mid_cue), spellings
-        )
+        chances = partial(self._chances, (*tokens, *spellings.stem), spellings.mid_cue)
+        return await read_letters(chances, spellings)
 
     async def texts(self, lead: str, readout: Readout) -> Scores:
         tokens, spellings = await asyncio.gather(self._tokens(), self._tokenizer.spellings(lead, readout))
@@ -128,7 +127,7 @@ class TokenSequence(StreamedSequence):
             self._encoded = self.text, await self._tokenizer.encode(whole)
         return self._encoded[1]
 
-    async def _open(self, how: Writing) -> AsyncGenerator[Piece, None]:
+    async def _open(self, how: Writing) -> Pieces:
         banned = self._tokenizer.thinking if self._server.bans and not how.closing else []
         stream = self._api.stream(await self._tokens(), how, banned, self._request.stream)
         async with aclosing(stream):
@@ -147,7 +146,7 @@ class TokenSequence(StreamedSequence):
             path = end[:-1]
             chain = [length for length in range(len(end)) if end[: length + 1] in unread]
             at_once = len(chain) > 1 and self._api.is_cheaper_along(len(stem), len(chain))
-            with understood(self._url):
+            with understood(self._server.url):
                 if at_once or (exact and path in asked):
                     first = chain[0] if at_once else len(path)
                     chances = await self._api.along([*stem, *end], len(stem) + first)
@@ -176,11 +175,9 @@ class ChatSequence(StreamedSequence):
     """A reply on a chat server, sent as an unfinished one. `_cue` is what we put after the reasoning."""
 
     def __init__(self, server: Server, request: Request) -> None:
-        super().__init__(server.connection.url)
-        self._server, self._request = server, request
+        super().__init__(server, request)
         self._opener = "" if request.direct_cue else request.opener
         self._thought = self._cue = ""
-        self.prompt_tokens = 0
 
     async def completion(self, emit: Callable[[Event], None]) -> Completion:
         """Write the reply. One with no answer to read keeps the server's thinking, marked as such."""
@@ -198,7 +195,7 @@ class ChatSequence(StreamedSequence):
         if not (request.opener + visible(text)).strip() and (text.strip() or done.finish != "end"):
             return replace(done, finish="only-thinking")
         if not (request.opener + text).strip():
-            raise FailedError(f"{self._url}: the reply is empty")
+            raise FailedError(f"{self._server.url}: the reply is empty")
         return replace(done, text=f"<think>{thought}</think>{text}") if thought else done
 
     async def put(self, lead: str, text: str) -> None:
@@ -234,10 +231,9 @@ class ChatSequence(StreamedSequence):
 
     async def _likeliest(self, after: str) -> list[tuple[str, float]]:
         while True:
+            start = self._opener + self.text + after
             try:
-                said = await self._server.next_tokens(
-                    self._request.messages, self._opener + self.text + after
-                )
+                said = await self._server.next_tokens(self._request.messages, start)
             except TooLongError:
                 if not self._shorten():
                     raise
@@ -245,7 +241,7 @@ class ChatSequence(StreamedSequence):
                 self.prompt_tokens = self.prompt_tokens or said.prompt_tokens
                 return said.top
 
-    async def _open(self, how: Writing) -> AsyncGenerator[Piece, None]:
+    async def _open(self, how: Writing) -> Pieces:
         """Write on from the text. A budget that does not fit the server's context is made smaller."""
         if not how.may_end:  # nothing forbids a chat reply to end
             yield Piece(end="end")

@@ -1,9 +1,10 @@
 """The two chat formats: OpenAI's, and Ollama's own, which alone takes its penalty and cuts no prompt."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import AliasChoices, AliasPath, BaseModel, Field
 
 from lsk_tui.inference.requests import Message
 
@@ -28,11 +29,7 @@ _OLLAMA_OPTIONS = ("temperature", "presence_penalty", "frequency_penalty", "repe
 
 
 def openai_body(model: str, messages: Sequence[Message], options: Options) -> dict[str, Any]:
-    return {
-        "model": model,
-        "messages": [{"role": it.role, "content": it.content} for it in messages],
-        **options,
-    }
+    return {"model": model, "messages": list(map(asdict, messages)), **options}
 
 
 def ollama_body(model: str, messages: Sequence[Message], options: Options) -> dict[str, Any]:
@@ -45,17 +42,15 @@ def ollama_body(model: str, messages: Sequence[Message], options: Options) -> di
     return openai_body(model, messages, own)
 
 
+def _found_at(*paths: str) -> Any:
+    """A field that is read from the first of these dotted paths that a reply has, and is else None."""
+    steps = ([int(step) if step.isdigit() else step for step in path.split(".")] for path in paths)
+    return Field(None, validation_alias=AliasChoices(*(AliasPath(str(it[0]), *it[1:]) for it in steps)))
+
+
 class Chance(BaseModel):
     token: str
     logprob: float | None = None
-
-
-class Position(BaseModel):
-    top_logprobs: list[Chance] | None = None
-
-
-class Logprobs(BaseModel):
-    content: list[Position] | None = None
 
 
 class Words(BaseModel):
@@ -71,37 +66,22 @@ class Words(BaseModel):
 
 
 class Choice(BaseModel):
+    """What the model wrote. `top` holds the likeliest of the tokens that it could have begun with."""
+
     delta: Words | None = None
     message: Words | None = None
-    logprobs: Logprobs | None = None
-    finish_reason: str | None = None
+    top: list[Chance] | None = _found_at("logprobs.content.0.top_logprobs", "logprobs.0.top_logprobs")
+    finish_reason: str | None = _found_at("finish_reason", "done_reason")
 
 
-class Usage(BaseModel):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    completion_tokens_details: dict[str, Any] | None = None
-
-
-class Chunk(BaseModel):
-    """A whole reply or a piece of one, in either format."""
+class Chunk(Choice):
+    """A whole reply or a piece of one. OpenAI's holds `choices`, and Ollama's is itself the choice."""
 
     choices: list[Choice] | None = None
-    usage: Usage | None = None
-    message: Words | None = None
-    logprobs: list[Position] | None = None
-    done_reason: str | None = None
-    prompt_eval_count: int | None = None
-    eval_count: int | None = None
+    prompt_tokens: int | None = _found_at("usage.prompt_tokens", "prompt_eval_count")
+    tokens: int | None = _found_at("usage.completion_tokens", "eval_count")
+    reasoning_tokens: object = _found_at("usage.completion_tokens_details.reasoning_tokens")
 
     @property
     def choice(self) -> Choice:
-        if self.choices:
-            return self.choices[0]
-        return Choice(
-            message=self.message, logprobs=Logprobs(content=self.logprobs), finish_reason=self.done_reason
-        )
-
-    @property
-    def counts(self) -> Usage:
-        return self.usage or Usage(prompt_tokens=self.prompt_eval_count, completion_tokens=self.eval_count)
+        return self.choices[0] if self.choices else self

@@ -15,7 +15,7 @@ from lsk_tui.assets import models
 from lsk_tui.conditions import Conditions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job
-from lsk_tui.inference.requests import Engine
+from lsk_tui.inference.requests import BY_TOKENS, PARSED, Engine
 from lsk_tui.languages.identify import question_language
 from lsk_tui.records import ENGLISH, now
 from lsk_tui.store.turns import may_hold_maps
@@ -85,7 +85,7 @@ class Asker:
         versions = Versions(self._ws, wording, source, query.translator)
         model = model_for(self._ws, query, earlier)
         engine = yield from self.load(query, earlier)
-        if (query.translator or self._ws.settings.translator) == "auto" and engine.abilities.continues:
+        if (query.translator or self._ws.settings.translator) == "auto" and engine.readout != PARSED:
             versions.lent = partial(self._as_translator, engine, model)
         versions.require(query.languages)
         system = earlier[-1].system if earlier and query.system is None else query.system
@@ -159,9 +159,9 @@ class Asker:
             conditions = as_measured(query, place.map, own=own, as_typed=as_typed)
         elif guide:  # it still knows how this model's choices are best read
             conditions = conditions.but(scoring=guide.origin.measured.scoring)
-        if query.thinking and not engine.abilities.tokens:
+        if query.thinking and engine.readout != BY_TOKENS:
             raise LskError("--thinking does not work on a server that offers only chat.", "Leave it out.")
-        if not engine.abilities.tokens:
+        if engine.readout != BY_TOKENS:
             conditions = conditions.but(scoring="letter", thinking=False)
         return _Plan(
             decision, conditions, place, guide if place or (query.languages and not earlier) else None

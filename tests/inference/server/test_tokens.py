@@ -40,7 +40,7 @@ def serving(kind, path):
 
 
 def connected(url, name="big"):
-    return closing(finish(ServerEngine.connect(name, [url], None)))
+    return closing(finish(ServerEngine(name, [url], None, None).connect()))
 
 
 @pytest.fixture(scope="module")
