@@ -5,66 +5,67 @@ package layout is read here instead.
 """
 
 import hashlib
+import json
 import os
 import re
 import tempfile
 import zipfile
 import zlib
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, Field, OnErrorOmit, TypeAdapter, ValidationError
 
 from lsk_tui.assets.files import Transfer, download, move_into_place, staging
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
-from lsk_tui.records import digest
+from lsk_tui.records import ENGLISH, digest
 from lsk_tui.settings import Settings
 from lsk_tui.text import byte_size
 
 SUFFIX = ".argosmodel"
 TOKENIZERS = ("sentencepiece.model", "bpe.model")
 CODE = "[a-z]{2,3}(?:_[A-Za-z]{2,4})?"
-NAME = re.compile(f"argos-({CODE})-({CODE})")
+NAME = re.compile(f"argos-{CODE}-{CODE}")
 DEFAULT_INDEX = "https://raw.githubusercontent.com/argosopentech/argospm-index/main/index.json"
 MAX_UNPACKED_BYTES = 4 * 10**9
 MAX_MEMBERS = 10_000
 BY_HAND = f"Download its {SUFFIX} file elsewhere and install it with `lsk pull FILE{SUFFIX}`."
 
 
-class Metadata(BaseModel):
+class Release(BaseModel, frozen=True):
     """What a package's `metadata.json` and an entry of the index both say."""
 
-    from_code: str = Field(pattern=f"^{CODE}$")
-    to_code: str = Field(pattern=f"^{CODE}$")
-    package_version: str = ""
+    source: str = Field(alias="from_code", pattern=f"^{CODE}$")
+    target: str = Field(alias="to_code", pattern=f"^{CODE}$")
+    version: str = Field(alias="package_version", default="")
     target_prefix: str = ""
-    links: list[str] = []
-
-
-class _ArgosSettings(BaseModel):
-    ARGOS_PACKAGES_DIR: str | None = None
-
-
-@dataclass(frozen=True)
-class Package:
-    source: str
-    target: str
-    path: Path
-    version: str
-    tokenizer: Path
-    target_prefix: str = ""
+    links: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
         return name_for(self.source, self.target)
 
+    def recency(self) -> list[int]:
+        """A key that sorts releases from the oldest to the newest."""
+        return [int(number) for number in re.findall("[0-9]+", self.version)]
+
+
+class Package(Release, frozen=True):
+    path: Path
+    tokenizer: Path
+
 
 def name_for(source: str, target: str) -> str:
     return f"argos-{source}-{target}"
+
+
+def names_for(languages: Iterable[str]) -> list[str]:
+    """The packages from English into each language, and back."""
+    pairs = (pair for code in languages if code != ENGLISH for pair in ((ENGLISH, code), (code, ENGLISH)))
+    return [name_for(*pair) for pair in pairs]
 
 
 def is_package(name: str) -> bool:
@@ -81,31 +82,24 @@ def installed(settings: Settings) -> list[Package]:
     chosen: dict[str, Package] = {}
     for place in (folder(settings), _users_folder()):
         packages = [package for path in sorted(place.glob("[!.]*")) if (package := read(path))]
-        for package in sorted(packages, key=lambda package: version_key(package.version), reverse=True):
+        for package in sorted(packages, key=Release.recency, reverse=True):
             chosen.setdefault(package.name, package)
     return [chosen[name] for name in sorted(chosen)]
 
 
-def find(settings: Settings, source: str, target: str) -> Package | None:
-    name = name_for(source, target)
+def find(settings: Settings, name: str) -> Package | None:
     return next((package for package in installed(settings) if package.name == name), None)
 
 
 def read(path: Path) -> Package | None:
     """The package in this folder, or None if it holds anything else."""
     try:
-        metadata = Metadata.model_validate_json((path / "metadata.json").read_bytes())
-    except (OSError, ValidationError):
+        described = json.loads((path / "metadata.json").read_bytes())
+        tokenizer = next((path / name for name in TOKENIZERS if (path / name).is_file()), None)
+        package = Package.model_validate(described | {"path": path, "tokenizer": tokenizer})
+    except (OSError, ValueError, TypeError):
         return None
-    tokenizer = next((path / name for name in TOKENIZERS if (path / name).is_file()), None)
-    if tokenizer is None or not (path / "model" / "model.bin").is_file():
-        return None
-    source, target = metadata.from_code, metadata.to_code
-    return Package(source, target, path, metadata.package_version, tokenizer, metadata.target_prefix)
-
-
-def version_key(version: str) -> list[int]:
-    return [int(number) for number in re.findall("[0-9]+", version)]
+    return package if (path / "model" / "model.bin").is_file() else None
 
 
 def fingerprint(package: Package) -> str:
@@ -129,9 +123,9 @@ def _users_folder() -> Path:
     home = Path.home()
     config = Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "argos-translate" / "settings.json"
     try:
-        configured = _ArgosSettings.model_validate_json(config.read_bytes()).ARGOS_PACKAGES_DIR
-    except (OSError, ValidationError):
-        configured = None
+        configured = str(json.loads(config.read_bytes()).get("ARGOS_PACKAGES_DIR") or "")
+    except (OSError, ValueError, AttributeError):
+        configured = ""
     data = Path(os.environ.get("XDG_DATA_HOME") or home / ".local" / "share")
     return Path(os.environ.get("ARGOS_PACKAGES_DIR") or configured or data / "argos-translate" / "packages")
 
@@ -140,8 +134,8 @@ def pull(settings: Settings, name: str | Path) -> Job[Package]:
     """Install a local `.argosmodel`, or fetch `argos-SOURCE-TARGET` from the index unless it is here."""
     if str(name).endswith(SUFFIX):
         return (yield from _from_file(settings, Path(name).expanduser()))
-    if match := NAME.fullmatch(str(name)):
-        return find(settings, *match.groups()) or (yield from _from_index(settings, *match.groups()))
+    if NAME.fullmatch(name := str(name)):
+        return find(settings, name) or (yield from _from_index(settings, name))
     raise LskError(f"`{name}` is not an Argos package.", f"Name one like argos-en-de, or a {SUFFIX} file.")
 
 
@@ -155,23 +149,15 @@ def _from_file(settings: Settings, archive: Path, expected: str | None = None) -
         if expected not in (None, package.name):
             raise LskError(f"The index's file for {expected} holds {package.name} instead.", BY_HAND)
         move_into_place(package.path, target := folder(settings) / package.name)
-    return replace(package, path=target, tokenizer=target / package.tokenizer.name)
+    return package.model_copy(update={"path": target, "tokenizer": target / package.tokenizer.name})
 
 
-def _from_index(settings: Settings, source: str, target: str) -> Job[Package]:
-    name = name_for(source, target)
-    index = settings.argos_index or DEFAULT_INDEX
-    if not urlsplit(index).path.endswith(".json"):
-        index = index.rstrip("/") + "/index.json"  # Argos's own setting names the folder
-    _require_allowed(settings, index, name)
-    with tempfile.TemporaryDirectory() as scratch:
-        listing = yield from download(index, Path(scratch) / "index.json", task="Reading the Argos index")
-        links = _links(listing, index, source, target)
+def _from_index(settings: Settings, name: str) -> Job[Package]:
     failure = LskError(
         f"The Argos index offers no download of {name}.",
         f"{BY_HAND} Or choose another translator for this language with --translator.",
     )
-    for link in links:
+    for link in (yield from _links(settings, name)):
         archive = folder(settings) / ".downloads" / f"{name}-{digest(link)[:8]}{SUFFIX}"
         try:
             _require_allowed(settings, link, name)
@@ -190,21 +176,19 @@ def _require_allowed(settings: Settings, url: str, name: str) -> None:
         settings.require_online(f"Fetching {name}", BY_HAND)
 
 
-def _links(listing: Path, index: str, source: str, target: str) -> list[str]:
+def _links(settings: Settings, name: str) -> Job[list[str]]:
     """The newest release's web addresses. The index also lists other kinds of package and of link."""
-    try:
-        entries = TypeAdapter(list[object]).validate_json(listing.read_bytes())
-    except ValidationError as error:
-        raise LskError(f"{index} is not an Argos index.", "Check `argos_index` in lsk.toml.") from error
-    releases = []
-    for entry in entries:
-        with suppress(ValidationError):
-            releases.append(Metadata.model_validate(entry))
-    newest = max(
-        (entry for entry in releases if (entry.from_code, entry.to_code) == (source, target)),
-        key=lambda entry: version_key(entry.package_version),
-        default=None,
-    )
+    index = settings.argos_index or DEFAULT_INDEX
+    if not urlsplit(index).path.endswith(".json"):
+        index = index.rstrip("/") + "/index.json"  # Argos's own setting names the folder
+    _require_allowed(settings, index, name)
+    with tempfile.TemporaryDirectory() as scratch:
+        listing = yield from download(index, Path(scratch) / "index.json", task="Reading the Argos index")
+        try:
+            releases = TypeAdapter(list[OnErrorOmit[Release]]).validate_json(listing.read_bytes())
+        except ValidationError as error:
+            raise LskError(f"{index} is not an Argos index.", "Check `argos_index` in lsk.toml.") from error
+    newest = max((it for it in releases if it.name == name), key=Release.recency, default=None)
     return [link for link in newest.links if link.startswith(("https://", "http://"))] if newest else []
 
 

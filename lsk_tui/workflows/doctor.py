@@ -94,8 +94,7 @@ class Inventory:
 def inventory(ws: Workspace) -> Inventory:
     found = assets.list_assets(ws)
     names = {asset.name for asset in found}
-    pairs = (pair for code in registry.codes()[1:] for pair in ((ENGLISH, code), (code, ENGLISH)))
-    wanted = (argos.name_for(*pair) for pair in pairs)
+    wanted = argos.names_for(registry.codes())
     found += [Asset(name, "translator", None, None, "Argos") for name in wanted if name not in names]
     found.sort(key=lambda asset: asset.path is None)
     return Inventory(list_datasets(ws), found, list_maps(ws))

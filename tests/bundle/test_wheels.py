@@ -90,9 +90,10 @@ def test_each_build_is_portable_and_made_once(workspace, monkeypatch):
     builds = [WheelSpec(), WheelSpec(cuda="8.6"), WheelSpec(), WheelSpec(cuda="sm_86")]
     cpu, cuda, *again = (finish(wheels.obtain(workspace.settings, build)) for build in builds)
     assert (again, len(calls)) == ([cpu, cuda], 2)
+    cpu, cuda = wheels.describe(builds[0], [cpu]), wheels.describe(builds[1], [cuda])
     assert (cpu.gpu, cpu.glibc, cuda.gpu) == (
         "none (CPU only)",
-        (2, 34),
+        "2.34",
         "CUDA for sm_86; needs libcudart.so.12",
     )
     for arguments, environment in calls:

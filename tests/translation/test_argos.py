@@ -45,7 +45,7 @@ def test_output_at_the_limit_is_cut_off(translator, monkeypatch):
 
 
 def test_a_target_prefix_is_given_and_taken_off(translator):
-    prefixed = ArgosTranslator(replace(translator.package, target_prefix="▁gelb"))
+    prefixed = ArgosTranslator(translator.package.model_copy(update={"target_prefix": "▁gelb"}))
     assert draft(prefixed, "red blue").texts == ("blau",)  # the prefix takes the first word's step
 
 

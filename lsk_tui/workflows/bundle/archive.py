@@ -9,22 +9,21 @@ fields that they do not know, so add optional ones freely, and raise `VERSION` f
 import hashlib
 import io
 import json
-import os
 import re
 import tarfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from glob import glob
 from pathlib import Path
-from types import SimpleNamespace
 from typing import IO, Literal, Self
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from lsk_tui.assets.files import BLOCK, Transfer
+from lsk_tui.assets.files import Transfer
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, relay
+from lsk_tui.events import Job
 
 FORMAT = "lsk-bundle"
 VERSION = 2
@@ -121,6 +120,9 @@ class Manifest(BaseModel, frozen=True):
     def files(self) -> list[File]:
         return [file for item in self.items for file in item.files]
 
+    def of_kind(self, *kinds: Kind) -> list[Item]:
+        return [item for item in self.items if item.kind in kinds]
+
 
 def leads_outside(path: str) -> bool:
     """Whether a member's name is anything but a plain path downwards, on any system."""
@@ -139,40 +141,31 @@ class ItemSource:
 
 def write(output: IO[bytes], sources: Sequence[ItemSource], header: Manifest, size: int) -> Job[Manifest]:
     """Write the items, which take `size` bytes, and then their manifest: `header` with them listed."""
-    transfer = Transfer("Writing the bundle", size)
-
-    def work(report: Callable[[Event], None]) -> Manifest:
-        with tarfile.TarFile(fileobj=output, mode="w", encoding="utf-8", copybufsize=BLOCK) as archive:
-            items = []
-            for source in sources:
-                files = tuple(_add(archive, *file, transfer, report) for file in source.files.items())
-                items.append(Item(kind=source.kind, name=source.name, detail=source.detail, files=files))
-            manifest = header.model_copy(update={"items": tuple(items)})
-            text = manifest.model_dump_json(indent=1).encode()
-            checksum = f"{hashlib.sha256(text).hexdigest()}  {MANIFEST}\n".encode()
-            for name, data in ((MANIFEST, text), (MANIFEST_CHECKSUM, checksum)):
-                archive.addfile(_member(name, len(data)), io.BytesIO(data))
-        return manifest
-
-    return relay(work)
+    transfer, items = Transfer("Writing the bundle", size), []
+    for source in sources:
+        files = []
+        for name, path in source.files.items():
+            files.append((yield from _add(output, name, path, transfer)))
+        items.append(Item(kind=source.kind, name=source.name, detail=source.detail, files=tuple(files)))
+    manifest = header.model_copy(update={"items": tuple(items)})
+    text = manifest.model_dump_json(indent=1).encode()
+    checksum = f"{hashlib.sha256(text).hexdigest()}  {MANIFEST}\n".encode()
+    with tarfile.TarFile(fileobj=output, mode="w") as archive:
+        for name, data in ((MANIFEST, text), (MANIFEST_CHECKSUM, checksum)):
+            archive.addfile(_member(name, len(data)), io.BytesIO(data))
+    return manifest
 
 
-def _add(
-    archive: tarfile.TarFile, name: str, path: Path, transfer: Transfer, report: Callable[[Event], None]
-) -> File:
-    """Copy one file in, hashing it on the way. A link is stored as the file that it points to."""
-    checksum, size = hashlib.sha256(), path.stat().st_size
-
-    def read(length: int) -> bytes:
-        if path.stat().st_size != size:
-            raise LskError(f"{path} changed while it was read.", "Make the bundle again.")
-        checksum.update(block := file.read(length))
-        report(transfer.advance(len(block)))
-        return block
-
+def _add(output: IO[bytes], name: str, path: Path, transfer: Transfer) -> Job[File]:
+    """Copy a file in, or a link's target. `TarFile.add` would give neither its progress nor its checksum."""
+    size = path.stat().st_size
+    output.write(_member(name, size).tobuf())
     with path.open("rb") as file:
-        archive.addfile(_member(name, size), SimpleNamespace(read=read))
-    return File(path=name, size=size, sha256=checksum.hexdigest())
+        sha256 = yield from transfer.copy(file, output)
+        if file.tell() != size:
+            raise LskError(f"{path} changed while it was read.", "Make the bundle again.")
+    output.write(bytes(-size % tarfile.BLOCKSIZE))  # each member fills whole blocks
+    return File(path=name, size=size, sha256=sha256)
 
 
 def _member(name: str, size: int) -> tarfile.TarInfo:
@@ -260,17 +253,14 @@ def opened(path: Path) -> Iterator[Reader]:
         with tarfile.open(path, "r:", encoding="utf-8") as archive:
             yield Reader(path, archive)
     except tarfile.TarError as error:
-        raise LskError(
-            f"{path} is cut off, damaged, compressed or no bundle ({error}).", COPY_AGAIN
-        ) from error
+        cause = f"{path} is cut off, damaged, compressed or no bundle ({error})."
+        raise LskError(cause, COPY_AGAIN) from error
 
 
 def files_under(root: str, folder: Path) -> dict[str, Path]:
     """A file, or a folder's files less hidden ones such as `.env`, by their names under `root`."""
-    found = {root: folder} if folder.is_file() else {}
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if path.is_file():
-                found[f"{root}/{path.relative_to(folder).as_posix()}"] = path
-    return found
+    if folder.is_file():
+        return {root: folder}
+    names = map(Path, glob("**", root_dir=folder, recursive=True))  # noqa: PTH207 - Path.glob skips links
+    ordered = sorted(names, key=lambda name: (name.parent, name))
+    return {f"{root}/{name.as_posix()}": folder / name for name in ordered if (folder / name).is_file()}

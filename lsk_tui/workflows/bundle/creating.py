@@ -66,7 +66,9 @@ def create(ws: Workspace, path: Path, spec: BundleSpec) -> Job[Manifest]:
     chosen = [models.require(settings, name) for name in spec.models]
     rows = []
     for name in dict.fromkeys(spec.datasets):
-        rows.append((yield from _dataset(ws, name, spec.fetch)))
+        if spec.fetch and name in importing.NAMES and questions.find(ws.store, name) is None:
+            yield from importing.pull_dataset(ws, name)
+        rows.append(require_dataset(ws, name))
     local = (code for dataset in rows for code in coverage(ws, dataset, named).languages)
     languages = tuple(code for code in dict.fromkeys([*named, *local]) if code != LOCAL)
     chosen_maps = _maps(ws, spec, [model.name for model in chosen])
@@ -76,9 +78,8 @@ def create(ws: Workspace, path: Path, spec: BundleSpec) -> Job[Manifest]:
     checks = [check_model(settings, name) for name in spec.models]
     lacking = Readiness.of([*checks, *(check_embedder(settings, name) for name in embedder_names)]).missing
     if lacking and not spec.fetch:
-        raise LskError(
-            f"Not on disk: {', '.join(lacking)}.", f"Run `{pull_command(*lacking)}`, or drop --no-fetch."
-        )
+        remedy = f"Run `{pull_command(*lacking)}`, or drop --no-fetch."
+        raise LskError(f"Not on disk: {', '.join(lacking)}.", remedy)
     with output(path) as bundle, tempfile.TemporaryDirectory(prefix=".lsk-", dir=path.parent) as temporary:
         scratch = Path(temporary)
         sources, program = _language_sources(registry.own_folder(settings.db)), None
@@ -90,14 +91,17 @@ def create(ws: Workspace, path: Path, spec: BundleSpec) -> Job[Manifest]:
         for name in embedder_names:
             yield from embedders.obtain(settings, name)
             sources.append(embedder_source(settings, name))
-        packages, absent = yield from _argos(settings, dict.fromkeys([*languages, *originals]), spec.fetch)
-        sources += map(_argos_source, packages)
+        packages = argos.names_for(dict.fromkeys([*languages, *originals]))
+        absent = yield from _fetch_argos(settings, packages, spec.fetch)
+        for package in filter(None, (argos.find(settings, name) for name in packages)):
+            files = files_under(f"{MODELS}/argos/{package.name}", package.path)
+            detail = f"version {package.version}" if package.version else ""
+            sources.append(ItemSource("argos", package.name, files, detail))
         for number, dataset in enumerate(rows, 1):
             codes = None if spec.languages is None else languages
             sources.append((yield from _dataset_source(ws, dataset, codes, scratch / f"{number}.jsonl")))
-        sources += (
-            _map_source(found, scratch / f"{n}{maps.SUFFIX}") for n, found in enumerate(chosen_maps, 1)
-        )
+        for number, found in enumerate(chosen_maps, 1):
+            sources.append(_map_source(found, scratch / f"{number}{maps.SUFFIX}"))
 
         sources = _distinct(sources)
         size = sum(file.stat().st_size for source in sources for file in source.files.values())
@@ -141,12 +145,6 @@ def _completed(ws: Workspace, spec: BundleSpec) -> BundleSpec:
     return replace(spec, models=tuple(dict.fromkeys([*spec.models, *translating])))
 
 
-def _dataset(ws: Workspace, name: str, fetch: bool) -> Job[DatasetRow]:
-    if fetch and name in importing.NAMES and questions.find(ws.store, name) is None:
-        return (yield from importing.pull_dataset(ws, name)).dataset
-    return require_dataset(ws, name)
-
-
 def _maps(ws: Workspace, spec: BundleSpec, model_names: Sequence[str]) -> list[LanguageMap]:
     """The maps named, and a bundled model's on a bundled dataset. No others, since a map holds questions."""
     rows = maps.list_maps(ws) if spec.datasets else []
@@ -171,31 +169,24 @@ def _map_source(source: LanguageMap, path: Path) -> ItemSource:
     return ItemSource("map", source.name, {f"maps/{path.name}": path}, f"{origin.model} on {origin.dataset}")
 
 
-def _argos(
-    settings: Settings, languages: Iterable[str], fetch: bool
-) -> Job[tuple[list[argos.Package], tuple[str, ...]]]:
-    """The packages for both directions of each language, and the names of those that cannot be had."""
-    packages = []
-    reasons: dict[str, list[str]] = {}
+def _fetch_argos(settings: Settings, names: Iterable[str], fetch: bool) -> Job[tuple[str, ...]]:
+    """Fetch the packages that are not on disk, and return the names of those that cannot be had."""
+    reasons: dict[str, list[str]] = defaultdict(list)
     permitted = fetch and (settings.argos_index or not settings.offline)
     unreachable = None if permitted else "not on disk, and fetching is off"
-    for code in (code for code in languages if code != ENGLISH):
-        for pair in ((ENGLISH, code), (code, ENGLISH)):
-            name, package, reason = argos.name_for(*pair), argos.find(settings, *pair), unreachable
-            if package is None and not unreachable:
-                try:
-                    package = yield from argos.pull(settings, name)
-                except LskError as error:
-                    reason = error.cause.rstrip(".")
-                    if isinstance(error.__cause__, httpx2.RequestError):
-                        unreachable = reason
-            if package:
-                packages.append(package)
-            else:
-                reasons.setdefault(reason or "", []).append(name)
-    for reason, names in reasons.items():
-        yield Note(f"Left out {', '.join(names)}: {reason}.", warning=True)
-    return packages, tuple(name for names in reasons.values() for name in names)
+    for name in (name for name in names if not argos.find(settings, name)):
+        if unreachable:
+            reasons[unreachable].append(name)
+            continue
+        try:
+            yield from argos.pull(settings, name)
+        except LskError as error:
+            reason = error.cause.rstrip(".")
+            reasons[reason].append(name)
+            unreachable = reason if isinstance(error.__cause__, httpx2.RequestError) else None
+    for reason, absent in reasons.items():
+        yield Note(f"Left out {', '.join(absent)}: {reason}.", warning=True)
+    return tuple(name for absent in reasons.values() for name in absent)
 
 
 def _distinct(sources: Iterable[ItemSource]) -> list[ItemSource]:
@@ -237,11 +228,6 @@ def embedder_source(settings: Settings, name: str) -> ItemSource:
     place = embedders.folder(settings, _embedder_name(name)).relative_to(settings.models).as_posix()
     files = files_under(f"{MODELS}/{place}", embedders.folder(settings, name))
     return ItemSource("embedder", _embedder_name(name), files)
-
-
-def _argos_source(package: argos.Package) -> ItemSource:
-    files = files_under(f"{MODELS}/argos/{package.name}", package.path)
-    return ItemSource("argos", package.name, files, f"version {package.version}" if package.version else "")
 
 
 def _dataset_source(

@@ -3,7 +3,9 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePosixPath
+from functools import partial
+from itertools import islice
+from pathlib import Path
 
 from pydantic import ValidationError
 
@@ -57,79 +59,61 @@ def describe(path: Path, verify: bool) -> Job[Manifest]:
 
 def install(ws: Workspace, path: Path, replace: bool = False) -> Job[dict[Item, str]]:
     """Add a bundle's items, and say what became of each. `replace` covers files and maps, never datasets."""
-    settings = ws.settings
+    settings, own_folder = ws.settings, registry.own_folder(ws.settings.db)
     with archive.opened(path) as reader:
         yield from reader.verify()
-        assets = _of_kinds(reader, "model", "embedder", "argos")
-        carried_data, carried_maps = _of_kinds(reader, "dataset"), _of_kinds(reader, "map")
-        for item in carried_data:
-            if conflict := (yield from _conflict(ws, reader, item)):
+        of_kind = reader.manifest.of_kind
+        assets, languages = of_kind("model", "embedder", "argos"), of_kind("language")
+        datasets = [_Dataset(ws, reader, item) for item in of_kind("dataset")]
+        for dataset in datasets:
+            if conflict := (yield from relay(dataset.conflict)):
                 raise LskError(
                     f"In {settings.db}, {conflict}.",
                     "Nothing was installed. Install into another store with --db, "
                     "or give the dataset another name before you bundle it.",
                 )
-        states = {item: _map_state(ws, reader, item) for item in carried_maps}
-        folder, languages = registry.own_folder(settings.db), _of_kinds(reader, "language")
-        changed = _changed_languages(folder, reader, languages)
-        placements = yield from _placements_needed(settings.models, assets)
+        states = {item: _map_state(ws, reader, item) for item in of_kind("map")}
+        for member in (item.files[0].path for item in languages):
+            data = reader.open(member).read(registry.MAX_BYTES + 1)
+            registry.parse(data, Path(member).stem, f"the bundle's {member}")
+        new_assets = yield from _placements_needed(settings.models, assets)
+        new_languages = yield from _placements_needed(own_folder, languages)
+        placements = [*new_assets, *new_languages]
         different = [str(placement.target) for placement in placements if placement.taken]
-        different += map(str, (yield from _name_clashes(settings, placements)))
+        different += map(str, (yield from _name_clashes(settings, new_assets)))
         different += [f"the map {item.name}" for item, state in states.items() if state == "replaced"]
-        different += [str(target) for target, _ in changed.values() if target.exists()]
         if different and not replace:
             raise LskError(
                 f"The bundle differs from what is here: {', '.join(different)}.",
                 "Nothing was installed. Give --replace to take the bundle's in their place.",
             )
+        for_store = of_kind("dataset") + of_kind("map")
         needs = {
-            settings.models: sum(placement.size for placement in placements),
-            settings.db: STORE_GROWTH * sum(item.size for item in (*carried_data, *carried_maps)),
+            settings.models: sum(placement.size for placement in new_assets),
+            settings.db: STORE_GROWTH * sum(item.size for item in for_store),
         }
-        require_space(
-            needs, "Nothing was installed. Free some space, or move LSK_MODELS or --db to another disk."
-        )
-        if carried_data or carried_maps:
+        remedy = "Nothing was installed. Free some space, or move LSK_MODELS or --db to another disk."
+        require_space(needs, remedy)
+        if for_store:
             maps.list_maps(ws)  # a store that will not open stops us here
 
-        if placements:
-            states |= {placement.item: "installed" for placement in placements}
-            states |= {placement.item: "replaced" for placement in placements if placement.taken}
-            yield from _place(reader, settings.models, placements)
-        states |= {item: "replaced" if it.exists() else "installed" for item, (it, _) in changed.items()}
-        _write_languages(folder, changed.values())
-        for item in carried_data:
-            states[item] = yield from _store_dataset(ws, reader, item)
-        for item in carried_maps:
+        states |= {placement.item: "installed" for placement in placements}
+        states |= {placement.item: "replaced" for placement in placements if placement.taken}
+        if new_assets:
+            yield from _place(reader, settings.models, new_assets)
+        for placement in new_languages:
+            own_folder.mkdir(parents=True, exist_ok=True)
+            with output(placement.target) as file:
+                file.write(reader.open(placement.root).read())
+        registry.use_folder(own_folder)
+        for dataset in datasets:
+            states[dataset.item] = yield from dataset.store()
+        for item in of_kind("map"):
             if states[item] != PRESENT:
                 stored_maps.remove(ws.store, item.name)
                 maps.import_map(ws, _read_map(reader, item), item.name)
         yield from _advice(ws, assets)
-    return {item: states.get(item, PRESENT) for item in (*assets, *languages, *carried_data, *carried_maps)}
-
-
-def _of_kinds(reader: Reader, *kinds: str) -> list[Item]:
-    return [item for item in reader.manifest.items if item.kind in kinds]
-
-
-def _changed_languages(folder: Path, reader: Reader, items: Iterable[Item]) -> dict[Item, tuple[Path, bytes]]:
-    """The checked contents of each language file that is new or differs here, with its path here."""
-    found = {}
-    for item in items:
-        member = PurePosixPath(item.files[0].path)
-        data, target = reader.open(str(member)).read(registry.MAX_BYTES + 1), folder / member.name
-        registry.parse(data, member.stem, f"the bundle's {member}")
-        if not target.is_file() or target.read_bytes() != data:
-            found[item] = target, data
-    return found
-
-
-def _write_languages(folder: Path, contents: Iterable[tuple[Path, bytes]]) -> None:
-    for target, data in contents:
-        folder.mkdir(parents=True, exist_ok=True)
-        with output(target) as file:
-            file.write(data)
-    registry.use_folder(folder)
+    return {item: states.get(item, PRESENT) for item in (*assets, *languages, *for_store)}
 
 
 def _read_map(reader: Reader, item: Item) -> LanguageMap:
@@ -144,26 +128,6 @@ def _map_state(ws: Workspace, reader: Reader, item: Item) -> str:
     if stored is None:
         return "installed"
     return PRESENT if map_file.encode(maps.open_map(stored)) == map_file.encode(found) else "replaced"
-
-
-def _store_dataset(ws: Workspace, reader: Reader, item: Item) -> Job[str]:
-    store, header = ws.store, _header(reader, item)
-
-    def counted(report: Callable[[Event], None]) -> Iterator[CarriedQuestion]:
-        for number, question in enumerate(_questions(reader, item)):
-            if number and number % BLOCK == 0:
-                report(Progress(f"Storing {item.name}", number, None, "questions"))
-            yield question
-
-    counts = yield from relay(lambda report: carried.merge(store, header, counted(report)))
-    if counts["kept"]:
-        yield Note(
-            f"{item.name}: kept this store's own wording of {plural(counts['kept'], 'translation')} "
-            "that the bundle words differently.",
-            warning=True,
-        )
-    added = [plural(counts[f"{noun}s"], noun) for noun in ("question", "translation") if counts[f"{noun}s"]]
-    return f"added {' and '.join(added)}" if added else PRESENT
 
 
 def _advice(ws: Workspace, assets: Sequence[Item]) -> Job[None]:
@@ -194,11 +158,11 @@ def _name_clashes(settings: Settings, placements: Iterable[Placement]) -> Job[li
 
 
 def _placements_needed(folder: Path, items: Iterable[Item]) -> Job[list[Placement]]:
-    """What the models folder lacks, or holds with other contents."""
+    """What a folder lacks, or holds with other contents."""
     placements = []
     for item in items:
         for root, members in item.by_root().items():
-            placement = Placement(item, root, members, folder / root.removeprefix(f"{MODELS}/"))
+            placement = Placement(item, root, members, folder / root.partition("/")[2])
             if (yield from _in_place(placement)):
                 continue
             if not placement.target.parent.resolve().is_relative_to(folder.resolve()):
@@ -236,45 +200,58 @@ def _in_place(placement: Placement) -> Job[bool]:
     return True
 
 
-def _conflict(ws: Workspace, reader: Reader, item: Item) -> Job[str | None]:
-    """How the store's dataset of this name differs, if it does, other than by more or fewer questions."""
-    header = _header(reader, item)
-    incoming = yield from _digests(reader, item, _questions(reader, item))
-    stored = questions.find(ws.store, header.name) if ws.settings.db.exists() else None
-    if stored is None:
-        return None
-    if CarriedDataset.model_validate(stored) != header:
-        return f"the dataset {header.name} has another format, language, seed or test share"
-    present = yield from _digests(reader, item, carried.entries(ws.store, stored.id, ()))
-    if present.items() <= incoming.items() or incoming.items() <= present.items():
-        return None
-    key = next(key for key, value in present.items() if incoming.get(key) != value)
-    return f"the dataset {header.name} has other questions, such as `{key}`"
+class _Dataset:
+    """A dataset on its way from a bundle into the store. Its file has a header, then a question a line."""
 
-
-def _digests(reader: Reader, item: Item, found: Iterable[CarriedQuestion]) -> Job[dict[str, str]]:
-    digests: dict[str, str] = {}
-    for question in found:
-        if question.key in digests:
-            raise reader.damaged(f"{item.name} has the question `{question.key}` twice")
-        digests[question.key] = digest(question.original | {"extra": None, "excluded": None})
-        if len(digests) % BLOCK == 0:
-            yield Progress(f"Checking {item.name}", len(digests), None, "questions")
-    return digests
-
-
-def _header(reader: Reader, item: Item) -> CarriedDataset:
-    try:
-        return CarriedDataset.model_validate_json(reader.open(item.files[0].path).readline())
-    except ValidationError as error:
-        raise reader.damaged(f"{item.name} is not a dataset") from error
-
-
-def _questions(reader: Reader, item: Item) -> Iterator[CarriedQuestion]:
-    lines = reader.open(item.files[0].path)
-    lines.readline()
-    for number, line in enumerate(lines, 1):
+    def __init__(self, ws: Workspace, reader: Reader, item: Item) -> None:
+        self._ws, self._reader, self.item = ws, reader, item
         try:
-            yield CarriedQuestion.model_validate_json(line)
+            self._header = CarriedDataset.model_validate_json(reader.open(item.files[0].path).readline())
         except ValidationError as error:
-            raise reader.damaged(f"question {number:,} of {item.name} is not valid") from error
+            raise reader.damaged(f"{item.name} is not a dataset") from error
+
+    def conflict(self, report: Callable[[Event], None]) -> str | None:
+        """How the store's dataset of this name differs, if it does, other than by more or fewer questions."""
+        ws, name = self._ws, self._header.name
+        incoming = self._digests(self._questions("Checking", report))
+        stored = questions.find(ws.store, name) if ws.settings.db.exists() else None
+        if stored is None:
+            return None
+        if CarriedDataset.model_validate(stored) != self._header:
+            return f"the dataset {name} has another format, language, seed or test share"
+        present = self._digests(carried.entries(ws.store, stored.id, ()))
+        if present.items() <= incoming.items() or incoming.items() <= present.items():
+            return None
+        key = next(key for key, value in present.items() if incoming.get(key) != value)
+        return f"the dataset {name} has other questions, such as `{key}`"
+
+    def store(self) -> Job[str]:
+        """Add what the store lacks, and say what that was."""
+        merge = partial(carried.merge, self._ws.store, self._header)
+        counts = yield from relay(lambda report: merge(self._questions("Storing", report)))
+        if counts["kept"]:
+            yield Note(
+                f"{self.item.name}: kept this store's own wording of {plural(counts['kept'], 'translation')} "
+                "that the bundle words differently.",
+                warning=True,
+            )
+        added = [plural(count, noun) for noun in ("question", "translation") if (count := counts[f"{noun}s"])]
+        return f"added {' and '.join(added)}" if added else PRESENT
+
+    def _questions(self, task: str, report: Callable[[Event], None]) -> Iterator[CarriedQuestion]:
+        lines = islice(self._reader.open(self.item.files[0].path), 1, None)
+        for number, line in enumerate(lines, 1):
+            try:
+                yield CarriedQuestion.model_validate_json(line)
+            except ValidationError as error:
+                raise self._reader.damaged(f"question {number:,} of {self.item.name} is not valid") from error
+            if number % BLOCK == 0:
+                report(Progress(f"{task} {self.item.name}", number, None, "questions"))
+
+    def _digests(self, found: Iterable[CarriedQuestion]) -> dict[str, str]:
+        digests: dict[str, str] = {}
+        for question in found:
+            if question.key in digests:
+                raise self._reader.damaged(f"{self.item.name} has the question `{question.key}` twice")
+            digests[question.key] = digest(question.original | {"extra": None, "excluded": None})
+        return digests

@@ -4,14 +4,11 @@ llama-cpp-python is built anew for the other machine, since the installed one wa
 """
 
 import base64
-import csv
 import hashlib
-import io
 import json
 import os
 import platform
 import re
-import subprocess
 import sys
 import sysconfig
 import tempfile
@@ -21,6 +18,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
+from subprocess import DEVNULL, PIPE, STDOUT, Popen
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
@@ -31,7 +29,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 from packaging.version import Version
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import TICK_SECONDS, Job, Note, Tick
+from lsk_tui.events import Job, Note, in_thread
 from lsk_tui.records import digest
 from lsk_tui.settings import Settings
 from lsk_tui.text import plural
@@ -46,6 +44,8 @@ PORTABLE = ("-DGGML_NATIVE=OFF", "-DGGML_OPENMP=OFF", "-DLLAVA_BUILD=OFF")
 # ggml's defaults once GGML_NATIVE is off, with their names in /proc/cpuinfo. They are spelled out
 # because SOURCE_DATE_EPOCH in the environment would turn them all off.
 X86 = {"SSE42": "sse4_2", "AVX": "avx", "AVX2": "avx2", "BMI2": "bmi2", "FMA": "fma", "F16C": "f16c"}
+INSTRUCTIONS = X86 if platform.machine().lower() in ("x86_64", "amd64") and sys.platform != "darwin" else {}
+CUDA = ("-DGGML_CUDA=ON", "-DGGML_CUDA_NCCL=OFF")
 LOCAL_TUNING = ("CFLAGS", "CXXFLAGS", "CUDAFLAGS", "SKBUILD_CMAKE_ARGS", "SKBUILD_CMAKE_DEFINE")
 BACKENDS = {"cuda": "CUDA", "hip": "ROCm", "metal": "Metal", "vulkan": "Vulkan", "sycl": "SYCL"}
 SHOWN_LINES, SHOWN_ERRORS = 12, 4
@@ -59,55 +59,39 @@ class WheelSpec:
     given: Path | None = None
     cuda: str | None = None
 
+    @property
+    def architectures(self) -> list[str]:
+        parts = re.split(r"[,;\s]+", self.cuda.strip()) if self.cuda else []
+        numbers = {part.removeprefix("sm_").replace(".", "") for part in parts}
+        if not all(re.fullmatch("[0-9]{2,3}[af]?", number) for number in numbers):
+            remedy = "Write it like 86, or 80,86,90."
+            raise LskError(f"`{self.cuda}` is not a list of CUDA architectures.", remedy)
+        return sorted(numbers)
 
-@dataclass(frozen=True)
-class LlamaWheel:
-    """A wheel and what it runs on. `cpu_flags` is None for one that the user gave."""
 
-    path: Path
-    gpu: str
-    cpu_flags: tuple[str, ...] | None
-    glibc: tuple[int, ...]
-
-
-def obtain(settings: Settings, build: WheelSpec) -> Job[LlamaWheel]:
+def obtain(settings: Settings, build: WheelSpec) -> Job[Path]:
+    """llama-cpp-python's wheel: the one given, one that was built before, or a new one."""
     if build.given:
         _check_given(build.given)
-        return _inspect(build.given, None, "")
-    architectures = _architectures(build.cuda) if build.cuda else []
-    x86 = X86 if platform.machine().lower() in ("x86_64", "amd64") and sys.platform != "darwin" else {}
-    flags = [*PORTABLE, *(f"-DGGML_{name}=ON" for name in x86)]
-    if architectures:
-        flags += [
-            "-DGGML_CUDA=ON",
-            "-DGGML_CUDA_NCCL=OFF",
-            f"-DCMAKE_CUDA_ARCHITECTURES={';'.join(architectures)}",
-        ]
+        return build.given
+    flags = [*PORTABLE, *(f"-DGGML_{name}=ON" for name in INSTRUCTIONS)]
+    if build.cuda:
+        flags += [*CUDA, f"-DCMAKE_CUDA_ARCHITECTURES={';'.join(build.architectures)}"]
     requirement = f"{NAME}=={metadata.version(NAME)}"
     recipe = digest(requirement, flags, sysconfig.get_platform())[:8]
-    folder = settings.models / "wheels" / f"llama-{'cuda' if architectures else 'cpu'}-{recipe}"
-    wheel = next(folder.glob("*.whl"), None)
-    if wheel is None:
-        settings.require_online(f"Building {NAME}", "Give a wheel of your own with --llama-wheel.")
-        takes = "up to an hour on two cores" if architectures else "minutes"
-        yield Note(f"Compiling {NAME} for the other machine. This takes {takes}, once: {folder} keeps it.")
-        environment = {name: value for name, value in os.environ.items() if name not in LOCAL_TUNING}
-        tools = "a C++ compiler" + " and the CUDA toolkit, with cuBLAS and nvml.h" * bool(architectures)
-        # pip's cache does not know CMAKE_ARGS, and would hand back the build for this processor.
-        (wheel,) = yield from make_wheels(
-            ["--no-cache-dir", "--no-binary", NAME, requirement],
-            folder,
-            LskError(f"Cannot build {NAME}.", f"It needs {tools}. Or give a wheel with --llama-wheel."),
-            environment | {"CMAKE_ARGS": " ".join(flags)},
-        )
-    return _inspect(wheel, tuple(x86.values()), ", ".join(f"sm_{number}" for number in architectures))
-
-
-def _architectures(text: str) -> list[str]:
-    numbers = [part.removeprefix("sm_").replace(".", "") for part in re.split(r"[,;\s]+", text.strip())]
-    if not all(re.fullmatch("[0-9]{2,3}[af]?", number) for number in numbers):
-        raise LskError(f"`{text}` is not a list of CUDA architectures.", "Write it like 86, or 80,86,90.")
-    return sorted(set(numbers))
+    folder = settings.models / "wheels" / f"llama-{'cuda' if build.cuda else 'cpu'}-{recipe}"
+    if wheel := next(folder.glob("*.whl"), None):
+        return wheel
+    settings.require_online(f"Building {NAME}", "Give a wheel of your own with --llama-wheel.")
+    takes = "up to an hour on two cores" if build.cuda else "minutes"
+    yield Note(f"Compiling {NAME} for the other machine. This takes {takes}, once: {folder} keeps it.")
+    environment = {name: value for name, value in os.environ.items() if name not in LOCAL_TUNING}
+    environment["CMAKE_ARGS"] = " ".join(flags)
+    tools = "a C++ compiler" + " and the CUDA toolkit, with cuBLAS and nvml.h" * bool(build.cuda)
+    failure = LskError(f"Cannot build {NAME}.", f"It needs {tools}. Or give a wheel with --llama-wheel.")
+    # pip's cache does not know CMAKE_ARGS, and would hand back the build for this processor.
+    arguments = ["--no-cache-dir", "--no-binary", NAME, requirement]
+    return (yield from make_wheels(arguments, folder, failure, environment))[0]
 
 
 def _check_given(wheel: Path) -> None:
@@ -128,23 +112,34 @@ def _check_given(wheel: Path) -> None:
         )
 
 
-def _inspect(wheel: Path, cpu_flags: tuple[str, ...] | None, architectures: str) -> LlamaWheel:
-    """What a wheel needs, read from its libraries: a `linux_x86_64` tag does not tell."""
-    backends, glibc, runtimes = set(), {(0, 0)}, set()
-    try:
-        with zipfile.ZipFile(wheel) as archive:
-            for name in archive.namelist():
-                if library := re.fullmatch(r"llama_cpp/lib/(?:lib)?([\w-]+)\.(?:so|dylib|dll)", name):
-                    backends.add(BACKENDS.get(library[1].removeprefix("ggml-")))
-                    code = archive.read(name)
-                    glibc |= {(int(a), int(b)) for a, b in re.findall(rb"GLIBC_(\d+)\.(\d+)", code)}
-                    runtimes |= set(re.findall(rb"lib(?:cudart|cublas|nccl|gomp)\.so\.\d+", code))
-    except zipfile.BadZipFile as error:
-        raise LskError(f"{wheel} is damaged ({error}).", "Delete it, and build or copy it again.") from error
+def describe(build: WheelSpec, wheels: Sequence[Path]) -> Program:
+    """What the wheels run on. llama.cpp's libraries are read for that: a `linux_x86_64` tag does not tell."""
+    backends, runtimes, glibcs, size = set(), set(), set(map(_least_glibc, wheels)), 0
+    for wheel in wheels:
+        try:
+            with zipfile.ZipFile(wheel) as archive:
+                size += sum(member.file_size for member in archive.infolist())
+                for name in archive.namelist():
+                    if library := re.fullmatch(r"llama_cpp/lib/(?:lib)?([\w-]+)\.(?:so|dylib|dll)", name):
+                        backends.add(BACKENDS.get(library[1].removeprefix("ggml-")))
+                        code = archive.read(name)
+                        glibcs |= {(int(a), int(b)) for a, b in re.findall(rb"GLIBC_(\d+)\.(\d+)", code)}
+                        runtimes |= set(re.findall(rb"lib(?:cudart|cublas|nccl|gomp)\.so\.\d+", code))
+        except zipfile.BadZipFile as error:
+            remedy = "Delete it, or copy it again if you gave it, and make the bundle again."
+            raise LskError(f"{wheel} is damaged ({error}).", remedy) from error
     gpu = " and ".join(sorted(filter(None, backends))) or "none (CPU only)"
-    gpu += f" for {architectures}" if architectures else ""
+    gpu += f" for {', '.join(f'sm_{number}' for number in build.architectures)}" if build.cuda else ""
     gpu += f"; needs {b', '.join(sorted(runtimes)).decode()}" if runtimes else ""
-    return LlamaWheel(wheel, gpu, cpu_flags, max(glibc))
+    return Program(
+        python=f"{platform.python_implementation()} {sys.version_info.major}.{sys.version_info.minor}",
+        system=sys.platform,
+        machine=platform.machine(),
+        glibc=".".join(map(str, max(glibcs))) if any(max(glibcs)) else None,
+        cpu_flags=None if build.given else tuple(INSTRUCTIONS.values()),
+        gpu=gpu,
+        installed_bytes=size,
+    )
 
 
 def make_wheels(
@@ -152,25 +147,16 @@ def make_wheels(
 ) -> Job[list[Path]]:
     """`pip wheel` for exactly what is named. Each wheel appears in `into` whole or not at all."""
     into.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=into) as scratch, tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryDirectory(prefix=".", dir=into) as scratch:
         options = ["--no-deps", "--no-input", "--disable-pip-version-check", "--wheel-dir", scratch]
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "pip", "wheel", *options, *arguments],
-            stdin=subprocess.DEVNULL,
-            stdout=log,
-            stderr=log,
-            env=environment or os.environ,
-        )
+        command = [sys.executable, "-P", "-m", "pip", "wheel", *options, *arguments]
+        process = Popen(command, stdin=DEVNULL, stdout=PIPE, stderr=STDOUT, env=environment, errors="replace")
         try:
-            while process.poll() is None:
-                with suppress(subprocess.TimeoutExpired):
-                    process.wait(TICK_SECONDS)
-                yield Tick()
+            log, _ = yield from in_thread(process.communicate)
         finally:
             _stop(process)
         if process.returncode:
-            log.seek(0)
-            said = "".join(f"  {line[:300]}\n" for line in _telling(log.read().decode(errors="replace")))
+            said = "".join(f"  {line[:300]}\n" for line in _telling(log))
             raise LskError(f"{failure.cause} pip said:\n{said}", failure.remedy)
         return [wheel.replace(into / wheel.name) for wheel in sorted(Path(scratch).glob("*.whl"))]
 
@@ -183,7 +169,7 @@ def _telling(log: str) -> list[str]:
     return [re.sub(r"^/\S*/", "", line) for line in found[:SHOWN_ERRORS]] or lines[-SHOWN_LINES:]
 
 
-def _stop(process: "subprocess.Popen[bytes]") -> None:
+def _stop(process: Popen[str]) -> None:
     """Kill pip with its compilers, which would otherwise run on."""
     if process.poll() is None:
         pip = psutil.Process(process.pid)
@@ -203,20 +189,11 @@ def collect(settings: Settings, build: WheelSpec, into: Path) -> Job[tuple[ItemS
     (built,) = metadata.distributions(name=DISTRIBUTION, path=[str(own)])
     pins = installed_versions([*(built.requires or []), "pip"])
     del pins[NAME]
-    wheels = [own, llama.path, *(yield from fetch(settings, pins))]
-    glibc = max(llama.glibc, *map(_least_glibc, wheels))
-    program = Program(
-        python=f"{platform.python_implementation()} {sys.version_info.major}.{sys.version_info.minor}",
-        system=sys.platform,
-        machine=platform.machine(),
-        glibc=".".join(map(str, glibc)) if any(glibc) else None,
-        cpu_flags=llama.cpu_flags,
-        gpu=llama.gpu,
-        installed_bytes=sum(map(_unpacked_size, wheels)),
-    )
+    wheels = [own, llama, *(yield from fetch(settings, pins))]
     files = {"install.py": Path(__file__).with_name("install_script.py")}
     files |= {f"wheels/{wheel.name}": wheel for wheel in wheels}
-    return ItemSource("program", f"lsk {built.version}", files, plural(len(wheels), "wheel")), program
+    source = ItemSource("program", f"lsk {built.version}", files, plural(len(wheels), "wheel"))
+    return source, describe(build, wheels)
 
 
 def own_wheel(settings: Settings, ours: metadata.Distribution, into: Path) -> Job[Path]:
@@ -279,8 +256,7 @@ def _usable(cache: Path) -> dict[tuple[str, Version], Path]:
 
 def _repack(ours: metadata.Distribution, into: Path) -> Path:
     stem = f"{DISTRIBUTION.replace('-', '_')}-{ours.version}"
-    wheel, record = into / f"{stem}-py3-none-any.whl", io.StringIO()
-    rows = csv.writer(record)
+    wheel, record = into / f"{stem}-py3-none-any.whl", ""
     with zipfile.ZipFile(wheel, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in ours.files or []:
             made_here = file.parts[0].endswith(".dist-info") and file.name in INSTALLATION_RECORDS
@@ -288,9 +264,8 @@ def _repack(ours: metadata.Distribution, into: Path) -> Path:
                 data = file.read_binary()
                 archive.writestr(str(file), data)
                 checksum = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
-                rows.writerow([file, f"sha256={checksum}", len(data)])
-        rows.writerow([f"{stem}.dist-info/RECORD", "", ""])
-        archive.writestr(f"{stem}.dist-info/RECORD", record.getvalue())
+                record += f"{file},sha256={checksum},{len(data)}\n"
+        archive.writestr(f"{stem}.dist-info/RECORD", f"{record}{stem}.dist-info/RECORD,,\n")
     return wheel
 
 
@@ -298,11 +273,3 @@ def _least_glibc(wheel: Path) -> tuple[int, ...]:
     """The oldest glibc that a wheel's name allows. Tags without a version are for those of 2012 or before."""
     found = re.findall(r"manylinux_(\d+)_(\d+)", wheel.name)
     return min(((int(major), int(minor)) for major, minor in found), default=(0, 0))
-
-
-def _unpacked_size(wheel: Path) -> int:
-    try:
-        with zipfile.ZipFile(wheel) as archive:
-            return sum(member.file_size for member in archive.infolist())
-    except zipfile.BadZipFile as error:
-        raise LskError(f"{wheel} is damaged.", "Delete it, and make the bundle again.") from error

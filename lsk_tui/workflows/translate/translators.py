@@ -53,9 +53,9 @@ def open_translator(ws: Workspace, source: str, target: str, spec: str | None) -
         model_id = yield from model_hash(ws, model)
         engine, prompts = partial(open_engine, ws, choice.model, study=0), models.prompts_for(model.name)
         return LocalTranslator(model.name, model_id, source, target, engine, prompts)
-    package = argos.find(ws.settings, source, target)
-    if package is None:
-        raise NotInstalledError(argos.name_for(source, target))
+    name = argos.name_for(source, target)
+    if (package := argos.find(ws.settings, name)) is None:
+        raise NotInstalledError(name)
     return ArgosTranslator(package, ws.settings.engine.threads or min(MAX_THREADS, usable_cores()))
 
 
