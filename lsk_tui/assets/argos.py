@@ -14,6 +14,7 @@ import zlib
 from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field, OnErrorOmit, TypeAdapter, ValidationError
@@ -56,6 +57,21 @@ class Release(BaseModel, frozen=True):
 class Package(Release, frozen=True):
     path: Path
     tokenizer: Path
+
+    def load(self, threads: int = 1) -> tuple[Any, Any]:
+        """The model and its tokenizer. The compute type stays as saved, since `auto` garbles some packages.
+
+        Each thread takes a batch of its own: a decoding step is too small to share well.
+        """
+        from argostranslate.tokenizer import BPETokenizer, SentencePieceTokenizer
+        from ctranslate2 import Translator
+
+        if self.tokenizer.name == "bpe.model":
+            tokenizer = BPETokenizer(self.tokenizer, self.source, self.target)
+        else:
+            tokenizer = SentencePieceTokenizer(self.tokenizer)
+        tokenizer.encode("")
+        return Translator(str(self.path / "model"), inter_threads=threads, intra_threads=1), tokenizer
 
 
 def name_for(source: str, target: str) -> str:
@@ -213,17 +229,12 @@ def _unpack(archive: Path, into: Path) -> Job[None]:
 
 def _only_package(archive: Path, unpacked: Path) -> Package:
     """The archive's one package, loaded on trial so that a broken one never replaces one that works."""
-    import ctranslate2
-    import sentencepiece
-
     packages = [package for path in (unpacked, *unpacked.iterdir()) if (package := read(path))]
     if len(packages) != 1:
         raise _refused(archive, "it must hold one folder with metadata.json, model/ and a tokenizer")
     (package,) = packages
     try:
-        ctranslate2.Translator(str(package.path / "model"))
-        if package.tokenizer.name == "sentencepiece.model":
-            sentencepiece.SentencePieceProcessor(model_file=str(package.tokenizer))
+        package.load()
     except (RuntimeError, ValueError, OSError) as error:
         raise _refused(archive, f"its model does not load ({error})") from error
     return package

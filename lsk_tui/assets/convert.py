@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors import deserialize
 
+STORED = gguf.GGMLQuantizationType.BF16
 QUANTISED = gguf.GGMLQuantizationType.Q8_0
 GRANITE_TEMPLATE = "chat_template.jinja"
 
@@ -27,8 +28,11 @@ def write_gguf(family: str, source: Path, target: Path) -> None:
     writer = gguf.GGUFWriter(target, "granite" if granite else "llama")
     writer.add_name("Granite 4.0" if granite else "SmolLM2 Instruct")
     _add_architecture(writer, settings)
-    if granite:
-        _add_scales(writer, settings)
+    if granite:  # without Mamba layers or experts, it differs from Llama by four scale factors
+        writer.add_attention_scale(settings["attention_multiplier"])
+        writer.add_embedding_scale(settings["embedding_multiplier"])
+        writer.add_residual_scale(settings["residual_multiplier"])
+        writer.add_logit_scale(settings["logits_scaling"])
     _add_tokenizer(writer, settings, json.loads(tokenizer), "dbrx" if granite else "smollm")
     writer.add_chat_template(template.decode() if granite else json.loads(template)["chat_template"])
 
@@ -50,7 +54,8 @@ def write_gguf(family: str, source: Path, target: Path) -> None:
 def _in_llama_layout(tensors: bytes, config: dict[str, Any]) -> Iterator[tuple[str, Weights]]:
     heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     for name, stored in sorted(deserialize(tensors)):  # type: ignore[no-untyped-call]
-        weights = _from_bfloat16(stored["data"]).reshape(stored["shape"])
+        data = np.frombuffer(stored["data"], np.uint8).reshape(*stored["shape"][:-1], -1)
+        weights = gguf.dequantize(data, STORED)
         if count := heads.get(name.split(".")[-2]):
             yield name, _interleave_rotary_pairs(weights, count)
         elif "shared_mlp.input_linear" in name:  # Granite keeps two matrices as one
@@ -75,14 +80,6 @@ def _add_architecture(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     writer.add_rope_dimension_count(config["hidden_size"] // config["num_attention_heads"])
 
 
-def _add_scales(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
-    """Add the four scale factors by which Granite without Mamba layers or experts differs from Llama."""
-    writer.add_attention_scale(config["attention_multiplier"])
-    writer.add_embedding_scale(config["embedding_multiplier"])
-    writer.add_residual_scale(config["residual_multiplier"])
-    writer.add_logit_scale(config["logits_scaling"])
-
-
 def _add_tokenizer(
     writer: gguf.GGUFWriter, config: dict[str, Any], tokenizer: dict[str, Any], splitter: str
 ) -> None:
@@ -92,19 +89,13 @@ def _add_tokenizer(
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(splitter)
     writer.add_token_list(tokens)
-    writer.add_token_types(
-        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
-    )
+    kinds = [gguf.TokenType.CONTROL if token in special else gguf.TokenType.NORMAL for token in tokens]
+    writer.add_token_types(kinds)
     merges = tokenizer["model"]["merges"]
     writer.add_token_merges([merge if isinstance(merge, str) else " ".join(merge) for merge in merges])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-
-
-def _from_bfloat16(data: bytes) -> Weights:
-    """Read bfloat16 numbers, each of which is the upper half of a float32."""
-    return (np.frombuffer(data, "<u2").astype(np.uint32) << 16).view(np.float32)
 
 
 def _interleave_rotary_pairs(weights: Weights, heads: int) -> Weights:

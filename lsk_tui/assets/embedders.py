@@ -101,9 +101,8 @@ def _load_onnx(path: Path) -> tuple[Any, Any]:
 
 def encode(path: Path, texts: list[str]) -> "NDArray[np.float32]":
     """One unit vector for each text."""
-    vectors: NDArray[np.float32] = _load(path.resolve()).encode(
-        texts, normalize_embeddings=True, show_progress_bar=False
-    )
+    model = _load(path.resolve())
+    vectors: NDArray[np.float32] = model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
     return vectors.astype("float32")
 
 
@@ -122,6 +121,5 @@ def _load(path: Path) -> Any:
 
 
 def _unloadable(path: Path, error: Exception) -> LskError:
-    return LskError(
-        f"Cannot load the embedder in {path}: {error}", "Delete that folder and `lsk pull` it again."
-    )
+    remedy = "Delete that folder and `lsk pull` it again."
+    return LskError(f"Cannot load the embedder in {path}: {error}", remedy)

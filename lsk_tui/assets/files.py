@@ -71,10 +71,8 @@ def require_space(needs: Mapping[Path, int], remedy: str) -> None:
         device = existing.stat().st_dev
         disks[device] = disks.get(device, 0) + size
         if disks[device] > (free := shutil.disk_usage(existing).free):
-            raise LskError(
-                f"This needs {byte_size(disks[device])}, and {folder} has {byte_size(free)} free.",
-                remedy,
-            )
+            cause = f"This needs {byte_size(disks[device])}, and {folder} has {byte_size(free)} free."
+            raise LskError(cause, remedy)
 
 
 @contextmanager
@@ -170,16 +168,8 @@ def _save(response: "httpx2.Response", part: Path, start: int, task: str) -> Job
         yield Progress(task, file.tell(), file.tell(), "bytes")
 
 
-def fetch(
-    settings: Settings,
-    repo: str,
-    filename: str,
-    folder: Path,
-    *,
-    repo_type: str = "model",
-    revision: str | None = None,
-) -> Job[Path]:
-    """Download one file of a repository to `folder/filename`: the newest, or that of a `revision`."""
+def fetch(settings: Settings, repo: str, filename: str, folder: Path, **where: str) -> Job[Path]:
+    """Download a repository's file to `folder/filename`. `where` may give a `repo_type` and a `revision`."""
     target = folder / filename
     if not target.resolve().is_relative_to(folder.resolve()):
         raise LskError(f"The file name {filename} leads outside {folder}.")
@@ -187,7 +177,7 @@ def fetch(
         from huggingface_hub import get_hf_file_metadata, hf_hub_url
         from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
-        url = hf_hub_url(repo, filename, repo_type=repo_type, revision=revision)
+        url = hf_hub_url(repo, filename, **where)
         etag = get_hf_file_metadata(url, timeout=60).etag or ""
     # The ETag of a large file is its SHA-256. Small files have a Git hash, and are checked by length.
     sha256 = etag if re.fullmatch("[0-9a-f]{64}", etag) else None

@@ -101,21 +101,12 @@ def listed(settings: Settings) -> list[Model]:
     """The catalogue, then every other GGUF in the models folder and in Ollama's and LM Studio's."""
     known = [_from_catalogue(settings, entry) for entry in entries().values()]
     taken = {model.path for model in known}
-    found = [
-        Model(name or _label(path), path, origin)
-        for origin, name, path in _ggufs(settings.models)
-        if path not in taken and path.name == part_names(path.name)[0]
-    ]
-    return known + found
+    return known + [it for it in _found(settings.models) if it.path not in taken and it.path == it.parts[0]]
 
 
 def widened_path(settings: Settings, model: Model, identity: str) -> Path:
     """Where a model's BF16 copy belongs. Its ending keeps it from being offered as a model of its own."""
     return settings.models / WIDENED / f"{quote(model.name, safe='')}-{identity[:12]}.bf16"
-
-
-def widened_copies(settings: Settings) -> list[Path]:
-    return sorted((settings.models / WIDENED).glob("*.bf16"))
 
 
 def find(settings: Settings, name: str) -> Model | None:
@@ -190,8 +181,8 @@ def _label(path: Path) -> str:
     return unquote(name) if path.parent.name == "carried" else name
 
 
-def _ggufs(models: Path) -> Iterator[tuple[str, str | None, Path]]:
-    """Each GGUF on this machine, as (where it was found, Ollama's name for it or None, its path)."""
+def _found(models: Path) -> Iterator[Model]:
+    """Each GGUF on this machine, with every part of a split one."""
     home = Path.home()
     folders = [
         ("models folder", models),
@@ -201,26 +192,24 @@ def _ggufs(models: Path) -> Iterator[tuple[str, str | None, Path]]:
     for origin, folder in folders:
         for path in sorted(folder.rglob("*.gguf")):
             if "mmproj" not in path.name:  # a vision adapter, not a model
-                yield origin, None, path
+                yield Model(_label(path), path, origin)
     chosen = os.environ.get("OLLAMA_MODELS")
-    for folder in (
-        [Path(chosen)] if chosen else [home / ".ollama/models", Path("/usr/share/ollama/.ollama/models")]
-    ):
+    usual = [home / ".ollama/models", Path("/usr/share/ollama/.ollama/models")]
+    for folder in [Path(chosen)] if chosen else usual:
         yield from _ollama(folder)
 
 
-def _ollama(folder: Path) -> Iterator[tuple[str, str, Path]]:
+def _ollama(folder: Path) -> Iterator[Model]:
     """Ollama's models. Each manifests/REGISTRY/OWNER/MODEL/TAG names its weights among `blobs`."""
     if not os.access(folder, os.R_OK | os.X_OK):
         return
     for manifest in sorted(folder.glob("manifests/*/*/*/*")):
         try:
             layers = json.loads(manifest.read_bytes())["layers"]
-            digests = [layer["digest"] for layer in layers if layer["mediaType"] == OLLAMA_WEIGHTS]
+            digest, *_ = (layer["digest"] for layer in layers if layer["mediaType"] == OLLAMA_WEIGHTS)
         except (OSError, ValueError, KeyError, TypeError):
             continue
         owner, model, tag = manifest.parts[-3:]
         name = f"{model}:{tag}" if owner == "library" else f"{owner}/{model}:{tag}"
-        for digest in digests[:1]:
-            if (blob := folder / "blobs" / digest.replace(":", "-")).is_file():
-                yield "Ollama", name, blob
+        if (blob := folder / "blobs" / digest.replace(":", "-")).is_file():
+            yield Model(name, blob, "Ollama")

@@ -54,8 +54,8 @@ def read_tag(spelling: str) -> Tag | None:
         return None
     alias = _TAG.match(registry.cldr_table("language_aliases").get(given[1], given[1]).lower()) or given
     language, region = alias[1], (given[3] or "").upper()
-    usual = _likely_script(language)
-    script = (given[2] or alias[2] or "").title() or _likely_script(f"{language}_{region}") or usual
+    usual = likely_script(language)
+    script = (given[2] or alias[2] or "").title() or likely_script(f"{language}_{region}") or usual
     is_usual = script == usual or not usual or (usual, script) == ("Kore", "Hang")  # as FLORES writes Korean
     return Tag(language if is_usual else f"{language}-{script}", region)
 
@@ -103,5 +103,5 @@ def _fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def _likely_script(locale: str) -> str:
+def likely_script(locale: str) -> str:
     return str(registry.cldr_table("likely_subtags").get(locale, "_")).split("_")[1]

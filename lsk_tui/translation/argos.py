@@ -3,11 +3,11 @@
 `argostranslate.translate` is never imported: it downloads sentence splitters and logs the user's text.
 """
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import islice
 from typing import Any
 
 import regex
@@ -85,29 +85,25 @@ class ArgosTranslator(Translator):
         prefix = [self.package.target_prefix] if self.package.target_prefix else []
         given = {text: _as_sentence(text) if decoding.as_sentence else text for text in sentences}
         tokens = {text: tokenizer.encode(given[text]) for text in sentences}
-        batches = _batches(tokens)
-        under_way: deque[tuple[int, list[str], list[Any]]] = deque()
-        while True:
-            for limit, batch in islice(batches, 2 * self.threads - len(under_way)):
-                results = model.translate_batch(
-                    [tokens[text] for text in batch],
-                    target_prefix=[prefix] * len(batch) if prefix else None,
-                    replace_unknowns=True,
-                    max_decoding_length=limit,
-                    max_input_length=0,
-                    asynchronous=True,
-                    **decoding.options,
-                )
-                under_way.append((limit, batch, results))
-            if not under_way:
-                return
-            limit, batch, results = under_way.popleft()
+
+        def decoded(batch: tuple[int, list[str]]) -> dict[str, tuple[str, bool]]:
+            limit, texts = batch
+            results = model.translate_batch(
+                [tokens[text] for text in texts],
+                target_prefix=[prefix] * len(texts) if prefix else None,
+                replace_unknowns=True,
+                max_decoding_length=limit,
+                max_input_length=0,
+                **decoding.options,
+            )
             outputs = {}
-            for text, result in zip(batch, results, strict=True):
-                best = result.result().hypotheses[0]
+            for text, best in zip(texts, (result.hypotheses[0] for result in results), strict=True):
                 output = tokenizer.decode(best[len(prefix) :]).strip()
                 outputs[text] = output if given[text] == text else output.rstrip(".。।"), len(best) >= limit
-            yield outputs
+            return outputs
+
+        with ThreadPoolExecutor(2 * self.threads) as pool:  # a batch waits for each of the model's threads
+            yield from pool.map(decoded, _batches(tokens))
 
     def _join(self, layout: _Layout, done: dict[str, tuple[str, bool]]) -> Draft:
         text, flags = "", set()
@@ -125,26 +121,13 @@ class ArgosTranslator(Translator):
 
 @lru_cache(maxsize=2)
 def load(package: Package, _version: str, threads: int) -> tuple[Any, Any]:
-    """The model and its tokenizer. The compute type stays as saved, since `auto` garbles some packages.
-
-    Each thread takes a batch of its own: a decoding step is too small to share well.
-    """
-    import ctranslate2
-    from argostranslate.tokenizer import BPETokenizer, SentencePieceTokenizer
-
-    if package.tokenizer.name == "bpe.model":
-        tokenizer = BPETokenizer(package.tokenizer, package.source, package.target)
-    else:
-        tokenizer = SentencePieceTokenizer(package.tokenizer)
     try:
-        tokenizer.encode("")
-        model = ctranslate2.Translator(str(package.path / "model"), inter_threads=threads, intra_threads=1)
+        return package.load(threads)
     except (RuntimeError, ValueError, OSError) as error:
         raise LskError(
             f"The Argos package in {package.path} does not load: {error}.",
             f"Delete that folder and run `lsk pull {package.name}`.",
         ) from error
-    return model, tokenizer
 
 
 def _lay_out(text: str, decoding: Decoding) -> _Layout:

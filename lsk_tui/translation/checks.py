@@ -8,6 +8,7 @@ from itertools import pairwise, permutations
 
 import regex
 
+from lsk_tui.languages.codes import likely_script
 from lsk_tui.records import ENGLISH, Wording
 from lsk_tui.translation import segments, symbols
 
@@ -205,10 +206,7 @@ def _is_name(text: str) -> bool:
 
 @cache
 def _script(language: str) -> regex.Pattern[str]:
-    from babel.core import get_global, parse_locale
-
-    likely = get_global("likely_subtags").get(language.replace("-", "_").split("_")[0])
-    script = parse_locale(likely)[2] if likely else None
+    script = likely_script(regex.split("[-_]", language)[0])
     names = _SCRIPTS.get(script, [script]) if script else []
     return regex.compile("|".join(rf"\p{{Script_Extensions={name}}}" for name in names) or r"\p{L}")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from lsk_tui.assets.models import Prompts
 from lsk_tui.events import Event, Job
@@ -19,6 +20,7 @@ ALONE = (
 )
 # A reply's budget: this many tokens, and more for each of the source's, as small vocabularies spell out Thai.
 BUDGET = (48, 8)
+FAULTS = {"loop": "repetition", "length": "cut-off", "too-long": "cut-off"}
 
 
 @dataclass(frozen=True, order=True)
@@ -28,6 +30,9 @@ class _Ask:
     prompt: str
     question: str
     text: str
+
+
+_Plan = list[list[tuple[_Ask, str]]]
 
 
 @dataclass
@@ -46,7 +51,7 @@ class LocalTranslator(Translator):
     engine: Engine | None = None  # one that is loaded already, in place of `open_engine`
     attempts = 2
 
-    @property
+    @cached_property
     def version(self) -> str:
         first = self.prompts.model_dump() if self.prompts else (WHOLE, OPENER)
         return f"local:{self.name}@{digest(self.model_id, first, ALONE, BUDGET, checks.VERSION)[:12]}"
@@ -58,7 +63,7 @@ class LocalTranslator(Translator):
         engine = self.engine
         plans = {unit: self._plan(unit, attempt) for unit in units}
         waiting = {
-            unit: {ask for parts in plan for ask, _ in parts if isinstance(ask, _Ask)}
+            unit: {ask for parts in plan for ask, _ in parts if not segments.is_verbatim(ask.text)}
             for unit, plan in plans.items()
         }
         asks = list(dict.fromkeys(ask for needed in waiting.values() for ask in sorted(needed)))
@@ -81,17 +86,17 @@ class LocalTranslator(Translator):
             self.engine.close()
             self.engine = None
 
-    def _plan(self, unit: Unit, attempt: int) -> "_Plan":
+    def _plan(self, unit: Unit, attempt: int) -> _Plan:
         """For each string, its parts with the white space after each. Every choice gets the same context."""
         if attempt:
-            return [[(_asked(ALONE, "", part), gap) for part, gap in segments.sentences(it)] for it in unit]
+            return [[(_Ask(ALONE, "", part), gap) for part, gap in segments.sentences(it)] for it in unit]
         if self.prompts is None:
             return [[(_Ask(WHOLE, "", translator.as_json(unit)), "")]]
         question, *choices = (segments.unwrapped(text.strip()) for text in unit)
         prompt, context = self.prompts.text, ""
         if self.prompts.choice and all(map(segments.is_short, choices)):
             prompt, context = self.prompts.choice, "".join(map("".join, segments.sentences(question)[-2:]))
-        asks = [_asked(self.prompts.text, "", question), *(_asked(prompt, context, it) for it in choices)]
+        asks = [_Ask(self.prompts.text, "", question), *(_Ask(prompt, context, it) for it in choices)]
         return [[(ask, "")] for ask in asks]
 
     def _request(self, number: int, ask: _Ask, size: int) -> Request:
@@ -105,20 +110,8 @@ class LocalTranslator(Translator):
         )
 
 
-_Plan = list[list[tuple[_Ask | str, str]]]
-
-
-def _asked(prompt: str, question: str, text: str) -> _Ask | str:
-    return text if segments.is_verbatim(text) else _Ask(prompt, question, text)
-
-
-def _fault(completion: Completion) -> str | None:
-    return {"loop": "repetition", "length": "cut-off", "too-long": "cut-off"}.get(completion.finish)
-
-
 def _parsed(unit: Unit, completion: Completion) -> Draft:
-    draft = translator.read_reply(unit, OPENER + completion.text)
-    fault = _fault(completion)
+    draft, fault = translator.read_reply(unit, OPENER + completion.text), FAULTS.get(completion.finish)
     return translator.failed(unit, fault) if fault and draft.flags else draft
 
 
@@ -126,8 +119,8 @@ def _joined(plan: _Plan, done: dict[_Ask, Completion]) -> Draft:
     """Join the replies. A string stays empty if its reply did not end, or says more than it should."""
     texts, flags = [], set()
     for parts in plan:
-        faults = {_overrun(ask, done[ask]) for ask, _ in parts if isinstance(ask, _Ask)} - {""}
-        said = ((done[ask].text.strip() if isinstance(ask, _Ask) else ask) + gap for ask, gap in parts)
+        faults = {_overrun(ask, done[ask]) for ask, _ in parts if ask in done} - {""}
+        said = ((done[ask].text.strip() if ask in done else ask.text) + gap for ask, gap in parts)
         texts.append("" if faults else "".join(said))
         flags |= faults
     return Draft(tuple(texts), checks.in_order(flags))
@@ -137,8 +130,7 @@ def _overrun(ask: _Ask, completion: Completion) -> str:
     """A remark or the context, translated along with a choice, would mark that choice out."""
     text = completion.text.strip()
     more_lines = len(text.splitlines()) > len(ask.text.splitlines())
-    wordy = (
-        segments.is_short(ask.text) and ask.text.isascii() and text.count(" ") > 2 * ask.text.count(" ") + 5
-    )
+    brief = segments.is_short(ask.text) and ask.text.isascii()
+    wordy = brief and text.count(" ") > 2 * ask.text.count(" ") + 5
     asks = bool(ask.question) and any(mark in text and "?" not in ask.text for mark in "?？؟")
-    return _fault(completion) or ("malformed" if more_lines or wordy or asks else "")
+    return FAULTS.get(completion.finish) or ("malformed" if more_lines or wordy or asks else "")

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Generator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -16,6 +16,7 @@ from lsk_tui.inference.requests import Message
 from lsk_tui.inference.server.endpoint import OPENAI_URL, Endpoint
 from lsk_tui.inference.server.faults import RefusedError, ServerError, TooLongError, patiently
 from lsk_tui.inference.server.wire import Chunk, Words, openai_body
+from lsk_tui.languages.registry import name_of
 from lsk_tui.records import digest
 from lsk_tui.settings import Settings
 from lsk_tui.translation import checks, translator
@@ -44,34 +45,20 @@ ABORTED = ("abort", "aborted", "error", "cancelled", "insufficient_system_resour
 RESUME = "What was translated is stored: run the same command to resume."
 
 
-@dataclass
 class OpenAITranslator(Translator):
     """Translates on a server. The key is read from the environment when it is needed, and kept nowhere."""
 
-    settings: Settings
-    model: str
-    source: str
-    target: str
-    _takes_temperature: bool = field(default=True, init=False)
-    _thinks: bool = field(default=False, init=False)
     attempts = len(DECODINGS)
 
-    @property
-    def endpoint(self) -> Endpoint:
-        url = self.settings.openai_base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
-        return Endpoint(url.rstrip("/"), KEY_VARIABLE)
-
-    @property
-    def host(self) -> str:
-        return self.endpoint.host
-
-    @property
-    def version(self) -> str:
-        return self._version(DECODINGS, checks.VERSION)
-
-    @property
-    def earlier(self) -> tuple[str, ...]:
-        return (self._version(*EARLIER),)
+    def __init__(self, settings: Settings, model: str, source: str, target: str) -> None:
+        self.settings, self.model, self.source, self.target = settings, model, source, target
+        url = settings.openai_base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
+        self.endpoint = Endpoint(url.rstrip("/"), KEY_VARIABLE)
+        self.host = self.endpoint.host
+        self.version = self._version(DECODINGS, checks.VERSION)
+        self.earlier = (self._version(*EARLIER),)
+        self._instruction = translator.INSTRUCTION.format(source=name_of(source), target=name_of(target))
+        self._takes_temperature, self._thinks = True, False
 
     def _version(self, *recipe: object) -> str:
         identity = digest(self.endpoint.url, translator.INSTRUCTION, translator.SCHEMA, *recipe)
@@ -80,11 +67,11 @@ class OpenAITranslator(Translator):
     def require(self) -> None:
         self.endpoint.require(self.settings)
 
-    def estimate(self, units: Sequence[Unit]) -> tuple[int, int]:
-        """Tokens in and out, at four English characters a token and half as many again when translated."""
+    def estimate(self, units: Collection[Unit]) -> dict[str, int]:
+        """Requests, and tokens in and out: four English characters a token, half as many again translated."""
         text = sum(len(translator.as_json(unit)) for unit in units)
-        overhead = len(translator.instruction(self.source, self.target)) + len(str(translator.SCHEMA))
-        return (text + overhead * len(units)) // 4, text * 3 // 8
+        overhead = len(self._instruction) + len(str(translator.SCHEMA))
+        return {"requests": len(units), "in": (text + overhead * len(units)) // 4, "out": text * 3 // 8}
 
     def draft(self, units: Sequence[Unit], attempt: int) -> Generator[Event, None, None]:
         """Send several units at once. After a failure, the replies under way are paid for, and so kept."""
@@ -93,29 +80,25 @@ class OpenAITranslator(Translator):
         self.require()
         client, waiting = Connection(self.endpoint), iter(units)
         running: dict[asyncio.Task[Draft], Unit] = {}
-        failure: BaseException | None = None
+        failures: list[BaseException] = []
         with asyncio.Runner() as runner:
             try:
                 while True:
-                    room = 0 if failure else self.settings.openai_concurrency - len(running)
+                    room = 0 if failures else self.settings.openai_concurrency - len(running)
                     for unit in islice(waiting, room):
                         running[runner.get_loop().create_task(self._insist(client, unit, attempt))] = unit
                     if not running:
                         break
-                    done, _ = runner.run(
-                        asyncio.wait(running, timeout=TICK_SECONDS, return_when="FIRST_COMPLETED")
-                    )
-                    failure = failure or next(filter(None, [task.exception() for task in done]), None)
-                    ended = {running.pop(task): task for task in done}
-                    yield Drafted(
-                        {unit: task.result() for unit, task in ended.items() if not task.exception()}
-                    )
+                    any_reply = asyncio.wait(running, timeout=TICK_SECONDS, return_when="FIRST_COMPLETED")
+                    ended = {running.pop(task): task for task in runner.run(any_reply)[0]}
+                    failures += filter(None, (task.exception() for task in ended.values()))
+                    yield Drafted({unit: it.result() for unit, it in ended.items() if not it.exception()})
             finally:
                 for task in running:
                     task.cancel()
                 runner.run(client.close())
-        if failure:
-            raise failure
+        if failures:
+            raise failures[0]
 
     async def _insist(self, client: "Connection", unit: Unit, attempt: int) -> Draft:
         draft = await self._ask(client, unit, attempt)
@@ -131,13 +114,9 @@ class OpenAITranslator(Translator):
         budget = base + per_byte * len(content.encode()) + THINKING_TOKENS * thinks
         options = {"response_format": FORMAT, "max_completion_tokens": min(MAX_REPLY_TOKENS, budget)}
         options |= {"temperature": temperature} if with_temperature else {}
-        messages = (
-            Message("system", translator.instruction(self.source, self.target)),
-            Message("user", content),
-        )
-        post = partial(
-            client.post, f"{client.url}/chat/completions", openai_body(self.model, messages, options)
-        )
+        messages = Message("system", self._instruction), Message("user", content)
+        body = openai_body(self.model, messages, options)
+        post = partial(client.post, f"{client.url}/chat/completions", body)
         try:
             reply = Chunk.model_validate(await patiently(post, tell=lambda note: None))
         except TooLongError:
@@ -169,13 +148,11 @@ class OpenAITranslator(Translator):
 
     def _explained(self, error: Exception | None) -> LskError:
         if not isinstance(error, ServerError):
-            return LskError(
-                f"{self.host} does not reply like OpenAI's API.", "Check the base URL: most end in /v1."
-            )
+            remedy = "Check the base URL: most end in /v1."
+            return LskError(f"{self.host} does not reply like OpenAI's API.", remedy)
         if error.status == 401:
-            return LskError(
-                f"{self.host} does not accept the API key.", f"Check {self.endpoint.key_variable}."
-            )
+            remedy = f"Check {self.endpoint.key_variable}."
+            return LskError(f"{self.host} does not accept the API key.", remedy)
         if error.status == 429:
             return LskError(f"{self.host} keeps limiting the rate.", f"Lower `openai_concurrency`. {RESUME}")
         return LskError(f"{self.model} could not translate ({error}).", f"Check the base URL. {RESUME}")

@@ -4,12 +4,12 @@ A route is one translator, or two with English between them.
 """
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from lsk_tui.events import Event, Job, Tick
+from lsk_tui.events import Event, Job, Tick, rewritten
 from lsk_tui.records import Wording, digest
 from lsk_tui.store import translations
 from lsk_tui.store.database import Store
@@ -41,31 +41,27 @@ class _Part:
     flags: tuple[str, ...] = ()
 
 
-def _tick(_share: float) -> Event:
-    return Tick()
+@dataclass(frozen=True)
+class Advanced(Tick):
+    """The `share` of the first attempts that is done."""
+
+    share: float
 
 
-def translate_all(
-    store: Store,
-    translator: Translator,
-    wordings: Sequence[Wording],
-    progress: Callable[[float], Event] = _tick,
-    outputs: Outputs | None = None,
-    first: int = 0,
+def _translate_with(
+    store: Store, translator: Translator, wordings: Sequence[Wording], outputs: Outputs, first: int = 0
 ) -> Job[list[Translated]]:
     """Translate and check each wording. A retry is kept only where it leaves fewer faults.
 
-    `progress` makes the event that says what share of the first attempt is done. `outputs` holds what the
-    translator wrote before, and is added to. The attempts before `first` are skipped.
+    `outputs` holds what the translator wrote before, and is added to. Attempts before `first` are skipped.
     """
-    outputs = outputs or Outputs()
     unanswered: set[Unit] = set()
     originals = {wording: (wording.question, *wording.choices) for wording in wordings}
     best: dict[Unit, list[_Part]] = {}
     todo = {strings: _spans(translator, strings) for strings in originals.values()}
     for attempt in range(first, translator.attempts):
         units = [strings[span] for strings, spans in todo.items() for span in spans]
-        drafts = yield from _drafts(store, translator, units, attempt, _tick if attempt else progress)
+        drafts = yield from _drafts(store, translator, units, attempt)
         for unit, draft in drafts.items():
             for original, text in zip(unit, draft.texts, strict=True):
                 outputs.add(original, text)
@@ -87,12 +83,11 @@ def translate_all(
     return [results[originals[wording]] for wording in wordings]
 
 
-def uncached(store: Store, translator: Translator, wordings: Iterable[Wording]) -> list[Unit]:
+def uncached(store: Store, translator: Translator, wordings: Iterable[Wording]) -> set[Unit]:
     """The units that a first attempt would send to the translator."""
-    originals = ((wording.question, *wording.choices) for wording in wordings)
-    units = dict.fromkeys(strings[span] for strings in originals for span in _spans(translator, strings))
-    found = _cached(store, translator, list(units), 0)
-    return [unit for unit in units if unit not in found]
+    originals = ((piece.question, *piece.choices) for wording in wordings for piece in _pieces(wording))
+    units = {strings[span] for strings in originals for span in _spans(translator, strings)}
+    return units - _cached(store, translator, units, 0).keys()
 
 
 def _spans(translator: Translator, strings: Unit) -> list[slice]:
@@ -106,7 +101,7 @@ def _key(translator: Translator, version: str, unit: Unit, attempt: int) -> str:
     return digest(version, translator.source, translator.target, unit, attempt)
 
 
-def _cached(store: Store, translator: Translator, units: list[Unit], attempt: int) -> dict[Unit, Draft]:
+def _cached(store: Store, translator: Translator, units: Set[Unit], attempt: int) -> dict[Unit, Draft]:
     """The stored drafts, less an earlier version's failures, which may be a server's passing faults."""
     drafts = {}
     for version in (*translator.earlier, translator.version):
@@ -117,12 +112,10 @@ def _cached(store: Store, translator: Translator, units: list[Unit], attempt: in
     return drafts
 
 
-def _drafts(
-    store: Store, translator: Translator, units: list[Unit], attempt: int, progress: Callable[[float], Event]
-) -> Job[dict[Unit, Draft]]:
+def _drafts(store: Store, translator: Translator, units: list[Unit], attempt: int) -> Job[dict[Unit, Draft]]:
     """Each unit's draft, cached or new. New ones are stored at once, so a killed job repeats none."""
     keys = {unit: _key(translator, translator.version, unit, attempt) for unit in dict.fromkeys(units)}
-    drafts = _cached(store, translator, list(keys), attempt)
+    drafts = _cached(store, translator, keys.keys(), attempt)
     if missing := [unit for unit in keys if unit not in drafts]:
         with closing(translator.draft(missing, attempt)) as events:
             for event in events:
@@ -130,7 +123,8 @@ def _drafts(
                     drafts |= event.drafts
                     new = {unit: draft for unit, draft in event.drafts.items() if not draft.unanswered}
                     translations.add(store, [_row(translator, keys[it], it, new[it]) for it in new])
-                yield progress(len(drafts) / len(keys)) if isinstance(event, Drafted) else event
+                    event = Tick() if attempt else Advanced(len(drafts) / len(keys))
+                yield event
     return drafts
 
 
@@ -219,26 +213,22 @@ class Route:
                     outputs.add(original, text)
 
     def translate(
-        self,
-        store: Store,
-        wordings: Sequence[Wording],
-        progress: Callable[[float], Event] = _tick,
-        *,
-        again: bool = False,
+        self, store: Store, wordings: Sequence[Wording], *, again: bool = False
     ) -> Job[list[Translated]]:
         """Translate the wordings. An accepted answer whose translation fails the checks is left out.
 
         With `again`, each translator starts from its second way of decoding.
         """
-        given = pieces(wordings)
+        given = list(dict.fromkeys(piece for wording in wordings for piece in _pieces(wording)))
         results = [Translated(piece) for piece in given]
 
-        def on_leg(number: int, share: float) -> Event:
-            return progress((number + share) / len(self.legs))
+        def on_leg(number: int, event: Event) -> Event:
+            return Advanced((number + event.share) / len(self.legs)) if isinstance(event, Advanced) else event
 
         for number, leg in enumerate(self.legs):
-            inputs, outputs = [it.wording for it in results], self._outputs.get(number)
-            steps = yield from translate_all(store, leg, inputs, partial(on_leg, number), outputs, again)
+            outputs = self._outputs.get(number, Outputs())
+            job = _translate_with(store, leg, [it.wording for it in results], outputs, again)
+            steps = yield from rewritten(job, partial(on_leg, number))
             for at, (before, step) in enumerate(zip(results, steps, strict=True)):
                 flags = checks.in_order(before.flags + step.flags)
                 results[at] = Translated(step.wording, flags, before.unanswered or step.unanswered)
@@ -252,10 +242,6 @@ class Route:
         return whole
 
 
-def pieces(wordings: Iterable[Wording]) -> list[Wording]:
-    """What is translated. Each accepted answer stands alone, so that it cannot leak into its question."""
-    return list(dict.fromkeys(piece for wording in wordings for piece in _pieces(wording)))
-
-
 def _pieces(wording: Wording) -> list[Wording]:
+    """What is translated. Each accepted answer stands alone, so that it cannot leak into its question."""
     return [replace(wording, accepted=()), *map(Wording, wording.accepted)]

@@ -115,6 +115,5 @@ def _runs_on(line: str, rest: str) -> bool:
     heading = all(word[0].isupper() for word in words if len(word) > 3) and line[0].isupper()
     long = len(words) > 2 or len(_UNSPACED.findall(line)) > 7
     asks = bool(_OPENING.match(line)) and len(words) > 1 and words[-1].islower()
-    return (
-        finished and (asks or (long and not heading)) and not _ITEM.match(line) and not _OPENING.match(rest)
-    )
+    separate = _ITEM.match(line) or _OPENING.match(rest)
+    return finished and (asks or (long and not heading)) and not separate

@@ -88,9 +88,8 @@ def _rewritten(original: str, text: str) -> bool:
 
 
 def _on_a_dial(pieces: list[str]) -> set[str]:
-    return {str(int(piece) % 12) if len(piece) < 3 and int(piece) <= 24 else piece for piece in pieces} - {
-        "0"
-    }
+    dial = {str(int(piece) % 12) if len(piece) < 3 and int(piece) <= 24 else piece for piece in pieces}
+    return dial - {"0"}
 
 
 def _figures(text: str, language: str) -> set[Fraction | int]:

@@ -10,7 +10,6 @@ from pydantic import BaseModel, ValidationError
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event
 from lsk_tui.languages.codes import require_code
-from lsk_tui.languages.registry import name_of
 
 # Strings that are translated together: one string, or a question and its choices. Never a letter or a key.
 Unit: TypeAlias = tuple[str, ...]
@@ -55,18 +54,10 @@ class Translator:
 
     source: str
     target: str
+    version: str  # a name that changes whenever the model, its decoding or the checks do
+    earlier: tuple[str, ...] = ()  # former versions whose finished drafts hold, and need only new checks
     attempts: ClassVar[int]  # how many ways of decoding it has
     together: ClassVar[bool] = True  # whether a question and its choices are one unit
-
-    @property
-    def version(self) -> str:
-        """A name that changes whenever the model, its decoding or the checks do."""
-        raise NotImplementedError
-
-    @property
-    def earlier(self) -> tuple[str, ...]:
-        """Former versions whose finished drafts still hold, and need only be checked again."""
-        return ()
 
     def require(self) -> None:
         """Raise if it is known, without trying, that it cannot work."""
@@ -84,8 +75,7 @@ class NotInstalledError(LskError):
 
     def __init__(self, *names: str) -> None:
         listed = f"{', '.join(names[:-1])} and {names[-1]} are" if len(names) > 1 else f"{names[0]} is"
-        cause = f"{listed} not installed."
-        super().__init__(cause, f"Get it with `lsk pull {' '.join(names)}`.")
+        super().__init__(f"{listed} not installed.", f"Get it with `lsk pull {' '.join(names)}`.")
         self.names = names
 
 
@@ -102,11 +92,8 @@ def choice_for(spec: str, language: str) -> TranslatorChoice:
         head, _, model = entry.partition(":")
         name, _, kind = head.rpartition("=")
         choice = TranslatorChoice(kind.strip().lower().replace(AUTO, "argos"), model.strip())
-        if (
-            choice.kind not in KINDS
-            or choice == TranslatorChoice("local")
-            or (choice.kind == "argos" and choice.model)
-        ):
+        unfit = "argos" if choice.model else "local"  # the one takes no model, and the other needs one
+        if choice.kind not in KINDS or choice.kind == unfit:
             raise LskError(f"`{entry}` is not a translator.", REMEDY)
         code = require_code(name.strip()) if name.strip() else None
         if choices.setdefault(code, choice) != choice:
@@ -117,10 +104,6 @@ def choice_for(spec: str, language: str) -> TranslatorChoice:
 class _Reply(BaseModel, coerce_numbers_to_str=True, str_strip_whitespace=True):
     question: str
     choices: list[str]
-
-
-def instruction(source: str, target: str, template: str = INSTRUCTION) -> str:
-    return template.format(source=name_of(source), target=name_of(target))
 
 
 def as_json(unit: Unit) -> str:

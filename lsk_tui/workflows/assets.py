@@ -51,12 +51,9 @@ class Hardware:
 def list_assets(ws: Workspace) -> list[Asset]:
     settings = ws.settings
     found = [_model_asset(model) for model in models.listed(settings)]
-    found += [
-        Asset(
-            f"{models.WIDENED}/{path.name}", "widened", path, path.stat().st_size, "BF16 copy; safe to delete"
-        )
-        for path in models.widened_copies(settings)
-    ]
+    for copy in sorted((settings.models / models.WIDENED).glob("*.bf16")):
+        name = f"{models.WIDENED}/{copy.name}"
+        found.append(Asset(name, "widened", copy, copy.stat().st_size, "BF16 copy; safe to delete"))
     folder = embedders.folder(settings, settings.embedder)
     path, size = (folder, _folder_size(folder)) if folder.is_dir() else (None, None)
     found.append(Asset(EMBEDDER, "embedder", path, size, settings.embedder))
@@ -64,10 +61,9 @@ def list_assets(ws: Workspace) -> list[Asset]:
         folder = embedders.folder(settings, MULTILINGUAL_EMBEDDER)
         name, remark = f"{EMBEDDER}:{folder.name.partition('--')[2]}", "for questions that are not in English"
         found.append(Asset(name, "embedder", folder, _folder_size(folder), remark))
-    return found + [
-        Asset(package.name, "translator", package.path, _folder_size(package.path), "Argos")
-        for package in argos.installed(settings)
-    ]
+    for package in argos.installed(settings):
+        found.append(Asset(package.name, "translator", package.path, _folder_size(package.path), "Argos"))
+    return found
 
 
 def pull(ws: Workspace, name: str) -> Job[list[str]]:
@@ -112,9 +108,7 @@ def hardware(ws: Workspace) -> Job[Hardware]:
     cpu = f"llama.cpp runs on the CPU, with {engine.threads or usable_cores()} threads"
     if not machine.gpus:
         return Hardware(False, f"{cpu}: this build finds no GPU.", CUDA_INSTALL.format(machine.version))
-    gpus = ", ".join(
-        f"{gpu.name} ({byte_size(gpu.free)} of {byte_size(gpu.total)} free)" for gpu in machine.gpus
-    )
+    gpus = ", ".join(f"{it.name} ({byte_size(it.free)} of {byte_size(it.total)} free)" for it in machine.gpus)
     if engine.device == "cpu" or engine.gpu_layers == 0:
         return Hardware(False, f"{cpu}, as the settings ask. It could use {gpus}.")
     return Hardware(True, f"llama.cpp runs on {gpus}.")

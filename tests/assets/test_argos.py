@@ -157,7 +157,8 @@ import sys
 from lsk_tui.assets.argos import find
 from lsk_tui.settings import load_settings
 from lsk_tui.translation.argos import ArgosTranslator
-print(next(ArgosTranslator(find(load_settings(), "argos-en-de")).draft([("blue",)], 0)).drafts[("blue",)].texts)
+package = find(load_settings(), "argos-en-de")
+print(next(ArgosTranslator(package).draft([("blue",)], 0)).drafts[("blue",)].texts)
 print({"torch", "argostranslate.settings", "argostranslate.translate"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "('blau',)\nset()\n"

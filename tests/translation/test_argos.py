@@ -8,7 +8,7 @@ from lsk_tui.events import finish
 from lsk_tui.records import Wording
 from lsk_tui.translation import argos, checks
 from lsk_tui.translation.argos import ArgosTranslator
-from lsk_tui.translation.pipeline import Route, translate_all
+from lsk_tui.translation.pipeline import Route
 from lsk_tui.translation.translator import Draft
 from tests.support.argos import install
 
@@ -76,7 +76,7 @@ def test_the_version_follows_decoding_and_checks(translator, monkeypatch):
     ],
 )
 def test_what_is_usable(workspace, translator, choices, expected, flags, usable):
-    (result,) = finish(translate_all(workspace.store, translator, [Wording("Which is it?", choices)]))
+    (result,) = finish(Route((translator,)).translate(workspace.store, [Wording("Which is it?", choices)]))
     assert (result.wording, result.flags, result.usable) == (
         Wording("Welche ist es?", expected),
         flags,
@@ -89,7 +89,7 @@ def test_other_decoding_rescues_a_repeating_string(workspace, translator):
     stuck = {"▁blau": "▁blau▁blau▁blau"}  # only the bare word fails, as short strings do in real packages
     path.write_text(json.dumps([stuck.get(word, word) for word in json.loads(path.read_text())]))
     assert draft(translator, "blue").texts == ("blau blau blau",)
-    (result,) = finish(translate_all(workspace.store, translator, [Wording("Which?", ("blue", "red"))]))
+    (result,) = finish(Route((translator,)).translate(workspace.store, [Wording("Which?", ("blue", "red"))]))
     assert (result.wording.choices, result.flags) == (("Blau", "rot"), ())
 
 
@@ -110,7 +110,7 @@ def test_a_stock_phrase_is_retried(workspace, translator):
     rewired(translator, {f"▁{word}": "▁Kontakt" + "▁" * at for at, word in enumerate(stuck)})
     colours = ("red", "blue", "green", "yellow", "white")
     wordings = [Wording("Which?", (colour, "7")) for colour in colours]
-    results = finish(translate_all(workspace.store, translator, wordings))
+    results = finish(Route((translator,)).translate(workspace.store, wordings))
     assert [(it.wording.choices[0], it.flags) for it in results] == [(it.title(), ()) for it in stuck]
 
 

@@ -6,7 +6,7 @@ from lsk_tui.inference.requests import Completion
 from lsk_tui.records import Wording
 from lsk_tui.settings import EngineSettings
 from lsk_tui.translation.local import LocalTranslator
-from lsk_tui.translation.pipeline import Route, translate_all
+from lsk_tui.translation.pipeline import Route
 from lsk_tui.workflows.translate.translators import open_translator
 from tests.support import scripted
 
@@ -44,7 +44,7 @@ class ScriptedEngine:
 
 def translated(workspace, engine):
     translator = LocalTranslator("scripted", "hash", "en", "de", engine.opened)
-    (result,) = finish(translate_all(workspace.store, translator, [SKY]))
+    (result,) = finish(Route((translator,)).translate(workspace.store, [SKY]))
     return result.wording, result.flags
 
 
@@ -113,10 +113,10 @@ def test_the_real_engine_drafts_once(workspace, with_assets):
     translator = finish(open_translator(workspace, "en", "th", "local:smollm2-135m"))
     wording = Wording("Is it red?", ("1", "2"))
     try:
-        (result,) = finish(translate_all(workspace.store, translator, [wording]))
+        (result,) = finish(Route((translator,)).translate(workspace.store, [wording]))
     finally:
         translator.close()
     assert translator.version.startswith("local:smollm2-135m@")
     assert (result.wording.choices, result.usable) == (("1", "2"), False)  # it knows no Thai
     translator.open_engine = None
-    assert finish(translate_all(workspace.store, translator, [wording])) == [result]
+    assert finish(Route((translator,)).translate(workspace.store, [wording])) == [result]

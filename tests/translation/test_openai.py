@@ -12,7 +12,7 @@ from lsk_tui.store import translations
 from lsk_tui.store.tables import TranslationRow
 from lsk_tui.translation import openai, translator
 from lsk_tui.translation.openai import OpenAITranslator
-from lsk_tui.translation.pipeline import translate_all
+from lsk_tui.translation.pipeline import Route
 from tests.support.openai_server import backwards, completion, error, serve
 
 KEY = "sk-test-0123456789"
@@ -35,7 +35,7 @@ def run(workspace, server):
         translator = OpenAITranslator(
             Settings(openai_base_url=server.url, **settings), "gpt-4o-mini", "en", "de"
         )
-        return finish(translate_all(workspace.store, translator, wordings))
+        return finish(Route((translator,)).translate(workspace.store, wordings))
 
     return translate
 

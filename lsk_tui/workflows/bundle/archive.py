@@ -17,9 +17,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from glob import glob
 from pathlib import Path
-from typing import IO, Literal, Self
+from typing import IO, Literal
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import BaseModel, Field, ValidationError
 
 from lsk_tui.assets.files import Transfer
 from lsk_tui.errors import LskError
@@ -76,10 +76,8 @@ class Item(BaseModel, frozen=True):
             found.setdefault(place[place.lastindex or 0], []).append(file)
         return found
 
-    @model_validator(mode="after")
-    def _placed(self) -> Self:
-        self.by_root()
-        return self
+    def model_post_init(self, _context: object) -> None:
+        self.by_root()  # refuses a file that is out of place
 
 
 class Program(BaseModel, frozen=True):

@@ -209,17 +209,17 @@ class _Dataset:
             self._header = CarriedDataset.model_validate_json(reader.open(item.files[0].path).readline())
         except ValidationError as error:
             raise reader.damaged(f"{item.name} is not a dataset") from error
+        self._stored = questions.find(ws.store, self._header.name) if ws.settings.db.exists() else None
 
     def conflict(self, report: Callable[[Event], None]) -> str | None:
         """How the store's dataset of this name differs, if it does, other than by more or fewer questions."""
-        ws, name = self._ws, self._header.name
+        stored, name = self._stored, self._header.name
         incoming = self._digests(self._questions("Checking", report))
-        stored = questions.find(ws.store, name) if ws.settings.db.exists() else None
         if stored is None:
             return None
         if CarriedDataset.model_validate(stored) != self._header:
             return f"the dataset {name} has another format, language, seed or test share"
-        present = self._digests(carried.entries(ws.store, stored.id, ()))
+        present = self._digests(carried.entries(self._ws.store, stored.id, ()))
         if present.items() <= incoming.items() or incoming.items() <= present.items():
             return None
         key = next(key for key, value in present.items() if incoming.get(key) != value)

@@ -23,7 +23,7 @@ from lsk_tui.workflows.results.matrix import load_matrix
 from lsk_tui.workflows.run import cells
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.spec import RunSpec, languages_for, spec_of
-from lsk_tui.workflows.translate.translators import can_translate, translate_wordings, translator_versions
+from lsk_tui.workflows.translate.translators import can_translate, open_route, translate_wordings
 from lsk_tui.workflows.workspace import Workspace
 
 SAMPLE = 200
@@ -94,8 +94,8 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
             if (w := cell.wording)
         ]
         yield from translate_wordings(ws, wordings, language, source, spec.translator)
-        back = translator_versions(ws, language, source, spec.translator)
-        specs["translation"] = varied("translation", language, source, back)
+        back = yield from open_route(ws, language, source, spec.translator)
+        specs["translation"] = varied("translation", language, source, tuple(it.version for it in back.legs))
     tried, cautions = {}, _unsound(ws, baseline)
     for kind, wanted in specs.items():
         called = "instruction" if kind == "reasoning" and not spec.reasoning else kind

@@ -21,7 +21,7 @@ from lsk_tui.store.tables import DatasetRow, QuestionRow, WordingRow
 from lsk_tui.store.translations import TranslationFilter
 from lsk_tui.text import plural
 from lsk_tui.translation import checks, segments
-from lsk_tui.translation.checks import FLAGS
+from lsk_tui.translation.checks import FLAGS, UNUSABLE
 from lsk_tui.workflows.workspace import Workspace
 
 __all__ = ["FLAGS", "TranslationFilter"]
@@ -59,9 +59,8 @@ def texts(wording: Wording, short: bool) -> tuple[str, ...]:
 
 
 def from_texts(edited: Sequence[str], short: bool) -> Wording:
-    return (
-        Wording(edited[0], (), split_accepted(edited[1])) if short else Wording(edited[0], tuple(edited[1:]))
-    )
+    question, *rest = edited
+    return Wording(question, (), split_accepted(rest[0])) if short else Wording(question, tuple(rest))
 
 
 @dataclass
@@ -80,10 +79,8 @@ def page(
 ) -> list[ReviewItem]:
     if which.flag is not None and which.flag not in FLAGS:
         raise LskError(f"There is no flag `{which.flag}`.", f"Choose from {', '.join(FLAGS)}.")
-    return [
-        ReviewItem(*pair, dataset.language)
-        for pair in translations.current(ws.store, dataset.id, which, offset, limit)
-    ]
+    pairs = translations.current(ws.store, dataset.id, which, offset, limit)
+    return [ReviewItem(question, wording, dataset.language) for question, wording in pairs]
 
 
 def count(ws: Workspace, dataset: DatasetRow, which: TranslationFilter) -> int:
@@ -105,9 +102,7 @@ def rates(ws: Workspace, dataset: DatasetRow, which: TranslationFilter) -> list[
 
 def correct(ws: Workspace, question: QuestionRow, language: str, wording: Wording) -> WordingRow:
     """Store a wording that outranks all others. An unchanged one accepts a flagged translation as right."""
-    wording = replace(
-        wording, question=wording.question.strip(), choices=tuple(map(str.strip, wording.choices))
-    )
+    wording = Wording(wording.question.strip(), tuple(map(str.strip, wording.choices)), wording.accepted)
     if problem := fault(question, traces.dataset_of(ws.store, question).language, language, wording):
         raise LskError(f"Cannot use this correction: {problem}.")
     return translations.add_corrections(ws.store, [(question.id, language, wording)])[0]
@@ -199,15 +194,15 @@ def import_corrections(
                 if (wording := _edited(row, question, dataset.language, language)) is not None:
                     if edits.setdefault((question.id, language), wording) != wording:
                         raise row.bad("an earlier row corrects the same translation differently")
-                    doubts += _doubts(row, question, dataset.language, language, wording)
+                    flags = checks.check_wording(question.wording, wording, dataset.language, language)
+                    doubts += (f"{row.where}: {UNUSABLE[flag]}." for flag in flags if flag in UNUSABLE)
             except BadRowError as error:
                 problems.append(str(error))
         total += len(rows)
         yield Tick()
     if problems:
-        raise LskError(
-            f"Nothing was imported, because of {plural(len(problems), 'bad row')}:{listed(problems)}"
-        )
+        bad_rows = plural(len(problems), "bad row")
+        raise LskError(f"Nothing was imported, because of {bad_rows}:{listed(problems)}")
     if doubts:
         yield Note(f"These corrections are used as they are, but look again:{listed(doubts)}", warning=True)
     new = _not_in_use(ws, edits)
@@ -272,11 +267,6 @@ def _lost_letters(text: str, original: str) -> bool:
     damaged = segments.KEPT.sub("", text)
     inside = any(after.isalpha() and after.islower() for mark, after in pairwise(damaged) if mark == "?")
     return (inside or "??" in damaged) and text.count("?") > original.count("?")
-
-
-def _doubts(row: Row, question: QuestionRow, source: str, language: str, wording: Wording) -> list[str]:
-    flags = checks.check_wording(question.wording, wording, source, language)
-    return [f"{row.where}: {checks.UNUSABLE[flag]}." for flag in flags if flag in checks.UNUSABLE]
 
 
 def _not_in_use(ws: Workspace, edits: dict[tuple[int, str], Wording]) -> list[tuple[int, str, Wording]]:

@@ -25,19 +25,13 @@ def judged(
     if not (yield from judge.thresholds(*languages)):
         return list(results)
     answers = yield from _alone(ws, route, [it for question in originals for it in question.accepted])
-    parts = [
-        [
-            *checks.paired(question.wording, it.wording),
-            *((word, answers[word]) for word in question.accepted if word in answers),
-        ]
-        if it.usable
-        else []
-        for question, it in zip(originals, results, strict=True)
-    ]
+    parts: list[list[Texts]] = []
+    for question, result in zip(originals, results, strict=True):
+        accepted = [(word, answers[word]) for word in question.accepted if word in answers]
+        parts.append(checks.paired(question.wording, result.wording) + accepted if result.usable else [])
     doubts = yield from _doubts(judge, languages, [texts for own in parts for texts in own])
-    again = yield from _alone(
-        ws, route, [texts[0] for texts, doubt in doubts.items() if doubt > 0], again=True
-    )
+    doubtful = [original for (original, _), doubt in doubts.items() if doubt > 0]
+    again = yield from _alone(ws, route, doubtful, again=True)
     retried = {texts for texts in again.items() if texts[0].casefold() != texts[1].casefold()}
     doubts |= yield from _doubts(judge, languages, sorted(retried))
     mended = {original: text for original, text in retried if doubts[original, text] <= 0}

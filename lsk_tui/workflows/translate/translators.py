@@ -73,10 +73,6 @@ def translate_wordings(
         return (yield from route.translate(ws.store, wordings))
 
 
-def translator_versions(ws: Workspace, source: str, target: str, translator: str | None) -> tuple[str, ...]:
-    return tuple(leg.version for leg in finish(open_route(ws, source, target, translator)).legs)
-
-
 def not_installed(ws: Workspace, source: str, target: str, translator: str | None) -> tuple[str, ...]:
     try:
         finish(open_route(ws, source, target, translator))

@@ -9,18 +9,16 @@ from functools import partial
 from lsk_tui.assets import models
 from lsk_tui.datasets.entries import some
 from lsk_tui.errors import LskError
-from lsk_tui.events import Job, Note, Progress, Tick
+from lsk_tui.events import Job, Note, Progress, Tick, rewritten
 from lsk_tui.languages.registry import name_of
-from lsk_tui.records import Wording
 from lsk_tui.store import questions, translations
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, WordingRow
 from lsk_tui.text import plural
 from lsk_tui.translation.openai import OpenAITranslator
-from lsk_tui.translation.pipeline import Route, pieces, uncached
+from lsk_tui.translation.pipeline import Advanced, Route, uncached
 from lsk_tui.translation.translator import AUTO, NotInstalledError, Unit, choice_for
 from lsk_tui.workflows.coverage import Coverage, coverage
-from lsk_tui.workflows.data.stored import require_dataset
 from lsk_tui.workflows.judge import Judge
 from lsk_tui.workflows.translate import corrections, meaning
 from lsk_tui.workflows.translate.translators import open_route
@@ -33,7 +31,7 @@ BLOCK = 500
 class TranslationPlan:
     """What translating will take. `versions` leaves out the source, and any language that is `lacking`."""
 
-    dataset: str
+    dataset: DatasetRow
     coverage: Coverage
     versions: dict[str, str] = field(default_factory=dict)
     translators: dict[str, Route] = field(default_factory=dict)
@@ -102,7 +100,7 @@ def plan_translation(
     A language that has a `fixed` version takes that one's stored translations.
     """
     meant = coverage(ws, dataset, languages)
-    plan = TranslationPlan(dataset.name, meant, judge=(yield from Judge.named(ws, judge)) if judge else None)
+    plan = TranslationPlan(dataset, meant, judge=(yield from Judge.named(ws, judge)) if judge else None)
     yield from _without_local_language(meant, sample)
     bills: dict[str, Counter[str]] = defaultdict(Counter)
     size, shipped = questions.count(ws.store, dataset.id), questions.ready_made_counts(ws.store, dataset.id)
@@ -111,7 +109,7 @@ def plan_translation(
             plan.versions[language] = fixed.get(language, translations.DATASET)
             continue
         ids = meant.asked_in(language, sample)
-        gaps = yield from _plan_language(ws, plan, dataset, language, ids, translator, language in shipped)
+        gaps = yield from _plan_language(ws, plan, language, ids, translator, language in shipped)
         if language in plan.translators and (paid := remote(plan.translators[language])):
             bills[f"{paid.model} at {paid.host}"].update((yield from _bill(ws, paid, gaps)))
     for service, bill in bills.items():
@@ -128,16 +126,10 @@ def plan_translation(
 
 
 def _plan_language(
-    ws: Workspace,
-    plan: TranslationPlan,
-    dataset: DatasetRow,
-    language: str,
-    ids: Sequence[int],
-    translator: str,
-    shipped: bool,
+    ws: Workspace, plan: TranslationPlan, language: str, ids: Sequence[int], translator: str, shipped: bool
 ) -> Job[list[int]]:
     """Add a language to the plan, and return the questions that have no wording in it."""
-    gaps_in, name = partial(_without_wording, ws, language, ids=ids), name_of(language)
+    dataset, name, gaps_in = plan.dataset, name_of(language), partial(_without_wording, ws, language, ids=ids)
     judged = f" {plan.judge.version}" if plan.judge else ""
     version = stored = translations.fullest_version(ws.store, dataset.id, language) or ""
     whole, remedy = bool(stored) and not (yield from gaps_in(stored)), ""
@@ -163,9 +155,8 @@ def _plan_language(
     if language in plan.translators:
         plan.to_make[language] = len(gaps)
     elif gaps:
-        lacking = (
-            f"{name if remedy else f'stored {name}'} for {len(gaps):,} of {plural(len(ids), 'question')}"
-        )
+        kind = name if remedy else f"stored {name}"
+        lacking = f"{kind} for {len(gaps):,} of {plural(len(ids), 'question')}"
         yield Note(f"{dataset.name} has no {lacking}, which will be missing cells.{remedy}", warning=True)
     return gaps
 
@@ -180,8 +171,7 @@ def _maker_of(ws: Workspace, version: str) -> str:
 def translate(ws: Workspace, plan: TranslationPlan, sample: Sequence[int]) -> Job[list[Outcome]]:
     """Make the wordings that these questions lack. Stopping it loses no finished batch."""
     plan.require()
-    outcomes = []
-    dataset = require_dataset(ws, plan.dataset)
+    dataset, outcomes = plan.dataset, []
     if plan.versions:
         yield from corrections.check_ready_made(ws, dataset, list(plan.versions), sample)
     for language, version in plan.versions.items():
@@ -203,7 +193,7 @@ def translate(ws: Workspace, plan: TranslationPlan, sample: Sequence[int]) -> Jo
         if outcome.made and outcome.unusable:
             yield Note(
                 f"{name_of(language)}: {plural(outcome.unusable, 'translation')} of {len(question_ids):,} "
-                f"failed the checks and will not be asked. See `lsk translations {plan.dataset} --unusable`.",
+                f"failed the checks and will not be asked. See `lsk translations {dataset.name} --unusable`.",
                 warning=True,
             )
         outcomes.append(outcome)
@@ -239,17 +229,12 @@ def _without_wording(ws: Workspace, language: str, version: str, ids: Sequence[i
     return gaps
 
 
-def _originals(ws: Workspace, question_ids: Sequence[int]) -> list[Wording]:
-    return [row.wording for row in questions.by_ids(ws.store, question_ids)]
-
-
 def _bill(ws: Workspace, translator: OpenAITranslator, question_ids: Sequence[int]) -> Job[dict[str, int]]:
     units: set[Unit] = set()
     for block in chunks(question_ids):
-        units.update(uncached(ws.store, translator, pieces(_originals(ws, block))))
+        units |= uncached(ws.store, translator, (row.wording for row in questions.by_ids(ws.store, block)))
         yield Tick()
-    tokens_in, tokens_out = translator.estimate(list(units))
-    return {"requests": len(units), "in": tokens_in, "out": tokens_out}
+    return translator.estimate(units)
 
 
 def _fill(ws: Workspace, plan: TranslationPlan, language: str, question_ids: Sequence[int]) -> Job[int]:
@@ -266,11 +251,11 @@ def _fill(ws: Workspace, plan: TranslationPlan, language: str, question_ids: Seq
 
     for block in chunks(gaps, BLOCK):
         yield progress(0)
-        results = yield from route.translate(ws.store, _originals(ws, block), progress)
+        originals = questions.by_ids(ws.store, block)
+        job = route.translate(ws.store, [row.wording for row in originals])
+        results = yield from rewritten(job, lambda it: progress(it.share) if isinstance(it, Advanced) else it)
         if plan.judge:
-            results = yield from meaning.judged(
-                ws, plan.judge, route, questions.by_ids(ws.store, block), results
-            )
+            results = yield from meaning.judged(ws, plan.judge, route, originals, results)
         rows = [
             WordingRow(
                 question_id=question_id,
