@@ -150,8 +150,8 @@ def pull(settings: Settings, name: str | Path) -> Job[Package]:
     """Install a local `.argosmodel`, or fetch `argos-SOURCE-TARGET` from the index unless it is here."""
     if str(name).endswith(SUFFIX):
         return (yield from _from_file(settings, Path(name).expanduser()))
-    if NAME.fullmatch(name := str(name)):
-        return find(settings, name) or (yield from _from_index(settings, name))
+    if match := NAME.fullmatch(str(name)):
+        return find(settings, match[0]) or (yield from _from_index(settings, match[0]))
     raise LskError(f"`{name}` is not an Argos package.", f"Name one like argos-en-de, or a {SUFFIX} file.")
 
 

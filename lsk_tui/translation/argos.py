@@ -64,7 +64,7 @@ class ArgosTranslator(Translator):
         self.source, self.target = self.package.source, self.package.target
 
     @cached_property
-    def version(self) -> str:
+    def version(self) -> str:  # type: ignore[override]  # hashing the model waits until it is needed
         identity = digest(fingerprint(self.package), repr(DECODINGS), MAX_OUTPUT_TOKENS, checks.VERSION)
         return f"{self.package.name}@{identity[:12]}"
 
@@ -121,6 +121,7 @@ class ArgosTranslator(Translator):
 
 @lru_cache(maxsize=2)
 def load(package: Package, _version: str, threads: int) -> tuple[Any, Any]:
+    """The package's model and tokenizer, which are kept until its version changes."""
     try:
         return package.load(threads)
     except (RuntimeError, ValueError, OSError) as error:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from lsk_tui.assets.models import Prompts
 from lsk_tui.events import Event, Job
@@ -51,10 +50,10 @@ class LocalTranslator(Translator):
     engine: Engine | None = None  # one that is loaded already, in place of `open_engine`
     attempts = 2
 
-    @cached_property
-    def version(self) -> str:
+    def __post_init__(self) -> None:
         first = self.prompts.model_dump() if self.prompts else (WHOLE, OPENER)
-        return f"local:{self.name}@{digest(self.model_id, first, ALONE, BUDGET, checks.VERSION)[:12]}"
+        identity = digest(self.model_id, first, ALONE, BUDGET, checks.VERSION)
+        self.version = f"local:{self.name}@{identity[:12]}"
 
     def draft(self, units: Sequence[Unit], attempt: int) -> Generator[Event, None, None]:
         if self.engine is None and self.open_engine:

@@ -68,7 +68,7 @@ class OpenAITranslator(Translator):
         self.endpoint.require(self.settings)
 
     def estimate(self, units: Collection[Unit]) -> dict[str, int]:
-        """Requests, and tokens in and out: four English characters a token, half as many again translated."""
+        """Requests and tokens, at four English characters a token and half as many again when translated."""
         text = sum(len(translator.as_json(unit)) for unit in units)
         overhead = len(self._instruction) + len(str(translator.SCHEMA))
         return {"requests": len(units), "in": (text + overhead * len(units)) // 4, "out": text * 3 // 8}
