@@ -113,6 +113,10 @@ class Matrix:
         """Whether each question's answer is right, by the grade of the cells `among` which it was given."""
         return np.asarray((among & self.correct & (self.letters == answers[:, None])).any(axis=1))
 
+    def right_in_first(self, orders: Ints) -> Flags:
+        """Whether each question is answered correctly in the first language of its order that has a cell."""
+        return self.correct[np.arange(len(self)), askable_first(orders, self.present)[:, 0]]
+
     def take(self, rows: Ints | Flags) -> Self:
         values = ((item.name, getattr(self, item.name)) for item in fields(self))
         arrays: dict[str, Any] = {name: it[rows] for name, it in values if isinstance(it, np.ndarray)}
@@ -137,15 +141,15 @@ class Matrix:
         vars(self)["group_numbers"] = group_numbers
         return self
 
-    def folds(self, count: int) -> Ints:
-        """Each row's fold. Groups stay whole, and each goes to the fold that is smallest so far."""
+    def folds(self, count: int) -> list[Flags]:
+        """The rows of each fold. Groups stay whole, and each goes to the fold that is smallest so far."""
         sizes = np.bincount(self.group_numbers)
         filled = [0] * count
         fold_of = np.zeros(len(sizes), dtype=np.intp)
         for group in np.argsort(-sizes, kind="stable"):
             fold_of[group] = fold = filled.index(min(filled))
             filled[fold] += int(sizes[group])
-        return fold_of[self.group_numbers]
+        return [fold_of[self.group_numbers] == fold for fold in range(count)]
 
 
 def widely_asked(counts: Ints) -> Flags:
@@ -188,21 +192,11 @@ def language_order(correct: Flags, present: Flags, ties: Ints | None = None) -> 
     return np.lexsort((places, -accuracy, ~enough))
 
 
-def best_first(scores: Floats, ties: Ints) -> Ints:
-    """For each row of scores the columns, highest first; equal ones follow the order `ties`."""
-    return ties[np.argsort(-scores[:, ties], axis=1, kind="stable")]
-
-
 def askable_first(orders: Ints, present: Flags) -> Ints:
     """Each row's order with its missing cells moved to the end, so a method falls back to its next."""
     orders = np.broadcast_to(orders, present.shape)
     places = np.argsort(~np.take_along_axis(present, orders, axis=1), axis=1, kind="stable")
     return np.take_along_axis(orders, places, axis=1)
-
-
-def right_in_first(matrix: Matrix, orders: Ints) -> Flags:
-    """Whether each question is answered correctly in the first language of its order that has a cell."""
-    return matrix.correct[np.arange(len(matrix)), askable_first(orders, matrix.present)[:, 0]]
 
 
 def running_vote(letters: Ints, weights: Floats) -> tuple[Ints, Floats]:

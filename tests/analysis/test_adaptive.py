@@ -54,8 +54,8 @@ def test_a_finished_run_asks_nothing_more(pair):
 
 
 def test_a_round_fits_its_beliefs_once(pair, monkeypatch):
-    fits, fit = [], Beliefs.of
-    monkeypatch.setattr(Beliefs, "of", lambda rows: fits.append(rows) or fit(rows))
+    fits, fit = [], Beliefs.__init__
+    monkeypatch.setattr(Beliefs, "__init__", lambda self, rows: fits.append(rows) or fit(self, rows))
     waiting = ~pair[1].full & (pair[1].group_numbers % 4 == 0)
     begun = replace(pair[1].only(~waiting[:, None]), chosen=pair[1].chosen & ~waiting[:, None])
     assert adaptive.next_cells(begun, waiting, 1).any()

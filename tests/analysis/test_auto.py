@@ -111,7 +111,7 @@ def test_a_vote_for_a_languages_habitual_letter_counts_for_less():
     matrix.letters[matrix.letters[:, 1] != matrix.key, 1] = 2
     matrix = regraded(matrix)
     cascade = map_of(matrix).cascade(matrix.vectors[0], 4)
-    a, c = (cascade.policy.weights(cascade.plan, it)[0, cascade.languages.index("ar")] for it in (0, 2))
+    a, c = (cascade.plan.weights(it)[0, cascade.languages.index("ar")] for it in (0, 2))
     assert c < a / 2
 
 

@@ -79,8 +79,8 @@ def test_a_heat_map_cell_counts_the_questions_that_it_opens(workspace):
 
 def test_another_k_fits_no_router_again_but_a_new_answer_does(workspace, monkeypatch):
     run = store_run(workspace, SMALL.draw(1)[0])
-    fits, fit = [], training.fit_router
-    monkeypatch.setattr(training, "fit_router", lambda *arguments: fits.append(1) or fit(*arguments))
+    fits, fit = [], training.fit_subject
+    monkeypatch.setattr(training, "fit_subject", lambda *arguments: fits.append(1) or fit(*arguments))
     first, second = report_on(workspace, run), report_on(workspace, run, clusters=3)
     assert (len(first.clusters), len(second.clusters), len(fits)) == (12, 3, 1)
     assert first.methods["lsk"] != second.methods["lsk"]

@@ -1,12 +1,11 @@
 """The models that predict every language's advantage on a question from its embedding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import NO_PLACE, Flags, Floats, Ints, Matrix, Texts
+from lsk_tui.analysis.matrix import NO_PLACE, Flags, Floats, Ints, Matrix
 from lsk_tui.analysis.routing.router import Features, own_languages, softmax
 
 # For features whose squares sum to about 1, as a cluster's indicator or a scaled embedding does.
@@ -29,23 +28,17 @@ PASSES = 4
 BOLDNESS = 0.5
 
 
-@dataclass(frozen=True, eq=False)
 class Problem:
-    """The regression that every candidate solves: `advantages` from `vectors`, cross-validated in `folds`."""
+    """The regression that every candidate solves: `advantages` from `vectors`, cross-validated in `folds`.
 
-    vectors: Floats
-    advantages: Floats
-    present: Flags
-    folds: tuple[Flags, ...]
+    An advantage is a cell's grade less its language's accuracy and its row's mean.
+    """
 
-    @classmethod
-    def of(cls, train: Matrix, overall: Floats, folds: int) -> "Problem":
-        """The problem of finding each cell's grade less its language's accuracy and its row's mean."""
+    def __init__(self, train: Matrix, overall: Floats, folds: Sequence[Flags]) -> None:
+        self.vectors, self.present, self.folds = train.vectors, train.present, folds
         left = (train.correct - overall) * train.present
         ease = left.sum(axis=1, keepdims=True) / train.present.sum(axis=1, keepdims=True).clip(1)
-        advantages = ((left - ease) * train.present).astype(np.float32)
-        fold_of = train.folds(folds)
-        return cls(train.vectors, advantages, train.present, tuple(fold_of == f for f in range(folds)))
+        self.advantages: Floats = ((left - ease) * train.present).astype(np.float32)
 
     def error(self, held_out: Floats) -> float:
         """The squared error after centring each row, since a question's difficulty is not predicted."""
@@ -66,10 +59,6 @@ class Candidate:
     offset: Floats
     held_out: Floats
     error: float
-
-
-def cluster_features(centres: Floats) -> Features:
-    return Features("clusters", centres, np.zeros(len(centres), np.float32))
 
 
 def embedding_features(vectors: Floats, groups: Ints, count: int = MAX_AXES) -> Iterator[Features]:
@@ -172,49 +161,41 @@ def _fit_gates(design: Floats, problem: Problem, used: Floats) -> Floats:
     return gates
 
 
-@dataclass(frozen=True, eq=False)
 class Beliefs:
     """How likely each language is to be right on a question, and how sure that is: a Bayesian ridge fit.
 
     It conditions on the question, so it is not misled when languages were asked where they looked good.
     """
 
-    views: tuple[Features, ...]
-    places: Texts
-    weights: Floats
-    covariances: Floats
-
-    @classmethod
-    def of(cls, train: Matrix) -> Self:
-        views = tuple(embedding_features(train.vectors, train.group_numbers, AXES))
+    def __init__(self, train: Matrix) -> None:
+        self._views = tuple(embedding_features(train.vectors, train.group_numbers, AXES))
         names, counts = np.unique(train.places[train.places != NO_PLACE], return_counts=True)
-        places = names[np.argsort(-counts, kind="stable")[:MOST_PLACES]]
-        design = _design(views, places, train)
-        priors = np.full((len(train.languages), design.shape[1]), EMBEDDING / np.sqrt(len(views)))
+        self._places = places = names[np.argsort(-counts, kind="stable")[:MOST_PLACES]]
+        design = self._design(train)
+        priors = np.full((len(train.languages), design.shape[1]), EMBEDDING / np.sqrt(len(self._views)))
         priors[:, 0] = OVERALL
         priors[:, 1 : 1 + len(places)] = np.where(own_languages(train, places).T, HOME, PLACE)
         grams = np.array([design[rows].T @ design[rows] for rows in train.present.T]) / LUCK
-        covariances = np.linalg.inv(grams + np.eye(design.shape[1]) / priors[:, None] ** 2)
+        self._covariances = np.linalg.inv(grams + np.eye(design.shape[1]) / priors[:, None] ** 2)
         usual = train.correct.sum() / train.present.sum()
         ease: Floats = np.zeros((len(train), 1))
         for _ in range(PASSES):  # the languages' weights and the questions' ease, each given the other
             moments = ((train.correct - usual - ease) * train.present).T @ design / LUCK
-            weights = (covariances @ moments[..., None])[..., 0]
+            weights = (self._covariances @ moments[..., None])[..., 0]
             left = (train.correct - usual - design @ weights.T) * train.present
             ease = left.sum(axis=1, keepdims=True) / (train.present.sum(axis=1, keepdims=True) + LUCK / EASE)
         weights[:, 0] += usual
-        return cls(views, places, weights, covariances)
+        self._weights: Floats = weights
 
     def expected(self, rows: Matrix) -> Floats:
-        return _design(self.views, self.places, rows) @ self.weights.T
+        return self._design(rows) @ self._weights.T
 
     def drawn(self, rows: Matrix, rng: np.random.Generator) -> Floats:
         """A guess at each cell's accuracy, further from what is expected where there is less evidence."""
-        design = _design(self.views, self.places, rows)
-        variances = np.array([np.sum(design @ it * design, axis=1) for it in self.covariances]).T
-        return np.asarray(rng.normal(design @ self.weights.T, BOLDNESS * np.sqrt(variances)))
+        design = self._design(rows)
+        variances = np.array([np.sum(design @ it * design, axis=1) for it in self._covariances]).T
+        return np.asarray(rng.normal(design @ self._weights.T, BOLDNESS * np.sqrt(variances)))
 
-
-def _design(views: tuple[Features, ...], places: Texts, rows: Matrix) -> Floats:
-    columns = np.ones((len(rows), 1)), rows.places[:, None] == places, *(it.of(rows.vectors) for it in views)
-    return np.hstack(columns)
+    def _design(self, rows: Matrix) -> Floats:
+        embedded = (view.of(rows.vectors) for view in self._views)
+        return np.hstack([np.ones((len(rows), 1)), rows.places[:, None] == self._places, *embedded])

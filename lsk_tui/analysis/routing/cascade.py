@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import MISSING, UNANSWERED, Floats, Ints, Matrix, running_vote
+from lsk_tui.analysis.matrix import MISSING, UNANSWERED, Flags, Floats, Ints, Matrix, running_vote
 from lsk_tui.analysis.routing.router import Router
 from lsk_tui.records import LETTERS
 
@@ -17,15 +17,6 @@ DEPTHS = (3, 5, 8)
 SKILL_PRIOR = 2.0
 # Smoothing: each letter's rate of wrong guesses is pulled to the average with this weight, in questions.
 HABIT_PRIOR = 50.0
-
-
-@dataclass(frozen=True, eq=False)
-class Plan:
-    """By question: the languages in asking order, each one's odds of knowing, and the number of choices."""
-
-    orders: Ints
-    knowing: Floats
-    choices: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,22 +36,31 @@ class Policy:
     safe_lead: float
     depth: int
 
-    def plan(self, router: Router, expected: Floats, choices: Ints) -> Plan:
+    def plan(self, router: Router, expected: Floats, choices: Ints, among: Flags | None = None) -> "Plan":
+        """The order in which to ask each question, of all languages or only those `among`."""
         skill = np.where(np.isfinite(expected), self.skill, -np.inf)
         if not self.by_skill:
             skill = skill + (expected - router.overall) / (1 - 1 / choices[:, None])
         orders = router.orders(skill if self.by_skill else expected)
+        if among is not None:
+            orders = orders[among[orders]].reshape(len(orders), among.sum())
         skill = np.take_along_axis(skill, orders, axis=1).clip(0.002, 0.99)
-        return Plan(orders, skill / (1 - skill), choices)
+        return Plan(self, orders, skill / (1 - skill), choices)
 
-    def weights(self, plan: Plan, letters: Ints | int) -> Floats:
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """By question: the languages in asking order, each one's odds of knowing, and the number of choices."""
+
+    policy: Policy
+    orders: Ints
+    knowing: Floats
+    choices: Ints
+
+    def weights(self, letters: Ints | int) -> Floats:
         """The log-odds that these letters, given in asking order, add to themselves."""
-        return np.asarray(np.log1p(plan.knowing / self.habits[plan.choices[:, None], plan.orders, letters]))
-
-
-def usual_weights(plan: Plan) -> Floats:
-    """The weights of votes not yet cast, for a letter that is guessed as often as any other."""
-    return np.asarray(np.log1p(plan.knowing * plan.choices[:, None]))
+        habits = self.policy.habits[self.choices[:, None], self.orders, letters]
+        return np.asarray(np.log1p(self.knowing / habits))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,38 +72,39 @@ class Cascade:
 
     languages: tuple[str, ...]
     plan: Plan
-    policy: Policy
 
     def step(self, votes: Mapping[str, str | None]) -> tuple[str | None, str | None]:
         """The language to ask now, or None when the answer stands, and the letter that leads."""
         given = [LETTERS.index(it) if (it := votes.get(code)) else UNANSWERED for code in self.languages]
-        letters = np.array([given])
-        replay = Replay(letters, self.policy.weights(self.plan, letters.clip(0)), usual_weights(self.plan))
-        (leader,), (calls,) = replay.run(self.policy.safe_lead, self.policy.depth)
+        (leader,), (calls,) = Replay(self.plan, np.array([given])).run(self.plan.policy)
         waiting = (code for code in self.languages[:calls] if code not in votes)
         return next(waiting, None), LETTERS[leader] if leader >= 0 else None
 
 
 class Replay:
-    """The cascade on stored answers, under any stopping rule. All three arrays are in asking order."""
+    """The cascade on stored `letters`, in asking order. Languages beyond the plan's have no weight."""
 
-    def __init__(self, letters: Ints, weights: Floats, usual: Floats) -> None:
-        self.places = np.argsort(letters == MISSING, axis=1, kind="stable")
-        letters = np.take_along_axis(letters, self.places, axis=1)
-        weights, usual = (np.take_along_axis(it, self.places, axis=1) for it in (weights, usual))
+    def __init__(self, plan: Plan, letters: Ints) -> None:
+        planned = plan.orders.shape[1]
+        weights, usual = np.zeros((2, *letters.shape))
+        weights[:, :planned] = plan.weights(letters[:, :planned].clip(0))
+        # A vote that is not yet cast is weighed as a letter that is guessed as often as any other.
+        usual[:, :planned] = np.log1p(plan.knowing * plan.choices[:, None])
+        places = np.argsort(letters == MISSING, axis=1, kind="stable")
+        letters, weights, usual = (np.take_along_axis(it, places, axis=1) for it in (letters, weights, usual))
         self._last = (letters != MISSING).sum(axis=1) - 1
         self._spent = (usual * (letters != MISSING)).cumsum(axis=1)
         self._votes = (letters >= 0).cumsum(axis=1)
         self._leader, self._lead = running_vote(letters, weights)
         self._to_come: dict[int, Floats] = {}
 
-    def run(self, safe_lead: float, depth: int) -> tuple[Ints, Ints]:
-        """Each question's letter and number of calls."""
-        count, width = self._votes.shape
+    def run(self, rule: Policy) -> tuple[Ints, Ints]:
+        """Each question's letter and number of calls, when asking stops as this rule says."""
+        (count, width), depth = self._votes.shape, rule.depth
         if depth not in self._to_come:
             horizon = np.minimum(np.arange(width) + np.maximum(depth - self._votes, 0), width - 1)
             self._to_come[depth] = np.take_along_axis(self._spent, horizon, axis=1) - self._spent
-        stops = (self._votes > 0) & (self._lead >= np.minimum(safe_lead, self._to_come[depth]))
+        stops = (self._votes > 0) & (self._lead >= np.minimum(rule.safe_lead, self._to_come[depth]))
         stops[np.arange(count), self._last] = True
         last = stops.argmax(axis=1)
         return self._leader[np.arange(count), last], last + 1
@@ -123,13 +124,10 @@ def fit_policy(train: Matrix, router: Router, expected: Floats) -> Policy:
     train, tried = train.only(np.isfinite(expected)), []
     for policy in (simplest, replace(simplest, by_skill=True)):
         plan = policy.plan(router, expected, train.choices)
-        given = np.take_along_axis(train.letters, plan.orders, axis=1)
-        replay = Replay(given, policy.weights(plan, given.clip(0)), usual_weights(plan))
-        for safe_lead, depth in [(0.0, 1), *((lead, depth) for depth in DEPTHS for lead in SAFE_LEADS)]:
-            letters, calls = replay.run(safe_lead, depth)
-            tried.append(
-                (replace(policy, safe_lead=safe_lead, depth=depth), train.graded(letters), calls.mean())
-            )
+        replay = Replay(plan, np.take_along_axis(train.letters, plan.orders, axis=1))
+        for rule in [policy, *(replace(policy, safe_lead=it, depth=n) for n in DEPTHS for it in SAFE_LEADS)]:
+            letters, calls = replay.run(rule)
+            tried.append((rule, train.graded(letters), calls.mean()))
     worth = [
         (right.sum() - np.sqrt(np.sum(right != tried[0][1]))) / len(train) - CALL_PRICE * calls
         for _, right, calls in tried

@@ -135,9 +135,8 @@ class LanguageMap:
             threshold=self.router.subject.threshold,
         )
         if table and table.knows(places)[0]:
-            route = replace(
-                route, place=places[0], place_questions=int(table.questions[table.rows(places)[0]])
-            )
+            questions = int(table.questions[table.rows(places)[0]])
+            route = replace(route, place=places[0], place_questions=questions)
         if vector is None:
             return route
         cosines = self.router.subject.vectors @ vector
@@ -157,11 +156,10 @@ class LanguageMap:
     ) -> Cascade:
         """The cascade for a question with so many choices, `among` the languages that can be asked."""
         expected, _ = self._expected(vector, text)
-        plan = self.policy.plan(self.router, expected, np.array([choices]))
         allowed = np.isin(self.languages, list(self.languages if among is None else among))
-        asked = (np.isfinite(expected[0]) & allowed)[plan.orders[0]]
-        plan = replace(plan, orders=plan.orders[:, asked], knowing=plan.knowing[:, asked])
-        return Cascade(tuple(self.languages[column] for column in plan.orders[0]), plan, self.policy)
+        allowed &= np.isfinite(expected[0])
+        plan = self.policy.plan(self.router, expected, np.array([choices]), allowed)
+        return Cascade(tuple(self.languages[column] for column in plan.orders[0]), plan)
 
     def _places(self, text: str) -> Texts:
         place = self.router.table and place_in(text, self.origin.source_language)

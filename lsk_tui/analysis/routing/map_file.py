@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from dataclasses import fields
 from typing import Annotated, Any
 
 import numpy as np
@@ -23,6 +24,28 @@ FORMAT = "lsk-map"
 VERSION = 2
 MAX_BYTES = 2_000_000_000
 DESCRIPTION = "map.json"
+# Each array's kind and shape, in the file's order. Like the description's fields, an array has the name of
+# the field that holds it in a map or in one of its parts. Sizes with the same name must be equal.
+ARRAYS: dict[str, tuple[str, tuple[str, ...]]] = {
+    "overall": ("f", ("languages",)),
+    "order": ("i", ("languages",)),
+    "eligible": ("b", ("languages",)),
+    "axes": ("f", ("features", "dimensions")),
+    "shifts": ("f", ("features",)),
+    "weights": ("f", ("features", "languages")),
+    "offset": ("f", ("languages",)),
+    "vectors": ("f", ("texts", "dimensions")),
+    "skill": ("f", ("languages",)),
+    "habits": ("f", ("choices", "languages", "letters")),
+    "centres": ("f", ("themes", "dimensions")),
+    "orders": ("i", ("themes", "languages")),
+    "labels": ("i", ("questions",)),
+    "outcomes": ("f", ("texts", "languages")),
+    "advantages": ("f", ("places", "languages")),
+    "local": ("b", ("places", "languages")),
+    "ease": ("f", ("places",)),
+    "questions": ("i", ("places",)),
+}
 
 
 class _Description(BaseModel):
@@ -48,49 +71,17 @@ class _Description(BaseModel):
 
 def encode(source: LanguageMap) -> bytes:
     """The bytes of a map's file. Equal maps give equal bytes."""
-    router, policy = source.router, source.policy
-    description = _Description(
-        name=source.name,
-        origin=source.origin,
-        languages=source.languages,
-        router=router.features.kind,
-        gain=router.gain,
-        threshold=router.subject.threshold,
-        by_skill=policy.by_skill,
-        safe_lead=policy.safe_lead,
-        depth=policy.depth,
-        themes=source.themes,
-        texts=source.texts,
-        fingerprints=sorted(source.fingerprints),
-        places=router.table.places if router.table else (),
-        calibration=source.calibration,
-    )
-    arrays: dict[str, NDArray[Any]] = {
-        "overall": router.overall,
-        "order": router.order,
-        "eligible": router.eligible,
-        "axes": router.features.axes,
-        "shifts": router.features.shifts,
-        "weights": router.weights,
-        "offset": router.offset,
-        "vectors": router.subject.vectors,
-        "skill": policy.skill,
-        "habits": policy.habits,
-        "centres": source.clusters.centres,
-        "orders": source.clusters.orders,
-        "labels": source.clusters.labels,
-        "outcomes": source.outcomes,
-    }
-    if table := router.table:
-        arrays |= {"advantages": table.advantages, "local": table.local}
-        arrays |= {"ease": table.ease, "questions": table.questions}
+    router = source.router
+    parts = source, source.policy, source.clusters, router, router.features, router.subject, router.table
+    values = {name: value for part in parts if part for name, value in vars(part).items()}
+    values |= {"router": router.features.kind, "fingerprints": sorted(source.fingerprints)}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        text = description.model_dump_json(exclude_none=True)
+        text = _Description(**values).model_dump_json(exclude_none=True)
         archive.writestr(zipfile.ZipInfo(DESCRIPTION), text, zipfile.ZIP_DEFLATED)
-        for name, array in arrays.items():
+        for name in (name for name in ARRAYS if name in values):
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
-                np.save(member, array, allow_pickle=False)
+                np.save(member, values[name], allow_pickle=False)
     return buffer.getvalue()
 
 
@@ -123,64 +114,32 @@ def too_large(origin: str) -> LskError:
 
 
 def _assemble(described: _Description, archive: zipfile.ZipFile) -> LanguageMap:
-    def array(name: str, kind: str, *shape: int | None) -> NDArray[Any]:
-        stream = io.BytesIO(archive.read(f"{name}.npy"))
-        found = np.lib.format.read_array(stream, allow_pickle=False)
-        fits = all(wanted in (None, size) for wanted, size in zip(shape, found.shape, strict=True))
+    values = dict(described) | {"kind": described.router, "fingerprints": frozenset(described.fingerprints)}
+    sizes = {name: len(values[name]) for name in ("languages", "texts", "themes", "places")}
+    sizes |= {"questions": described.origin.questions, "choices": len(LETTERS) + 1, "letters": len(LETTERS)}
+
+    def array(name: str) -> NDArray[Any]:
+        kind, shape = ARRAYS[name]
+        found = np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
+        fits = all(sizes.setdefault(it, size) == size for it, size in zip(shape, found.shape, strict=True))
         if found.dtype.kind != kind or not fits or not np.isfinite(found).all():
             raise ValueError(name)
         return found
 
-    width, count = len(described.languages), len(described.themes)
-    vectors = array("vectors", "f", len(described.texts), None)
-    dimensions = vectors.shape[1]
-    axes = array("axes", "f", None, dimensions)
-    table, rows = None, len(described.places)
-    if described.router == "places":
-        table = PlaceTable(
-            described.places,
-            array("advantages", "f", rows, width),
-            array("local", "b", rows, width),
-            array("ease", "f", rows),
-            array("questions", "i", rows),
-        )
-    router = Router(
-        overall=array("overall", "f", width),
-        order=array("order", "i", width),
-        eligible=array("eligible", "b", width),
-        features=Features(described.router, axes, array("shifts", "f", len(axes))),
-        weights=array("weights", "f", len(axes), width),
-        offset=array("offset", "f", width),
-        gain=described.gain,
-        subject=Subject(vectors, described.threshold),
-        table=table,
-    )
-    skill = array("skill", "f", width)
-    habits = array("habits", "f", len(LETTERS) + 1, width, len(LETTERS))
-    clusters = Clusters(
-        array("centres", "f", count, dimensions),
-        array("orders", "i", count, width),
-        array("labels", "i", described.origin.questions),
-    )
+    def part(record: Any, **given: object) -> Any:
+        known, names = values | given, [field.name for field in fields(record)]
+        return record(*(array(name) if name in ARRAYS else known[name] for name in names))
+
+    table = part(PlaceTable) if described.router == "places" else None
+    router = part(Router, features=part(Features), subject=part(Subject), table=table)
+    found: LanguageMap = part(LanguageMap, router=router, policy=part(Policy), clusters=part(Clusters))
     sound = (
-        len(set(described.languages)) == width,
-        (np.sort(np.vstack([router.order, clusters.orders])) == np.arange(width)).all(),
+        len(set(found.languages)) == sizes["languages"],
+        (np.sort(np.vstack([router.order, found.clusters.orders])) == np.arange(sizes["languages"])).all(),
         router.eligible.any(),
-        rows > 0 if table else len(axes) > 0 or not router.routes,
-        habits.min() > 0,
+        sizes["places" if table else "features"] > 0 or not router.routes,
+        found.policy.habits.min() > 0,
     )
     if not all(sound):
         raise ValueError(sound)
-    return LanguageMap(
-        name=described.name,
-        origin=described.origin,
-        languages=described.languages,
-        router=router,
-        policy=Policy(skill, habits, described.by_skill, described.safe_lead, described.depth),
-        clusters=clusters,
-        themes=described.themes,
-        texts=described.texts,
-        outcomes=array("outcomes", "f", len(described.texts), width),
-        fingerprints=frozenset(described.fingerprints),
-        calibration=described.calibration,
-    )
+    return found

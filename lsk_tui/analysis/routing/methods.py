@@ -2,21 +2,12 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import (
-    ENOUGH_CELLS,
-    MISSING,
-    Flags,
-    Floats,
-    Ints,
-    Matrix,
-    askable_first,
-    running_vote,
-)
-from lsk_tui.analysis.routing.cascade import Replay, usual_weights
+from lsk_tui.analysis.matrix import ENOUGH_CELLS, Flags, Floats, Ints, Matrix, askable_first, running_vote
+from lsk_tui.analysis.routing.cascade import Replay
 from lsk_tui.analysis.routing.clusters import Clusters
 from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.analysis.routing.results import Clustering
@@ -80,10 +71,9 @@ class Trial:
     @cached_property
     def routed(self) -> Matrix:
         """The held-out cells that `ask` could choose. With no advice, it takes the source language."""
-        test, table = self.test, self.router.table
+        test, table, columns = self.test, self.router.table, self.columns
         cells = np.tile(self.training.rows.general, (len(test), 1))
         if table:
-            columns = self._foreign_columns(self.foreign) if self.foreign else np.arange(len(test.languages))
             cells[:, columns[columns >= 0]] |= table.look_up(test.places)[1][:, columns >= 0]
         trained = self.foreign.origin.questions if self.foreign else len(self.training.rows)
         is_source = np.array(test.languages) == test.source
@@ -91,32 +81,17 @@ class Trial:
         cells[~advised & (test.present & is_source).any(axis=1)] = is_source
         return test.only(cells)
 
+    @cached_property
+    def columns(self) -> Ints:
+        """This run's column for each language of the map in use; -1 for one that the run lacks."""
+        own = self.test.languages
+        return np.array([own.index(it) if it in own else -1 for it in (self.foreign or self.test).languages])
+
     def own_columns(self, orders: Ints) -> Ints:
         """A map's orders in this run's columns. Languages that the map lacks come last."""
-        if self.foreign is None:
-            return orders
-        columns = self._foreign_columns(self.foreign)
-        rest = np.array([column for column in self.training.order if column not in columns], dtype=np.intp)
-        known = columns[orders][columns[orders] >= 0].reshape(len(orders), -1)
+        known = self.columns[orders[self.columns[orders] >= 0]].reshape(len(orders), -1)
+        rest = self.training.order[~np.isin(self.training.order, self.columns)]
         return np.hstack([known, np.tile(rest, (len(orders), 1))])
-
-    def own_weights(self, orders: Ints, weights: Floats) -> Floats:
-        """Weights that go with a map's orders, to go with `own_columns`."""
-        if self.foreign is None:
-            return weights
-        known = weights[self._foreign_columns(self.foreign)[orders] >= 0].reshape(len(orders), -1)
-        return np.pad(known, ((0, 0), (0, len(self.test.languages) - known.shape[1])))
-
-    def map_letters(self) -> Ints:
-        """The held-out answers in the columns of the map in use."""
-        if self.foreign is None:
-            return self.routed.letters
-        columns = self._foreign_columns(self.foreign)
-        return np.where(columns >= 0, self.routed.letters[:, columns], MISSING)
-
-    def _foreign_columns(self, foreign: LanguageMap) -> Ints:
-        languages = self.test.languages
-        return np.array([languages.index(code) if code in languages else -1 for code in foreign.languages])
 
 
 def source(trial: Trial) -> Outcome:
@@ -132,9 +107,8 @@ def majority(trial: Trial) -> Outcome:
 
 
 def country(trial: Trial) -> Outcome:
-    return _in_named(
-        trial, [trial.named["country"].get(int(row)) or trial.test.source for row in trial.test.ids]
-    )
+    languages = trial.named["country"]
+    return _in_named(trial, [languages.get(int(row)) or trial.test.source for row in trial.test.ids])
 
 
 def llm_selected(trial: Trial) -> Outcome:
@@ -146,28 +120,16 @@ def lsk(trial: Trial, voters: int = 1) -> Outcome:
     return _vote(trial.common, trial.own_columns(orders), voters)
 
 
-def lsk_top3(trial: Trial) -> Outcome:
-    return lsk(trial, voters=3)
-
-
 def auto(trial: Trial) -> Outcome:
     return _vote(trial.routed, trial.own_columns(trial.router.orders(trial.expected)), 1)
 
 
 def cascade(trial: Trial) -> Outcome:
     test, policy = trial.routed, (trial.foreign or trial.training).policy
-    plan = policy.plan(trial.router, trial.expected, test.choices)
-    given = np.take_along_axis(trial.map_letters(), plan.orders, axis=1)
+    plan = policy.plan(trial.router, trial.expected, test.choices, among=trial.columns >= 0)
     wanted = trial.own_columns(plan.orders)
-    replay = Replay(
-        np.take_along_axis(test.letters, wanted, axis=1),
-        trial.own_weights(plan.orders, policy.weights(plan, given.clip(0))),
-        trial.own_weights(plan.orders, usual_weights(plan)),
-    )
-    letters, calls = replay.run(policy.safe_lead, policy.depth)
-    orders = np.take_along_axis(wanted, replay.places, axis=1)
-    asked = _asked(test, orders, calls)
-    return Outcome(test.graded(letters, asked), asked, orders[:, 0], orders[:, 0] != wanted[:, 0])
+    answers, calls = Replay(plan, np.take_along_axis(test.letters, wanted, axis=1)).run(policy)
+    return _outcome(test, wanted, askable_first(wanted, test.present), answers, calls[:, None])
 
 
 def oracle(trial: Trial) -> Outcome:
@@ -183,7 +145,7 @@ ALL: dict[str, Callable[[Trial], Outcome]] = {
     "country": country,
     "llm-selected": llm_selected,
     "lsk": lsk,
-    "lsk-top3": lsk_top3,
+    "lsk-top3": partial(lsk, voters=3),
     "auto": auto,
     "cascade": cascade,
     "oracle": oracle,
@@ -210,9 +172,10 @@ def _vote(test: Matrix, wanted: Ints, voters: int) -> Outcome:
     orders = askable_first(wanted, test.present)
     letters = np.take_along_axis(test.letters, orders[:, :voters], axis=1)
     winners = running_vote(letters, np.ones(letters.shape))[0][:, -1]
-    asked = _asked(test, orders, (letters != MISSING).sum(axis=1))
-    return Outcome(test.graded(winners, asked), asked, orders[:, 0], orders[:, 0] != wanted[..., 0])
+    return _outcome(test, wanted, orders, winners, voters)
 
 
-def _asked(test: Matrix, orders: Ints, calls: Ints) -> Flags:
-    return np.asarray((np.argsort(orders, axis=1) < calls[:, None]) & test.present)
+def _outcome(test: Matrix, wanted: Ints, orders: Ints, answers: Ints, calls: Ints | int) -> Outcome:
+    """The outcome of giving these `answers` after so many `calls`, in `orders` rather than as `wanted`."""
+    asked = (np.argsort(orders, axis=1) < calls) & test.present
+    return Outcome(test.graded(answers, asked), asked, orders[:, 0], orders[:, 0] != wanted[..., 0])

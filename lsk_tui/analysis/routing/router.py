@@ -1,12 +1,11 @@
 """A fitted `auto`: from a question's vector or place to each language's expected accuracy. NumPy only."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import NEARLY_ALL, NO_PLACE, Flags, Floats, Ints, Matrix, Texts, best_first
+from lsk_tui.analysis.matrix import NEARLY_ALL, NO_PLACE, Flags, Floats, Ints, Matrix, Texts
 from lsk_tui.languages import countries
 from lsk_tui.records import ENGLISH
 
@@ -44,7 +43,8 @@ class PlaceTable:
 
     def rows(self, places: Texts) -> Ints:
         """Each place's row; -1 for one that the table lacks."""
-        return np.array([self._row_of.get(place, -1) for place in places], dtype=np.intp)
+        row_of = {place: row for row, place in enumerate(self.places)}
+        return np.array([row_of.get(place, -1) for place in places], dtype=np.intp)
 
     def knows(self, places: Texts) -> Flags:
         return np.asarray((self.rows(places) >= 0) & (places != NO_PLACE))
@@ -54,10 +54,6 @@ class PlaceTable:
         rows = self.rows(places)
         found = (rows >= 0)[:, None]
         return (self.advantages + self.ease[:, None])[rows] * found, self.local[rows] & found
-
-    @cached_property
-    def _row_of(self) -> dict[str, int]:
-        return {place: row for row, place in enumerate(self.places)}
 
 
 def fit_table(train: Matrix, overall: Floats, general: Flags) -> PlaceTable:
@@ -231,7 +227,8 @@ class Router:
         return np.where(self.eligible | local, self.overall + advantages, -np.inf)
 
     def orders(self, expected: Floats) -> Ints:
-        return best_first(expected, self.order)
+        """For each question the columns, highest first; equal ones follow `order`."""
+        return self.order[np.argsort(-expected[:, self.order], axis=1, kind="stable")]
 
 
 def fit_subject(train: Matrix, firsts: Ints) -> Subject:

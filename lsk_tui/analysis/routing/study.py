@@ -74,26 +74,22 @@ class Study:
         whole = Training(matrix.take(~matrix.test))
         full = matrix.take(matrix.full)
         if folds is None and (unseen := testable(matrix)).any():
-            sides = [(whole, unseen)]
+            sides = [(whole, np.flatnonzero(unseen))]
         elif (folds := min(folds or usual_folds(len(matrix)), full.group_count)) > 1:
-            fold_of = np.full(len(matrix), -1)
-            fold_of[matrix.full] = inner = full.folds(folds)
-            sides = [(Training(full.take(inner != fold)), fold_of == fold) for fold in range(folds)]
+            positions = np.flatnonzero(matrix.full)
+            sides = [(Training(full.take(~rows)), positions[rows]) for rows in full.folds(folds)]
         else:
             folds, sides = None, []
         free = np.ones(len(matrix), dtype=bool) if barred is None else ~barred
-        # A question with no cell in any general language cannot test the baseline.
-        tested = [
-            (side, np.flatnonzero(rows & free & matrix.present[:, side.rows.general].any(axis=1)))
-            for side, rows in sides
-        ]
-        trials = tuple(
-            Trial(side, matrix.take(rows), named=named or {}, foreign=foreign)
-            for side, rows in tested
-            if len(rows)
-        )
-        held_out = np.concatenate([np.arange(0), *(rows for _, rows in tested)])
-        study = cls(matrix, whole, folds, trials, held_out, int(np.sum(~free & (matrix.test | bool(folds)))))
+        trials, held_out = [], np.arange(0)
+        for side, offered in sides:
+            # A question with no cell in any general language cannot test the baseline.
+            rows = offered[(free & matrix.present[:, side.rows.general].any(axis=1))[offered]]
+            if len(rows):
+                trials.append(Trial(side, matrix.take(rows), named=named or {}, foreign=foreign))
+                held_out = np.append(held_out, rows)
+        kept_out = int(np.sum(~free & (matrix.test | bool(folds))))
+        study = cls(matrix, whole, folds, tuple(trials), held_out, kept_out)
         return study if all(map(study._was_asked_for, VERDICT)) else study._on_full_rows
 
     def basis(self, name: str) -> "Study":
@@ -200,9 +196,8 @@ class Study:
             where = " that were asked nearly everywhere" * (len(languages) >= 3)
             reasons |= dict.fromkeys(("majority", "lsk-top3"), f"A vote needs three languages{where}.")
         if self.matrix.short:
-            reasons |= dict.fromkeys(
-                VOTING, "Short answers in different languages cannot be counted as votes."
-            )
+            reason = "Short answers in different languages cannot be counted as votes."
+            reasons |= dict.fromkeys(VOTING, reason)
         if not any(row in named.get("country", {}) for row in ids):
             reasons["country"] = "The questions name no country."
         picked = sum(row in named.get("llm-selected", {}) for row in ids)

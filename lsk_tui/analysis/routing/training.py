@@ -7,15 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from lsk_tui.analysis.matrix import (
-    NO_PLACE,
-    Floats,
-    Ints,
-    Matrix,
-    language_accuracy,
-    language_order,
-    right_in_first,
-)
+from lsk_tui.analysis.matrix import NO_PLACE, Floats, Ints, Matrix, language_accuracy, language_order
 from lsk_tui.analysis.routing import candidates
 from lsk_tui.analysis.routing.candidates import Beliefs, Candidate, Problem
 from lsk_tui.analysis.routing.cascade import Policy, fit_policy
@@ -45,7 +37,7 @@ class Training:
 
     @cached_property
     def beliefs(self) -> Beliefs:
-        return Beliefs.of(self.rows)
+        return Beliefs(self.rows)
 
     @cached_property
     def standing(self) -> tuple[Floats, Ints]:
@@ -57,7 +49,7 @@ class Training:
         if self.rows.full.all():
             cells = common.correct, common.present
             return language_accuracy(*cells), language_order(*cells)
-        beliefs = self.beliefs if common is self.rows else Beliefs.of(common)
+        beliefs = self.beliefs if common is self.rows else Beliefs(common)
         overall = beliefs.expected(common).mean(axis=0)
         return overall, np.lexsort((-overall, ~self.rows.general))
 
@@ -117,90 +109,75 @@ class Training:
 
     @cached_property
     def _routing(self) -> tuple[Router, Floats]:
-        return fit_router(self)
+        """`auto`: the router that cross-validates best on training rows, or none unless it clearly wins.
 
+        It comes with the best candidate's out-of-fold expected accuracy by training question and language.
+        """
+        train, plain = self.rows, self._plain
+        if train.group_count < MIN_GROUPS or not (tried := list(self._tried())):
+            return plain, plain.scored(np.zeros((len(train), 1)))
+        router, expected = min(tried, key=lambda it: self._loss(it[1])) if len(tried) > 1 else tried[0]
+        right, baseline = train.right_in_first(plain.orders(expected)), train.right_in_first(plain.order)
+        gain = float(right.mean() - baseline.mean())
+        wins = standard_errors_ahead(right, baseline, train.group_numbers) >= CLEAR_LEAD
+        return replace(router if wins else plain, gain=gain), expected
 
-def fit_router(training: Training) -> tuple[Router, Floats]:
-    """`auto`: the router that cross-validates best on training rows, or none unless it clearly wins.
+    @cached_property
+    def _plain(self) -> Router:
+        """The router that does not route. A language not asked everywhere starts level with the best."""
+        train, (overall, order) = self.rows, self.standing
+        return Router(
+            overall=np.where(train.general, overall, overall[order[0]]),
+            order=order,
+            eligible=train.general,
+            features=Features("none", np.zeros((0, train.vectors.shape[1])), np.zeros(0)),
+            weights=np.zeros((0, len(order))),
+            offset=np.zeros(len(order)),
+            gain=0.0,
+            subject=fit_subject(train, np.unique(train.texts, return_index=True)[1]),
+        )
 
-    It comes with the best candidate's out-of-fold expected accuracy by training question and language.
-    """
-    train, plain = training.rows, _plain(training)
-    tried = list(_tried(training, plain)) if train.group_count >= MIN_GROUPS else []
-    if not tried:
-        return plain, plain.scored(np.zeros((len(train), 1)))
-    router, expected = _better(training, plain, tried)
-    right, baseline = right_in_first(train, plain.orders(expected)), right_in_first(train, plain.order)
-    gain = float(right.mean() - baseline.mean())
-    wins = standard_errors_ahead(right, baseline, train.group_numbers) >= CLEAR_LEAD
-    return replace(router if wins else plain, gain=gain), expected
+    def _tried(self) -> Iterator[tuple[Router, Floats]]:
+        """The router by place and the best one on embeddings, each with its out-of-fold expected accuracy."""
+        train, plain, folds = self.rows, self._plain, self.rows.folds(FOLDS)
+        if len(train.languages) > 1 and (train.places != NO_PLACE).any():
+            expected = np.zeros(train.correct.shape)
+            for rows in folds:
+                table = fit_table(train.take(~rows), plain.overall, plain.eligible)
+                expected[rows] = plain.scored(*table.look_up(train.places[rows]))
+            table = fit_table(train, plain.overall, plain.eligible)
+            yield replace(plain, features=replace(plain.features, kind="places"), table=table), expected
+        if plain.eligible.sum() > 1:
+            best = self._best_candidate(Problem(train.only(plain.eligible), plain.overall, folds))
+            router = replace(plain, features=best.features, weights=best.weights, offset=best.offset)
+            yield router, plain.scored(best.held_out)
 
+    def _loss(self, expected: Floats) -> float:
+        """How poor a router is: by squared error or, where cells were chosen, by beliefs about its choices.
 
-def _plain(training: Training) -> Router:
-    """A router that does not route. A language not asked everywhere starts level with the best that was."""
-    train = training.rows
-    width, dimensions = len(train.languages), train.vectors.shape[1]
-    overall, order = training.standing
-    return Router(
-        overall=np.where(train.general, overall, overall[order[0]]),
-        order=order,
-        eligible=train.general,
-        features=Features("none", np.zeros((0, dimensions)), np.zeros(0)),
-        weights=np.zeros((0, width)),
-        offset=np.zeros(width),
-        gain=0.0,
-        subject=fit_subject(train, np.unique(train.texts, return_index=True)[1]),
-    )
+        An error on chosen cells alone would not count a poor choice against it, since that was never asked.
+        """
+        train, plain = self.rows, self._plain
+        if not train.full.all():
+            firsts = plain.orders(expected)[:, :1]
+            return -float(np.take_along_axis(self.beliefs.expected(train), firsts, axis=1).sum())
+        # Advantages less each question's mean, so that a language that is not chosen counts as average.
+        chosen = np.isfinite(expected)
+        advantages = np.where(chosen, expected - plain.overall, 0)
+        centred = advantages - advantages.sum(axis=1, keepdims=True) / chosen.sum(axis=1, keepdims=True)
+        return Problem(train, plain.overall, folds=()).error(chosen * centred)
 
-
-def _tried(training: Training, plain: Router) -> Iterator[tuple[Router, Floats]]:
-    """The router by place and the best one on embeddings, each with its out-of-fold expected accuracies."""
-    train = training.rows
-    if len(train.languages) > 1 and (train.places != NO_PLACE).any():
-        expected, fold_of = np.zeros(train.correct.shape), train.folds(FOLDS)
-        for rows in (fold_of == fold for fold in range(FOLDS)):
-            table = fit_table(train.take(~rows), plain.overall, plain.eligible)
-            expected[rows] = plain.scored(*table.look_up(train.places[rows]))
-        table = fit_table(train, plain.overall, plain.eligible)
-        yield replace(plain, features=replace(plain.features, kind="places"), table=table), expected
-    if plain.eligible.sum() > 1:
-        best = _best_candidate(training, Problem.of(train.only(plain.eligible), plain.overall, FOLDS))
-        router = replace(plain, features=best.features, weights=best.weights, offset=best.offset)
-        yield router, plain.scored(best.held_out)
-
-
-def _better(training: Training, plain: Router, tried: list[tuple[Router, Floats]]) -> tuple[Router, Floats]:
-    """The better router, by squared error or, where cells were chosen, by the beliefs about its choices.
-
-    An error on chosen cells alone would not count a poor choice against a router, since it was never asked.
-    """
-    train = training.rows
-    if train.full.all() or len(tried) == 1:
-        problem = Problem.of(train, plain.overall, FOLDS)
-        return min(tried, key=lambda it: problem.error(_advantages(it[1], plain.overall)))
-    believed = training.beliefs.expected(train)
-    return max(tried, key=lambda it: np.take_along_axis(believed, plain.orders(it[1])[:, :1], axis=1).sum())
-
-
-def _advantages(expected: Floats, overall: Floats) -> Floats:
-    """Advantages less each question's mean, so that a language that is not chosen counts as average."""
-    chosen = np.isfinite(expected)
-    advantages = np.where(chosen, expected - overall, 0)
-    return np.asarray(
-        chosen * (advantages - advantages.sum(axis=1, keepdims=True) / chosen.sum(axis=1)[:, None])
-    )
-
-
-def _best_candidate(training: Training, problem: Problem) -> Candidate:
-    """The candidate with the least cross-validated squared error. Accuracy is kept for testing the winner."""
-    train, error = training.rows, attrgetter("error")
-    views = candidates.embedding_features(train.vectors, train.group_numbers)
-    linear = min((candidates.ridge(view, problem) for view in views), key=error)
-    found = [linear]
-    for count in CLUSTER_COUNTS:
-        if len(train) >= count * CLUSTER_ROWS:
-            centres = training.clusters("kmeans", count).centres
-            found.append(candidates.ridge(candidates.cluster_features(centres), problem))
-    if linear.error < problem.error(np.zeros_like(linear.held_out)):
-        found.append(candidates.experts(linear.features, problem))
-    return min(found, key=error)
+    def _best_candidate(self, problem: Problem) -> Candidate:
+        """The candidate with the least cross-validated squared error. Accuracy is left to test the winner."""
+        train, error = self.rows, attrgetter("error")
+        views = candidates.embedding_features(train.vectors, train.group_numbers)
+        linear = min((candidates.ridge(view, problem) for view in views), key=error)
+        found = [linear]
+        for count in CLUSTER_COUNTS:
+            if len(train) >= count * CLUSTER_ROWS:
+                centres = self.clusters("kmeans", count).centres
+                features = Features("clusters", centres, np.zeros(len(centres), np.float32))
+                found.append(candidates.ridge(features, problem))
+        if linear.error < problem.error(np.zeros_like(linear.held_out)):
+            found.append(candidates.experts(linear.features, problem))
+        return min(found, key=error)
