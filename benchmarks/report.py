@@ -11,10 +11,11 @@ import time
 from pathlib import Path
 
 from benchmarks.simulation import World, store_run
+from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.analysis.routing.study import usual_folds
 from lsk_tui.events import finish
 from lsk_tui.workflows.results.maps import build_map
-from lsk_tui.workflows.results.report import ReportOptions, build_report
+from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.workspace import Workspace
 
 

@@ -1,7 +1,6 @@
 """What changed from a baseline's answers to a candidate's, and whether a language lost too much."""
 
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import Literal
@@ -12,7 +11,7 @@ from scipy.special import stdtr, stdtrit
 
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.gaps.answers import Answers, Pairs, questions_to_find, shared
-from lsk_tui.analysis.gaps.breakdown import FEWEST, judge_groups
+from lsk_tui.analysis.gaps.breakdown import judge_groups, rows_by_label
 from lsk_tui.analysis.matrix import Floats, Ints
 from lsk_tui.analysis.statistics import ALPHA, TAIL
 from lsk_tui.records import Difference
@@ -97,9 +96,8 @@ def change_of(
     """Judge one candidate. `limit` is the largest acceptable loss as a share, and `topics` are by id."""
     pairs = shared(candidate, baseline)
     found = {code: language_change(*pair, limit, len(baseline)) for code, pair in pairs.items()}
-    lacking = {
-        code: it.size - (found[code].questions if code in found else 0) for code, it in baseline.items()
-    }
+    answered = {code: it.questions for code, it in found.items()}
+    lacking = {code: it.size - answered.get(code, 0) for code, it in baseline.items()}
     verdicts = [found[code].verdict if code in found else "undecided" for code in baseline]
     return Change(
         model=model,
@@ -134,8 +132,8 @@ def language_change(own: Answers, baseline: Answers, limit: float | None, langua
     return LanguageChange(
         **asdict(change),
         questions=own.size,
-        accuracy=float(own.correct.mean()),
-        baseline_accuracy=float(baseline.correct.mean()),
+        accuracy=own.score,
+        baseline_accuracy=baseline.score,
         became_wrong=int(np.sum(gains < 0)),
         became_right=int(np.sum(gains > 0)),
         changed=float(np.mean(~own.agrees(baseline))),
@@ -215,14 +213,7 @@ def _hurt_most(pairs: Pairs) -> str | None:
 def _hurt_topics(pairs: Pairs, topics: Mapping[int, str]) -> dict[str, float]:
     ids, groups, gains = _gains(pairs)
     means = np.nanmean(gains, axis=1)
-    members = defaultdict(list)
-    for row, question_id in enumerate(ids.tolist()):
-        members[topics[question_id]].append(row)
-    large = {name: np.array(rows) for name, rows in members.items() if name and len(rows) >= FEWEST}
-    judged = judge_groups(means, groups, np.arange(len(ids)), large)
-    changes = {
-        name: float(means[large[name]].mean()) for name, (_, stands_out) in judged.items() if stands_out
-    }
-    return {
-        name: it for name, it in sorted(changes.items(), key=lambda it: it[1]) if it < min(0, means.mean())
-    }
+    members = rows_by_label(topics[question_id] for question_id in ids.tolist())
+    judged = judge_groups(means, groups, members)
+    changes = [(name, float(means[members[name]].mean())) for name, (_, clear) in judged.items() if clear]
+    return {name: it for name, it in sorted(changes, key=lambda it: it[1]) if it < min(0, means.mean())}

@@ -1,6 +1,6 @@
 """Several runs side by side: their paired differences, and verdicts that allow for their number."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
 from itertools import combinations
@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from lsk_tui.analysis import statistics
-from lsk_tui.analysis.gaps.answers import Answers, shared
+from lsk_tui.analysis.gaps.answers import Answers, pooled, shared
 from lsk_tui.analysis.records import ModelGap, ModelTable
 from lsk_tui.analysis.routing.results import Finding, Report
 from lsk_tui.records import Difference, Estimate
@@ -16,16 +16,15 @@ from lsk_tui.records import Difference, Estimate
 
 @dataclass(frozen=True)
 class ComparedRun:
-    """A report with its corrected finding. `adjusted_p` is None if nothing was tested."""
+    """A report with its corrected finding. `gain` and `adjusted_p` are None if nothing was tested.
+
+    The `gain` of `auto` over `best-language` has its uncorrected interval and p-value.
+    """
 
     report: Report
     finding: Finding
+    gain: Difference | None
     adjusted_p: float | None
-
-    @property
-    def gain(self) -> Difference | None:
-        """The gain of `auto` over `best-language`, with its uncorrected interval and p-value."""
-        return None if self.adjusted_p is None else _gain(self.report)
 
 
 @dataclass(frozen=True)
@@ -50,20 +49,19 @@ class Comparison:
 
 def side_by_side(reports: Sequence[Report], absent: Sequence[str] = ()) -> Comparison:
     """Correct the reports' verdicts for their number, which only ever takes a claim back."""
-    tested = {index: gain.p_value for index, report in enumerate(reports) if (gain := _gain(report))}
-    adjusted = dict(zip(tested, statistics.holm(list(tested.values())), strict=True))
+    gains = {
+        index: report.methods["auto"].difference
+        for index, report in enumerate(reports)
+        if report.methods and report.verdict.finding != "one-language"
+    }
+    adjusted = statistics.holm({index: gain.p_value for index, gain in gains.items() if gain})
     runs = []
     for index, report in enumerate(reports):
         finding = report.verdict.finding
         if finding == "helps" and adjusted[index] >= statistics.ALPHA:
             finding = "too-few"
-        runs.append(ComparedRun(report, finding, adjusted.get(index)))
+        runs.append(ComparedRun(report, finding, gains.get(index), adjusted.get(index)))
     return Comparison(tuple(runs), tuple(absent))
-
-
-def _gain(report: Report) -> Difference | None:
-    tested = report.methods and report.verdict.finding != "one-language"
-    return report.methods["auto"].difference if tested else None
 
 
 def model_table(runs: Mapping[int, Mapping[str, Answers]]) -> ModelTable:
@@ -76,12 +74,15 @@ def model_table(runs: Mapping[int, Mapping[str, Answers]]) -> ModelTable:
         questions[code] = len(common)
         for run, answers in having.items() if len(common) else ():
             accuracy[run][code] = answers.among(common).accuracy
-    found = [gap for other, run in combinations(runs, 2) for gap in _differences(runs, run, other)]
+    overall, by_language = [], []
+    for other, run in combinations(runs, 2):
+        if pairs := shared(runs[run], runs[other]):
+            overall.append(_model_gap(run, other, None, *pooled(pairs)))
+            by_language += [_model_gap(run, other, code, *pair) for code, pair in pairs.items()]
     corrected = []
-    for pooled in (True, False):
-        family = [gap for gap in found if (gap.language is None) == pooled]
-        adjusted = statistics.holm([gap.p_value for gap in family])
-        corrected += [replace(gap, adjusted_p=p) for gap, p in zip(family, adjusted, strict=True)]
+    for family in (overall, by_language):
+        adjusted = statistics.holm({gap: gap.p_value for gap in family})
+        corrected += [replace(gap, adjusted_p=adjusted[gap]) for gap in family]
     return ModelTable(accuracy, questions, tuple(corrected))
 
 
@@ -95,18 +96,6 @@ def difference(table: ModelTable, run: int, other: int, language: str | None) ->
     return None
 
 
-def _differences(runs: Mapping[int, Mapping[str, Answers]], run: int, other: int) -> Iterator[ModelGap]:
-    pairs = shared(runs[run], runs[other])
-    for code, (first, second) in pairs.items():
-        yield ModelGap(
-            **asdict(first.less(second)), run=run, other=other, language=code, questions=first.size
-        )
-    if pairs:  # a question's languages share its group, so they count as one draw
-        firsts, seconds = zip(*pairs.values(), strict=True)
-        pooled = statistics.paired(
-            np.concatenate([it.correct for it in firsts]),
-            np.concatenate([it.correct for it in seconds]),
-            np.concatenate([it.groups for it in firsts]),
-        )
-        count = len(np.unique(np.concatenate([it.ids for it in firsts])))
-        yield ModelGap(**asdict(pooled), run=run, other=other, language=None, questions=count)
+def _model_gap(run: int, other: int, code: str | None, first: Answers, second: Answers) -> ModelGap:
+    questions = len(np.unique(first.ids))
+    return ModelGap(**asdict(first.less(second)), run=run, other=other, language=code, questions=questions)

@@ -76,9 +76,9 @@ class Group:
     questions: int
     accuracy: float
     estimate: Estimate
-    shrunk: float | None = None
-    stands_out: bool = False
-    gaps: dict[str, Difference] = field(default_factory=dict)
+    shrunk: float | None
+    stands_out: bool
+    gaps: dict[str, Difference]
 
 
 @dataclass(frozen=True)

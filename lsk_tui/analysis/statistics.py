@@ -5,12 +5,13 @@ a dozen large groups, where the bootstrap does not.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from lsk_tui.analysis.matrix import Flags, Floats, Ints
+from lsk_tui.events import T
 from lsk_tui.records import Difference, Estimate
 
 ALPHA = 0.05
@@ -82,11 +83,11 @@ def standard_errors_ahead(first: Flags, second: Flags, groups: Ints) -> float:
     return float(gains.mean()) / math.sqrt(jackknife(gains, groups)[0] + 2 / len(gains) ** 2)
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Adjusted p-values, in the order given, that bound the chance of any false claim."""
-    adjusted, highest = [1.0] * len(p_values), 0.0
-    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[index] = highest = min(1.0, max(highest, (len(p_values) - rank) * p_values[index]))
+def holm(p_values: Mapping[T, float]) -> dict[T, float]:
+    """Adjusted p-values that bound the chance of any false claim."""
+    adjusted, highest = {}, 0.0
+    for rank, key in enumerate(sorted(p_values, key=p_values.__getitem__)):
+        adjusted[key] = highest = min(1.0, max(highest, (len(p_values) - rank) * p_values[key]))
     return adjusted
 
 

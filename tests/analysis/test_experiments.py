@@ -37,13 +37,13 @@ def test_past_its_limit_hdbscan_clusters_a_sample(monkeypatch):
 
 def test_with_no_clusters_the_papers_method_is_the_best_language():
     study = Study.of(written(["BAB"] * 12, ["BAB"], angles=np.arange(13) * 27))
-    result = experiments.sweep(study, nothing)[-1]
+    result = list(experiments.sweep(study, nothing))[-1]
     assert (result.name, result.clusters, result.noise, result.lsk.value) == ("HDBSCAN", 0, 1, 1)
 
 
 def test_the_sweep_has_the_papers_four_clusterings():
     study = Study.of(EXPERTS.draw(1)[0])
-    sweep = experiments.sweep(study, nothing)
+    sweep = list(experiments.sweep(study, nothing))
     assert [row.name for row in sweep] == ["k-means 12", "k-means 48", "k-means 96", "HDBSCAN"]
     assert [sum(row.experts.values()) for row in sweep] == [12, 48, 96, sweep[-1].clusters]
     assert sweep[0].lsk == study.accuracy("lsk")

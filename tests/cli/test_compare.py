@@ -42,7 +42,7 @@ def test_each_models_largest_run_is_compared_as_its_report_has_it(lsk, stored):
     alone = json.loads(lsk("report", "rites", "--json", "--folds", 2).out)
     assert reports[2]["methods"] == alone["methods"]
     raw = [it["methods"]["auto"]["difference"]["p_value"] for it in reports]
-    assert [run["adjusted_p"] for run in found["runs"]] == holm(raw)
+    assert dict(enumerate(run["adjusted_p"] for run in found["runs"])) == holm(dict(enumerate(raw)))
     page = Page(Path("all.html"))
     assert found["verdict"] in page.text and "corrected for 3 comparisons" in page.text
     assert page.row("rites")[1:3] == ["b", "30"]

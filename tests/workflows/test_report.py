@@ -5,6 +5,7 @@ import pytest
 
 from benchmarks.simulation import World, store_run
 from lsk_tui.analysis.routing import training
+from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.analysis.routing.study import usual_folds
 from lsk_tui.datasets.splits import side
 from lsk_tui.errors import LskError
@@ -13,7 +14,7 @@ from lsk_tui.records import digest
 from lsk_tui.store import answers, caches, questions, runs
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.workflows.results import maps
-from lsk_tui.workflows.results.report import ReportOptions, build_report
+from lsk_tui.workflows.results.report import build_report
 from tests.support import study as made_up
 from tests.support.matrices import EXPERTS, written
 from tests.support.pages import headline

@@ -4,13 +4,19 @@ from pathlib import Path
 import pytest
 
 from lsk_tui.analysis.comparison import side_by_side
-from lsk_tui.analysis.routing.results import CurvePoint, LearningCurve, ReasoningEffect, Transfer
+from lsk_tui.analysis.routing.results import (
+    CurvePoint,
+    LearningCurve,
+    ReasoningEffect,
+    ReportOptions,
+    Transfer,
+)
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.present import comparison
 from lsk_tui.present.html.rendering import report_page, write_page
 from lsk_tui.records import Difference
-from lsk_tui.workflows.results.report import ReportOptions, build_report
+from lsk_tui.workflows.results.report import build_report
 from tests.support import study
 from tests.support.pages import Page, headline, made_up_report
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from itertools import compress
 from typing import NamedTuple, TypeAlias
 
@@ -41,6 +41,10 @@ class Answers(NamedTuple):
     @property
     def size(self) -> int:
         return len(self.ids)
+
+    @property
+    def score(self) -> float:
+        return float(self.correct.mean())
 
     @property
     def accuracy(self) -> Estimate:
@@ -89,58 +93,73 @@ def shared(first: Mapping[str, Answers], second: Mapping[str, Answers]) -> Pairs
     return {code: pair for code, pair in pairs.items() if pair[0].size}
 
 
+def pooled(pairs: Pairs) -> tuple[Answers, Answers]:
+    """All languages' answers on each side. A question's languages share its group, so count as one draw."""
+    sides = zip(*pairs.values(), strict=True)
+    first, second = (Answers._make(map(np.concatenate, zip(*side, strict=True))) for side in sides)
+    return first, second
+
+
 def consistency(pairs: Pairs) -> dict[str, Consistency]:
+    """How far each pair of languages agrees beyond chance, which takes their accuracies as given."""
     found = {}
     for code, (own, source) in pairs.items():
         both = own.ids[(own.given >= 0) & (source.given >= 0)]
         if len(both) >= FEWEST:
-            found[code] = _consistency(own.among(both), source.among(both))
+            own, source = own.among(both), source.among(both)
+            same_mistake = float(np.mean(1 / np.maximum(own.choices - 1, 1)))
+            expected = own.score * source.score + (1 - own.score) * (1 - source.score) * same_mistake
+            same = float(own.agrees(source).mean())
+            kappa = (same - expected) / (1 - expected) if expected < 1 else None
+            found[code] = Consistency(own.size, same, expected, kappa)
     return found
 
 
 def calibration(languages: Mapping[str, Answers]) -> dict[str, Calibration]:
-    known = {code: it.among(it.ids[~np.isnan(it.confidence)]) for code, it in languages.items()}
-    return {code: _calibration(answers) for code, answers in known.items() if answers.size >= FEWEST}
-
-
-def _consistency(own: Answers, source: Answers) -> Consistency:
-    """How far two languages agree beyond chance, which takes their accuracies as given."""
-    first, second = float(own.correct.mean()), float(source.correct.mean())
-    same_mistake = float(np.mean(1 / np.maximum(own.choices - 1, 1)))
-    expected = first * second + (1 - first) * (1 - second) * same_mistake
-    same = float(own.agrees(source).mean())
-    return Consistency(own.size, same, expected, (same - expected) / (1 - expected) if expected < 1 else None)
-
-
-def _calibration(answers: Answers) -> Calibration:
-    """How far probabilities lie from accuracy, in bins of about as many answers each."""
-    bins = min(BINS, max(1, answers.size // BIN_SIZE))
-    edges = np.quantile(answers.confidence, np.arange(1, bins) / bins)
-    misses = np.bincount(np.searchsorted(edges, answers.confidence), answers.confidence - answers.correct)
-    return Calibration(
-        questions=answers.size,
-        confidence=float(answers.confidence.mean()),
-        excess=statistics.difference(answers.confidence, answers.correct, answers.groups),
-        error=float(np.abs(misses).sum() / answers.size),
-    )
+    """How far each language's probabilities lie from its accuracy, in bins of about as many answers each."""
+    found = {}
+    for code, answers in languages.items():
+        known = answers.among(answers.ids[~np.isnan(answers.confidence)])
+        if known.size >= FEWEST:
+            bins = min(BINS, max(1, known.size // BIN_SIZE))
+            edges = np.quantile(known.confidence, np.arange(1, bins) / bins)
+            misses = np.bincount(np.searchsorted(edges, known.confidence), known.confidence - known.correct)
+            excess = statistics.difference(known.confidence, known.correct, known.groups)
+            error = float(np.abs(misses).sum() / known.size)
+            found[code] = Calibration(known.size, float(known.confidence.mean()), excess, error)
+    return found
 
 
 def gaps(pairs: Pairs) -> dict[str, Gap]:
     """Each language's gap, corrected for the number of languages, with the largest loss first."""
-    found = {code: _gap(*pair) for code, pair in pairs.items()}
-    adjusted = holm([gap.p_value for gap in found.values()])
-    judged = {
-        code: replace(gap, adjusted_p=p, standing=_standing(gap, p))
-        for (code, gap), p in zip(found.items(), adjusted, strict=True)
-    }
-    return dict(sorted(judged.items(), key=lambda item: item[1].value))
+    differences = {code: own.less(source) for code, (own, source) in pairs.items()}
+    adjusted = holm({code: gap.p_value for code, gap in differences.items()})
+    found = {}
+    for code, gap in sorted(differences.items(), key=lambda item: item[1].value):
+        own, source = pairs[code]
+        standing: Standing = "level" if gap.low > -NOTABLE and gap.high < NOTABLE else "unclear"
+        if adjusted[code] < ALPHA:
+            standing = "weaker" if gap.value < 0 else "stronger"
+        wrong, unanswered, cut_off = (_losses(source) - _losses(own)).tolist()
+        found[code] = Gap(
+            **asdict(gap),
+            questions=own.size,
+            accuracy=own.score,
+            source_accuracy=source.score,
+            wrong=wrong,
+            unanswered=unanswered,
+            cut_off=cut_off,
+            adjusted_p=adjusted[code],
+            standing=standing,
+        )
+    return found
 
 
 def guessing(languages: Mapping[str, Answers]) -> Guessing | None:
     """The best of the widely asked languages, unless it is clearly above chance or cannot be guessed."""
     wide = widely_asked(np.array([answers.size for answers in languages.values()]))
     codes = list(compress(languages, wide))
-    code = max(codes, key=lambda code: languages[code].correct.mean())
+    code = max(codes, key=lambda code: languages[code].score)
     best = languages[code]
     if not best.choices.all():
         return None
@@ -154,9 +173,8 @@ def guessing(languages: Mapping[str, Answers]) -> Guessing | None:
 
 def questions_to_find(difference: float, estimate: Estimate, questions: int) -> int:
     """About how many would show a difference of that size, given the interval that `questions` left."""
-    needed = max(
-        questions * (POWER * (estimate.high - estimate.low) / 2 / difference) ** 2, 2 * questions, 50
-    )
+    growth = (POWER * (estimate.high - estimate.low) / 2 / difference) ** 2
+    needed = max(questions * growth, 2 * questions, 50)
     step = int(10 ** (math.floor(math.log10(needed)) - 1)) * 5
     return step * math.ceil(needed / step)
 
@@ -203,36 +221,12 @@ def next_steps(
     unclear = [(code, gap) for code, gap in found.items() if gap.standing == "unclear"]
     if unclear and not weaker:
         code, gap = unclear[0]
-        yield Step(
-            "more-questions", code, questions_to_find(max(NOTABLE, abs(gap.value)), gap, gap.questions)
-        )
-
-
-def _gap(own: Answers, source: Answers) -> Gap:
-    wrong, unanswered, cut_off = (_losses(source) - _losses(own)).tolist()
-    return Gap(
-        **asdict(own.less(source)),
-        questions=own.size,
-        accuracy=float(own.correct.mean()),
-        source_accuracy=float(source.correct.mean()),
-        wrong=wrong,
-        unanswered=unanswered,
-        cut_off=cut_off,
-    )
+        needed = questions_to_find(max(NOTABLE, abs(gap.value)), gap, gap.questions)
+        yield Step("more-questions", code, needed)
 
 
 def _losses(answers: Answers) -> Floats:
     """The shares wrong, unanswered and cut off. A reply that is not right counts as the last that it is."""
-    finished = ~answers.correct & ~answers.cut_off
-    kinds = (
-        finished & (answers.given >= 0),
-        finished & (answers.given < 0),
-        ~answers.correct & answers.cut_off,
-    )
-    return np.asarray(np.mean(kinds, axis=1))
-
-
-def _standing(gap: Gap, adjusted_p: float) -> Standing:
-    if adjusted_p < ALPHA:
-        return "weaker" if gap.value < 0 else "stronger"
-    return "level" if gap.low > -NOTABLE and gap.high < NOTABLE else "unclear"
+    finished, answered = ~answers.cut_off, answers.given >= 0
+    kinds = np.array([finished & answered, finished & ~answered, answers.cut_off])
+    return np.asarray(np.mean(kinds & ~answers.correct, axis=1))

@@ -84,12 +84,9 @@ def measure(
         tried, before = answers.paired(source if kind == "noise" else own)
         if tried.size:
             changes = tried.less(before), tried.less(source.among(tried.ids)), flips(tried, before)
-            found[kind] = ControlResult(run_id, tried.size, float(tried.correct.mean()), *changes)
-    adjusted = statistics.holm([it.change.p_value for it in found.values()])
-    return {
-        kind: replace(it, clear=p < statistics.ALPHA)
-        for (kind, it), p in zip(found.items(), adjusted, strict=True)
-    }
+            found[kind] = ControlResult(run_id, tried.size, tried.score, *changes)
+    adjusted = statistics.holm({kind: it.change.p_value for kind, it in found.items()})
+    return {kind: replace(it, clear=adjusted[kind] < statistics.ALPHA) for kind, it in found.items()}
 
 
 def cause_of(

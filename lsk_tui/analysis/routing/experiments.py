@@ -1,25 +1,17 @@
 """The experiments around the main result: clusters, the sweep, the learning curve, and reasoning."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.gaps import answers
-from lsk_tui.analysis.matrix import Flags, Matrix
-from lsk_tui.analysis.routing import methods
-from lsk_tui.analysis.routing.clusters import NOISE, Clusters, clustering_name
+from lsk_tui.analysis.matrix import Flags
+from lsk_tui.analysis.routing import methods, results
+from lsk_tui.analysis.routing.clusters import NOISE, clustering_name, themes
+from lsk_tui.analysis.routing.language_map import LanguageMap
 from lsk_tui.analysis.routing.methods import Trial
-from lsk_tui.analysis.routing.results import (
-    Cell,
-    Clustering,
-    ClusterResult,
-    CurvePoint,
-    LearningCurve,
-    ReasoningEffect,
-    SweepResult,
-    Theme,
-)
+from lsk_tui.analysis.routing.results import Cell, Clustering, ClusterResult, CurvePoint, LearningCurve
 from lsk_tui.analysis.routing.study import Study
 from lsk_tui.analysis.routing.training import Training
 
@@ -28,12 +20,16 @@ CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
 CURVE_GROUPS = 10
 
 
-def cluster_table(
-    matrix: Matrix, clusters: Clusters, themes: Sequence[Theme], languages: Sequence[str], *, own: bool
-) -> tuple[ClusterResult, ...]:
-    """The heat map's rows. `languages` are the clusters' own columns; `own` if they were fitted here."""
-    labels = clusters.nearest(matrix.vectors)
-    if own and clusters.found:
+def heat_map(
+    study: Study, clustering: Clustering, count: int, foreign: LanguageMap | None
+) -> tuple[tuple[ClusterResult, ...], int]:
+    """The table of clusters, and the number of training questions that are in none."""
+    matrix, whole = study.matrix, study.whole
+    if not (foreign or len(whole.rows)):
+        return (), 0
+    clusters = foreign.clusters if foreign else whole.clusters(clustering, count)
+    labels, languages = clusters.nearest(matrix.vectors), (foreign or matrix).languages
+    if clusters.found and not foreign:
         labels[~matrix.test] = clusters.labels
 
     def cells(rows: Flags) -> dict[str, Cell]:
@@ -41,33 +37,29 @@ def cluster_table(
         return {code: Cell(int(r), int(n)) for code, (r, n) in zip(matrix.languages, counts, strict=True)}
 
     table = []
-    for label, theme in enumerate(themes):
+    for label, theme in enumerate(foreign.themes if foreign else themes(whole.rows, clusters)):
         training, held_out = (labels == label) & ~matrix.test, (labels == label) & matrix.test
         expert = next(languages[c] for c in clusters.orders[label] if languages[c] in matrix.languages)
         ids = tuple(matrix.ids[training].tolist()), tuple(matrix.ids[held_out].tolist())
         table.append(ClusterResult(label + 1, theme, expert, cells(training), cells(held_out), *ids))
-    return tuple(table)
+    return tuple(table), 0 if foreign else int(np.sum(clusters.labels == NOISE))
 
 
-def sweep(study: Study, tick: Callable[[], object]) -> tuple[SweepResult, ...]:
+def sweep(study: Study, tick: Callable[[], object]) -> Iterator[results.SweepResult]:
     """The paper's four clusterings, leaving out any with more clusters than training questions."""
-    results = []
     for clustering, count in SWEEP:
         if count <= len(set(study.trials[0].training.rows.texts)):
             variant = study.clustered(clustering, count)
             variant.outcome("lsk", tick)
             clusters = variant.trials[0].clusters
-            results.append(
-                SweepResult(
-                    name=clustering_name(clustering, count),
-                    clusters=clusters.found,
-                    noise=float(np.mean(clusters.labels == NOISE)),
-                    lsk=variant.accuracy("lsk"),
-                    top3=variant.accuracy("lsk-top3"),
-                    experts=study.counted(clusters.orders[: clusters.found, 0]),
-                )
+            yield results.SweepResult(
+                name=clustering_name(clustering, count),
+                clusters=clusters.found,
+                noise=float(np.mean(clusters.labels == NOISE)),
+                lsk=variant.accuracy("lsk"),
+                top3=variant.accuracy("lsk-top3"),
+                experts=study.counted(clusters.orders[: clusters.found, 0]),
             )
-    return tuple(results)
 
 
 def learning_curve(trial: Trial, tick: Callable[[], object]) -> LearningCurve | None:
@@ -105,7 +97,7 @@ def learning_curve(trial: Trial, tick: Callable[[], object]) -> LearningCurve | 
     return LearningCurve(tuple(points), rising, advice)
 
 
-def reasoning_effect(reasoned: Study, direct: Study, other_run: int) -> ReasoningEffect | None:
+def reasoning_effect(reasoned: Study, direct: Study, other_run: int) -> results.ReasoningEffect | None:
     """The paper's methods on the questions that both held out, and each language on all that both have."""
     first, second = reasoned.matrix, direct.matrix
     languages = {
@@ -129,4 +121,4 @@ def reasoning_effect(reasoned: Study, direct: Study, other_run: int) -> Reasonin
                 statistics.fold_inflation(reasoned.folds),
             )
     both = np.intersect1d(first.ids[first.full], second.ids[second.full])
-    return ReasoningEffect(other_run, len(both), by_method, languages)
+    return results.ReasoningEffect(other_run, len(both), by_method, languages)

@@ -18,7 +18,7 @@ from lsk_tui.assets import embedders
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, in_thread
-from lsk_tui.records import LETTERS, digest
+from lsk_tui.records import digest
 from lsk_tui.store import maps, matrix, runs, traces
 from lsk_tui.store.matrix import AskedQuestion
 from lsk_tui.store.tables import MapRow, RunRow
@@ -189,8 +189,7 @@ def trained_on(language_map: LanguageMap, dataset: str, questions: Sequence[Aske
 
 
 def _fingerprints(dataset: str, question: AskedQuestion) -> tuple[str, str, str]:
-    right = question.accepted[0] if question.accepted else question.choices[LETTERS.index(question.answer)]
-    text, answer = (" ".join(part.casefold().split()) for part in (question.text, right))
+    text, answer = (" ".join(part.casefold().split()) for part in (question.text, question.right_answer))
     return digest(text)[:16], digest(text, answer)[:16], digest("group", dataset, question.group)[:16]
 
 
@@ -222,15 +221,5 @@ def _slug(text: str) -> str:
 
 
 def _row(source: LanguageMap, stamp: str, run_id: int | None) -> MapRow:
-    origin = source.origin
-    return MapRow(
-        name=source.name,
-        run_id=run_id,
-        dataset=origin.dataset,
-        model=origin.model,
-        model_id=origin.model_id,
-        embedder=origin.embedder,
-        stamp=stamp,
-        questions=origin.questions,
-        data=map_file.encode(source),
-    )
+    described = {name: value for name, value in vars(source.origin).items() if name in MapRow.model_fields}
+    return MapRow(name=source.name, run_id=run_id, stamp=stamp, data=map_file.encode(source), **described)

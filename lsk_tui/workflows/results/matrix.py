@@ -138,13 +138,11 @@ def _share(part: int, whole: int) -> float | None:
     return part / whole if whole else None
 
 
-def build_findings(ws: Workspace, run: RunRow, by: Sequence[str] = ()) -> Findings:
+def build_findings(
+    ws: Workspace, run: RunRow, by: Sequence[str] = (), loaded: RunMatrix | None = None
+) -> Findings:
     """The findings on a run. They always cover topics and countries, and the fields `by` in full."""
-    return findings_of(ws, run, load_matrix(ws, run), by)
-
-
-def findings_of(ws: Workspace, run: RunRow, loaded: RunMatrix, by: Sequence[str]) -> Findings:
-    """`build_findings`, for a run that has been loaded already."""
+    loaded = loaded or load_matrix(ws, run)
     matrix = loaded.matrix.take(loaded.matrix.full)
     labels = _labels(list(compress(loaded.questions, loaded.matrix.full)))
     if "country" in map(_plain, by) and not any(labels["country"]):
@@ -233,7 +231,6 @@ def describe_savings(it: Savings) -> str:
     saved = it.whole - it.calls
     said = f"This adaptive run asked {asked}, and saved {plural(saved, 'call')} ({saved / it.whole:.0%})."
     if it.skipped:
-        said += (
-            f" It stopped early with nothing to route by, {plural(it.skipped, 'training question')} unasked."
-        )
+        unasked = plural(it.skipped, "training question")
+        said += f" It stopped early with nothing to route by, {unasked} unasked."
     return said

@@ -1,6 +1,7 @@
 """How a run differs from the set-up of the paper."""
 
 import re
+from collections.abc import Iterator
 
 from lsk_tui.analysis.routing.study import Study
 from lsk_tui.languages.codes import PAPER_LANGUAGES
@@ -21,56 +22,53 @@ MAX_TOKENS = 512
 
 def paper_differences(
     run: RunRow, dataset: DatasetRow, study: Study, embedder: str, clustering: str
-) -> tuple[str, ...]:
+) -> Iterator[str]:
     """One sentence for each difference."""
-    found = []
     if not any(model in run.model.casefold() for model in MODELS):
-        found.append(f"{run.model} is not one of the paper's nine models.")
+        yield f"{run.model} is not one of the paper's nine models."
     sizes = SIZES.get("".join(filter(str.isalpha, dataset.format.casefold())))
     tested = int(study.matrix.test.sum())
     if sizes is None:
-        found.append("The questions were not imported as BLEnD, CultureAtlas or Social IQa.")
+        yield "The questions were not imported as BLEnD, CultureAtlas or Social IQa."
     elif sizes != (len(study.matrix) - tested, tested):
-        found.append(
+        yield (
             f"{len(study.matrix) - tested:,} training and {tested:,} test questions, "
             f"where the paper has {sizes[0]:,} and {sizes[1]:,}."
         )
     folds = f", in {study.folds} folds" if study.folds else ""
-    found.append(f"Related questions are held out together{folds}; the paper does not group them.")
+    yield f"Related questions are held out together{folds}; the paper does not group them."
     languages = set(study.matrix.languages)
     if languages != LANGUAGES:
         others = f", and {plural(extra, 'other')}" if (extra := len(languages - LANGUAGES)) else ""
-        found.append(f"{len(languages & LANGUAGES)} of the paper's 16 languages{others}.")
+        yield f"{len(languages & LANGUAGES)} of the paper's 16 languages{others}."
     if not study.matrix.full.all():
-        found.append("The run is adaptive; the paper asks every question in every language.")
-    found += _answering(run)
+        yield "The run is adaptive; the paper asks every question in every language."
+    yield from _answering(run)
     if EMBEDDER not in embedder:
-        found.append(f"Embedded with {embedder}, not {EMBEDDER}.")
+        yield f"Embedded with {embedder}, not {EMBEDDER}."
     if clustering != "k-means 12":
-        found.append(f"Clustered by {clustering}; the paper's main results use k-means 12.")
-    return tuple(found)
+        yield f"Clustered by {clustering}; the paper's main results use k-means 12."
 
 
-def _answering(run: RunRow) -> list[str]:
+def _answering(run: RunRow) -> Iterator[str]:
     if run.source == "imported":
-        return ["The answers were recorded elsewhere: their prompts, translations and decoding are unknown."]
-    found = []
+        yield "The answers were recorded elsewhere: their prompts, translations and decoding are unknown."
+        return
     others = sorted({version for version in run.translators.values() if TRANSLATOR not in version})
     if others:
         names = dict.fromkeys(re.sub(r"@.*|(?<=^argos)-.*", "", version) for version in others)
-        found.append(f"Translations come from {', '.join(names)}, not {TRANSLATOR}.")
+        yield f"Translations come from {', '.join(names)}, not {TRANSLATOR}."
     if not run.reasoning:
-        found.append("The model answered without reasoning, as in the paper's Appendix B only.")
+        yield "The model answered without reasoning, as in the paper's Appendix B only."
     if run.protocol == "paper":
-        found.append("The prompts ask for the paper's JSON object, in our own wording.")
+        yield "The prompts ask for the paper's JSON object, in our own wording."
     else:
         read = "the letters' probabilities" if run.readout.startswith(("logits", "logprobs")) else "its text"
         read = "the probability of each choice's text" if run.conditions.scoring == "text" else read
-        found.append(f"The reply is free text, not JSON, and the answer is read from {read}.")
+        yield f"The reply is free text, not JSON, and the answer is read from {read}."
     cap = run.conditions.max_tokens or (MAX_TOKENS if run.protocol == "paper" else None)
     if run.reasoning and cap != MAX_TOKENS:
         budget = f"a flat {cap}" if cap else "scaled to each script"
-        found.append(f"The token budget is {budget}, not a flat {MAX_TOKENS}.")
+        yield f"The token budget is {budget}, not a flat {MAX_TOKENS}."
     if run.source == "llama.cpp":
-        found.append("The model is a GGUF file run greedily by llama.cpp, and may be quantised.")
-    return found
+        yield "The model is a GGUF file run greedily by llama.cpp, and may be quantised."

@@ -13,9 +13,9 @@ from lsk_tui.analysis.gaps.answers import Answers, by_language
 from lsk_tui.analysis.matrix import Flags
 from lsk_tui.analysis.records import Step
 from lsk_tui.analysis.routing import experiments
-from lsk_tui.analysis.routing.clusters import NOISE, clustering_name, themes
+from lsk_tui.analysis.routing.clusters import clustering_name
 from lsk_tui.analysis.routing.language_map import LanguageMap
-from lsk_tui.analysis.routing.results import ClusterResult, LearningCurve, Report, ReportOptions, Transfer
+from lsk_tui.analysis.routing.results import LearningCurve, Report, ReportOptions, Transfer
 from lsk_tui.analysis.routing.router import KINDS
 from lsk_tui.analysis.routing.study import Study, usual_folds
 from lsk_tui.analysis.routing.verdict import judge
@@ -26,12 +26,10 @@ from lsk_tui.languages.countries import find_place, language_for
 from lsk_tui.store import answers, notes, runs
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.results.maps import load_map, trained_on
-from lsk_tui.workflows.results.matrix import RunMatrix, embedded, findings_of, load_matrix
+from lsk_tui.workflows.results.matrix import RunMatrix, build_findings, embedded, load_matrix
 from lsk_tui.workflows.results.paper import paper_differences
 from lsk_tui.workflows.results.selection import counterpart
 from lsk_tui.workflows.workspace import Workspace
-
-__all__ = ["Report", "ReportOptions", "build_report"]
 
 DEFAULTS = ReportOptions()
 KEPT_RUNS = 4
@@ -62,7 +60,7 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
     embedder = foreign.embedder if foreign else options.embedder or ws.embedder_of(run)
     kept = _load(ws, run)
     loaded = kept.loaded
-    findings = findings_of(ws, run, loaded, options.by)
+    findings = build_findings(ws, run, options.by, loaded)
     folds = _folds(run, loaded, options)
     prepared = yield from _study(ws, kept, folds, embedder, foreign)
     if prepared.folds != folds and prepared.trials and (options.folds or not folds):
@@ -74,8 +72,8 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
             "asked in every language can test this one.",
             warning=True,
         )
-    clusters = options.clusters or ws.settings.clusters
-    study = prepared.clustered(options.clustering, clusters)
+    wanted = options.clustering, options.clusters or ws.settings.clusters
+    study = prepared.clustered(*wanted)
     thorough = options.experiments and foreign is None and bool(study.trials)
     sibling = counterpart(ws, run) if thorough else None
     other = (yield from _study(ws, _load(ws, sibling), folds, embedder)) if sibling else None
@@ -96,11 +94,11 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
             kept.curves[prepared] = experiments.learning_curve(study.trials[0], tick)
         effect = None
         if sibling and other:
-            pair = study, other.clustered(options.clustering, clusters)
+            pair = study, other.clustered(*wanted)
             effect = experiments.reasoning_effect(*(pair if run.reasoning else pair[::-1]), sibling.id)
-        table, noise = _heat_map(study, options, clusters, foreign)
-        asked = foreign.origin if foreign else options
-        clustering = clustering_name(asked.clustering, asked.clusters or clusters)
+        table, noise = experiments.heat_map(study, *wanted, foreign) if options.heat_map else ((), 0)
+        used = (foreign.origin.clustering, foreign.origin.clusters) if foreign else wanted
+        clustering = clustering_name(*used)
         languages = {
             code: replace(it, unsound=findings.unsound.get(code, {})) for code, it in loaded.languages.items()
         }
@@ -127,11 +125,11 @@ def build_report(ws: Workspace, run: RunRow, options: ReportOptions = DEFAULTS) 
             noise=noise,
             experts=dict(Counter(cluster.expert for cluster in table).most_common()),
             picks=dict(Counter(pick or "none" for pick in kept.picks.values()).most_common()),
-            sweep=experiments.sweep(study, tick) if routable else (),
+            sweep=tuple(experiments.sweep(study, tick)) if routable else (),
             curve=kept.curves[prepared] if routable else None,
             reasoning_effect=effect,
             transfer=_transfer(foreign, study) if foreign else None,
-            paper_differences=paper_differences(run, loaded.dataset, study, embedder, clustering),
+            paper_differences=tuple(paper_differences(run, loaded.dataset, study, embedder, clustering)),
             findings=replace(findings, steps=(*ask, *findings.steps)),
             scoring=findings.scoring,
             tags=notes.counts(ws.store, run.id),
@@ -228,28 +226,11 @@ def _seen_in_training(foreign: LanguageMap, loaded: RunMatrix) -> Flags:
     return trained_on(foreign, loaded.dataset.name, loaded.questions)
 
 
-def _heat_map(
-    study: Study, options: ReportOptions, clusters: int, foreign: LanguageMap | None
-) -> tuple[tuple[ClusterResult, ...], int]:
-    """The table of clusters, and the number of training questions that are in none."""
-    matrix, whole = study.matrix, study.whole
-    if not options.heat_map or not (foreign or len(whole.rows)):
-        return (), 0
-    if foreign:
-        described = foreign.clusters, foreign.themes, foreign.languages
-        return experiments.cluster_table(matrix, *described, own=False), 0
-    fitted = whole.clusters(options.clustering, clusters)
-    table = experiments.cluster_table(matrix, fitted, themes(whole.rows, fitted), matrix.languages, own=True)
-    return table, int(np.sum(fitted.labels == NOISE))
-
-
 def _router(study: Study) -> str:
     chosen = Counter(KINDS[trial.router.features.kind] for trial in study.trials)
     if len(chosen) < 2:
         return next(iter(chosen), KINDS["none"])
-    return "; ".join(
-        f"{kind} in {folds} of {len(study.trials)} folds" for kind, folds in chosen.most_common()
-    )
+    return "; ".join(f"{kind} in {folds} of {chosen.total()} folds" for kind, folds in chosen.most_common())
 
 
 def _transfer(foreign: LanguageMap, study: Study) -> Transfer:

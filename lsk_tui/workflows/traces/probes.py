@@ -30,7 +30,8 @@ def clusters(
     ws: Workspace, run: RunRow, count: int | None = None, clustering: "Clustering" = "kmeans"
 ) -> Job[list[QuestionSet]]:
     """The clusters of the run's report in its order, each with its training and held-out questions."""
-    from lsk_tui.workflows.results.report import ReportOptions, build_report
+    from lsk_tui.analysis.routing.results import ReportOptions
+    from lsk_tui.workflows.results.report import build_report
 
     options = ReportOptions(clusters=count, clustering=clustering, experiments=False)
     report = yield from build_report(ws, run, options)
