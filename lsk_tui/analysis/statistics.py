@@ -1,11 +1,12 @@
-"""Intervals that treat a group of questions, not a question, as the unit of chance.
+"""Intervals and tests that treat a group of questions, not a question, as the unit of chance.
 
 Groups are resampled by the jackknife, which needs no seed and, with Student's t, stays wide enough for
 a dozen large groups, where the bootstrap does not.
 """
 
 import math
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtr, stdtrit
@@ -17,6 +18,8 @@ from lsk_tui.records import Difference, Estimate
 ALPHA = 0.05
 TAIL = ALPHA / 2
 ENOUGH_DIFFERING = 25  # the usual bound above which McNemar's test needs no exact form
+FEWEST_RANKED = 10  # questions in a group that is ranked
+EDGE = 1 - 1e-9  # the largest change that can be tested
 
 
 def fold_inflation(folds: int | None) -> float:
@@ -99,3 +102,95 @@ def _interval(gain: float, error: float, freedom: float, continuity: float = 0.0
 
 def _quantile(freedom: float) -> float:
     return float(stdtrit(freedom, 1 - TAIL))
+
+
+def rows_by_label(labels: Iterable[str]) -> dict[str, Ints]:
+    members = defaultdict(list)
+    for row, label in enumerate(labels):
+        members[label].append(row)
+    return {label: np.array(rows) for label, rows in members.items()}
+
+
+def judge_groups(values: Floats, related: Ints, members: dict[str, Ints]) -> dict[str, tuple[float, bool]]:
+    """For each named group that is large enough, its shrunk mean and whether it differs from the rest.
+
+    No group counts as steadier than the whole, since ten questions may all go one way by luck.
+    """
+    large = {name: rows for name, rows in members.items() if name and len(rows) >= FEWEST_RANKED}
+    overall, spread = float(values.mean()), float(values.var())
+    if not spread:
+        return dict.fromkeys(large, (overall, False))
+    whole = jackknife(values, related)[0]
+    means, variances, p_values = [], [], {}
+    for name, rows in large.items():
+        own, freedom = jackknife(values[rows], related[rows])
+        mean, variance = float(values[rows].mean()), max(own, spread / len(rows))
+        share = len(rows) / len(values)
+        # The variance of a part's mean less the whole's.
+        apart = (1 - 2 * share) * variance + whole if share < 0.5 else (1 - share) * variance
+        distance = abs(mean - overall) / math.sqrt(apart) if 0 < apart < math.inf else 0.0
+        means.append(mean)
+        variances.append(variance)
+        p_values[name] = 2 * float(stdtr(freedom, -distance))
+    between, adjusted = _between(np.array(means), np.array(variances)), holm(p_values)
+    return {
+        name: (overall + (mean - overall) * between / (between + variance), adjusted[name] < ALPHA)
+        for name, mean, variance in zip(large, means, variances, strict=True)
+    }
+
+
+def _between(means: Floats, variances: Floats) -> float:
+    """The variance of the groups' true means, by DerSimonian and Laird's method of moments."""
+    weights = 1 / variances
+    if np.count_nonzero(weights) < 2:
+        return 0.0
+    scatter = weights @ (means - np.average(means, weights=weights)) ** 2
+    excess = scatter - (np.count_nonzero(weights) - 1)
+    return max(0.0, float(excess / (weights.sum() - weights @ weights / weights.sum())))
+
+
+class ScoreTest:
+    """Tango's score test for paired proportions, widened where related questions change together.
+
+    It takes the variance that the tested change would cause. The observed variance would pass a harmed model
+    too often, because a sample in which few answers happened to flip also looks precise.
+    """
+
+    def __init__(self, gains: Floats, groups: Ints) -> None:
+        self._count, self._up, self._down = len(gains), int(np.sum(gains > 0)), int(np.sum(gains < 0))
+        variance, self._freedom = jackknife(gains, groups)
+        independent = float(gains.var()) / len(gains)
+        self._inflation = max(1, variance / independent if independent else 1)
+        if math.isinf(variance):  # a single group
+            self._inflation = math.inf
+
+    def below(self, change: float, continuity: float = 0.5) -> float:
+        """The p-value for the true change being below this one."""
+        return float(stdtr(self._freedom, self._score(change, continuity)))
+
+    def above(self, change: float) -> float:
+        return float(stdtr(self._freedom, -self._score(change, -0.5)))
+
+    def interval(self) -> tuple[float, float]:
+        from scipy.optimize import brentq  # slow to load
+
+        bound, seen = _quantile(self._freedom), (self._up - self._down) / self._count
+
+        def end(side: int) -> float:
+            def excess(change: float) -> float:
+                return -side * self._score(change, side / 2) - bound
+
+            if excess(side * EDGE) <= 0:
+                return side
+            return float(brentq(excess, np.clip(seen, -EDGE, EDGE), side * EDGE))
+
+        return end(-1), end(1)
+
+    def _score(self, change: float, continuity: float) -> float:
+        count, up, down = self._count, self._up, self._down
+        linear = (2 * count - up + down) * change - up - down
+        root = math.sqrt(max(0, linear**2 + 8 * count * down * change * (1 - change)))
+        # Twice the likeliest share of answers that become wrong, if `change` is true.
+        flips = (root - linear) / (2 * count)
+        variance = count * max(flips + change * (1 - change), 1e-12) * self._inflation
+        return (up - down + continuity - count * change) / math.sqrt(variance)

@@ -30,13 +30,14 @@ def make_map(
     name: Name = None,
 ) -> None:
     """Learn from a run's training questions which language to ask in."""
+    from lsk_tui.analysis.routing.results import ReportOptions
     from lsk_tui.present.paper import map_sections
     from lsk_tui.workflows.results.maps import build_map, open_map
     from lsk_tui.workflows.results.selection import choose_run
 
     chosen = drive(choose_run(ws, dataset, model, run))
-    job = build_map(ws, chosen, clusters=clusters, clustering=clustering, embedder=embedder, name=name)
-    print_sections(map_sections(open_map(drive(job))))
+    options = ReportOptions(clusters=clusters, clustering=clustering, embedder=embedder)
+    print_sections(map_sections(open_map(drive(build_map(ws, chosen, name, options)))))
 
 
 @app.command()
@@ -125,8 +126,7 @@ def export_map(
         row = find_map(ws, source)
     else:
         row = drive(maps.current_map(ws, drive(choose_run(ws, source, model, run))))
-    path = output or maps.file_name(row)
-    maps.export_map(row, path)
+    path = maps.export_map(row, output)
     show(f"Wrote the map {row.name} to {path}.")
 
 

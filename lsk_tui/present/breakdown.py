@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from lsk_tui.analysis.gaps.breakdown import FEWEST
 from lsk_tui.analysis.records import Breakdown, Findings, Group
+from lsk_tui.analysis.statistics import FEWEST_RANKED
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Row, Section, Sentence, Table, columns
 from lsk_tui.present.figures import listed, percent, points, whole
@@ -69,7 +69,7 @@ def _method(it: Breakdown) -> Sentence:
         "* marks a group that clearly differs from the rest."
     ) * bool(it.ranked)
     if small := len(it.groups) - len(it.ranked):
-        text += f" The last {plural(small, 'group')} had under {FEWEST} questions, too few to rank."
+        text += f" The last {plural(small, 'group')} had under {FEWEST_RANKED} questions, too few to rank."
     if it.unlabelled:
         text += f" No group holds the other {plural(it.unlabelled, 'question')}."
     return Sentence(text.strip(), "soft")

@@ -24,7 +24,7 @@ from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.readiness import Readiness, check_runs, pull_command
 from lsk_tui.workflows.results.maps import update_maps
 from lsk_tui.workflows.results.report import compare
-from lsk_tui.workflows.results.selection import asked_alike, embedder_for, ranked_runs
+from lsk_tui.workflows.results.selection import asked_alike, embedder_for, ranked
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.run.estimate import Estimate, estimate
 from lsk_tui.workflows.spec import RunSpec, languages_for
@@ -203,7 +203,7 @@ def run_grid(ws: Workspace, grid: Grid, seconds: float | None = None) -> Job[Gri
             yield from update_maps(ws, turn.run, options)
             answered.setdefault((turn.spec.model, turn.spec.dataset), []).append(turn.run)
     # Of a model's two runs on a dataset, the other one shows as the effect of reasoning.
-    shown = {run.id: run for run, *_ in (ranked_runs(ws, found) for found in answered.values())}
+    shown = {run.id: run for run, *_ in (ranked(ws, found) for found in answered.values())}
     comparison = (yield from compare(ws, [*shown.values()], options, absent)) if shown else None
     return GridResult(tuple(turns), comparison)
 

@@ -47,4 +47,4 @@ def regraded(matrix):
 def map_of(matrix):
     training = Training(matrix.take(~matrix.test))
     origin = Origin("data", "model", "hash", "embedder", True, "kmeans", 6, len(training.rows))
-    return training.language_map("name", origin, training.clusters("kmeans", 6), frozenset({"mark"}))
+    return training.language_map("name", origin, frozenset({"mark"}))

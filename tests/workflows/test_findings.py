@@ -10,8 +10,7 @@ import pytest
 
 from benchmarks.simulation import store_run
 from lsk_tui.analysis.gaps import answers
-from lsk_tui.analysis.gaps.answers import by_language, calibration, consistency, with_source
-from lsk_tui.analysis.gaps.breakdown import breakdown
+from lsk_tui.analysis.gaps.answers import breakdown, by_language, calibration, consistency, with_source
 from lsk_tui.events import finish
 from lsk_tui.languages.codes import PAPER_LANGUAGES
 from lsk_tui.records import Question, Wording

@@ -177,13 +177,16 @@ def test_a_run_with_no_answers_says_so(workspace):
 
 def test_a_map_is_reused_until_its_answers_or_settings_change(workspace):
     run = store_run(workspace, written(["AAB"] * 6, ["AAB"]))
-    first = finish(maps.build_map(workspace, run, clusters=2))
+    first = finish(maps.build_map(workspace, run, given=ReportOptions(clusters=2)))
     assert finish(maps.current_map(workspace, run)).created_at == first.created_at
     question = questions.ids_by_key(workspace.store, run.dataset_id)["000000"]
     answers.add(workspace.store, [(Cell(run_id=run.id, question_id=question, language="en"), None)])
     redone = maps.open_map(finish(maps.current_map(workspace, run)))
     assert (redone.route(np.array([1.0, 0.0])).language, len(redone.themes)) == ("de", 2)
-    assert len(maps.open_map(finish(maps.build_map(workspace, run, clusters=3))).themes) == 3
+    assert (
+        len(maps.open_map(finish(maps.build_map(workspace, run, given=ReportOptions(clusters=3)))).themes)
+        == 3
+    )
     assert [row.name for row in maps.list_maps(workspace)] == ["simulated-simulated"]
 
 

@@ -51,7 +51,7 @@ def another(ws, run, size, **changes):
 def test_a_new_run_and_its_map_win_only_at_a_comparable_size(workspace, large, size, reasoning, wins):
     new = another(workspace, large, size, reasoning=reasoning)
     for run in (new, large):  # the older run's map is the newer one
-        finish(maps.build_map(workspace, run, clusters=1))
+        finish(maps.build_map(workspace, run, given=ReportOptions(clusters=1)))
     wanted = new.id if wins else large.id
     assert finish(selection.choose_run(workspace, "quiz", "m")).id == wanted
     assert [run.id for run in finish(selection.choose_runs(workspace))] == [wanted]
@@ -73,12 +73,12 @@ def test_a_trial_of_another_model_does_not_become_the_default(workspace, large):
     Path("models").mkdir()
     for run in (large, another(workspace, large, 9, model="trial", model_id="trial")):
         Path(f"models/{run.model}.gguf").write_bytes(b"GGUF")
-        finish(maps.build_map(workspace, run, clusters=1))
+        finish(maps.build_map(workspace, run, given=ReportOptions(clusters=1)))
     assert selection.default_model(workspace) == "m"
 
 
 def test_a_trials_map_yields_to_a_real_one_that_holds_the_question(workspace, large):
-    real = maps.open_map(finish(maps.build_map(workspace, large, clusters=1)))
+    real = maps.open_map(finish(maps.build_map(workspace, large, given=ReportOptions(clusters=1))))
     trial = replace(real, name="trial", origin=replace(real.origin, questions=9))
     assert finish(routing.nearest(workspace, [(trial, "q003"), (real, "q003")])).map is real
 

@@ -1,7 +1,7 @@
-"""Each language's answers: their gap to the source language's, their agreement and their calibration."""
+"""Each language's answers: their gaps to the source language's, their agreement and their calibration."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import compress
 from typing import NamedTuple, TypeAlias
@@ -11,8 +11,18 @@ from scipy.special import ndtri
 
 from lsk_tui.analysis import statistics
 from lsk_tui.analysis.matrix import Flags, Floats, Ints, Matrix, widely_asked
-from lsk_tui.analysis.records import Action, Calibration, Consistency, Gap, Guessing, Standing, Step
-from lsk_tui.analysis.statistics import ALPHA, TAIL, holm
+from lsk_tui.analysis.records import (
+    Action,
+    Breakdown,
+    Calibration,
+    Consistency,
+    Gap,
+    Group,
+    Guessing,
+    Standing,
+    Step,
+)
+from lsk_tui.analysis.statistics import ALPHA, TAIL, holm, judge_groups, rows_by_label
 from lsk_tui.records import Difference, Estimate
 
 Pairs: TypeAlias = dict[str, tuple["Answers", "Answers"]]
@@ -22,6 +32,7 @@ BINS, BIN_SIZE = 10, 50  # smaller bins would pass luck off as error
 NOTABLE = 0.05  # a gap that would matter; an interval inside it shows two languages to be level
 LARGE_PART = 1 / 3
 POWER = 2.8 / 1.96  # from an interval's half-width to the difference that is found four times in five
+MOST_GROUPS = 1000
 
 
 class Answers(NamedTuple):
@@ -230,3 +241,34 @@ def _losses(answers: Answers) -> Floats:
     finished, answered = ~answers.cut_off, answers.given >= 0
     kinds = np.array([finished & answered, finished & ~answered, answers.cut_off])
     return np.asarray(np.mean(kinds & ~answers.correct, axis=1))
+
+
+def breakdown(matrix: Matrix, labels: Sequence[str], *, asked: bool) -> Breakdown:
+    """Break a matrix of full rows down by `labels`, which has a value or an empty text for each row.
+
+    The first language is the source language, or else the one whose accuracy is broken down.
+    Groups are ranked so that small ones do not lead by luck.
+    """
+    others = [matrix.languages.index(code) for code in with_source(matrix)]
+    usable = matrix.present[:, 0] & (matrix.present[:, others].any(axis=1) | (not others))
+    matrix, members = matrix.take(usable), rows_by_label(compress(labels, usable))
+    right, counts = matrix.correct[:, 0], matrix.present[:, others].sum(axis=1)
+    abroad = matrix.correct[:, others].sum(axis=1) / np.maximum(counts, 1)
+    values = abroad - right if others else right.astype(float)
+
+    unlabelled = len(members.pop("", ()))
+    members = dict(sorted(members.items()))
+    judged = judge_groups(values, matrix.group_numbers, members)
+    groups = []
+    for name, rows in members.items():
+        related = matrix.group_numbers[rows]
+        if others:
+            estimate: Estimate = statistics.paired(abroad[rows], right[rows], related)
+        else:
+            estimate = statistics.accuracy(right[rows], related)
+        pairs = with_source(matrix.take(rows)) if asked and name in judged else {}
+        gaps = {code: own.less(source) for code, (own, source) in pairs.items()}
+        shrunk, stands_out = judged.get(name, (None, False))
+        groups.append(Group(name, len(rows), float(right[rows].mean()), estimate, shrunk, stands_out, gaps))
+    groups.sort(key=lambda it: (math.inf, 0) if it.shrunk is None else (it.shrunk, it.estimate.value))
+    return Breakdown("gap" if others else "accuracy", float(values.mean()), tuple(groups), unlabelled, asked)

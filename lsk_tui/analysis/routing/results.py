@@ -37,6 +37,9 @@ class ReportOptions:
         return self.clusters is not None or self.clustering != "kmeans"
 
 
+DEFAULTS = ReportOptions()
+
+
 @dataclass(frozen=True)
 class MethodResult:
     """A method on the held-out questions.

@@ -87,9 +87,8 @@ class Training:
             self._clusters[key] = fit_clusters(self.rows, clustering, count)
         return self._clusters[key]
 
-    def language_map(
-        self, name: str, origin: Origin, clusters: Clusters, fingerprints: frozenset[str]
-    ) -> LanguageMap:
+    def language_map(self, name: str, origin: Origin, fingerprints: frozenset[str]) -> LanguageMap:
+        clusters = self.clusters(origin.clustering, origin.clusters)
         texts, copies = np.unique(self.rows.texts, return_inverse=True)
         right, asked = np.zeros((2, len(texts), len(self.rows.languages)))
         np.add.at(right, copies, self.rows.correct)

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 
-from lsk_tui.analysis.changes import Changes
+from lsk_tui.analysis.comparison import Changes
 from lsk_tui.analysis.records import Findings
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, T

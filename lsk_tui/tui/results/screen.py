@@ -13,7 +13,7 @@ from textual.containers import Container, VerticalScroll
 from textual.events import DescendantFocus, Resize, ScreenResume
 from textual.widgets import DataTable, Static
 
-from lsk_tui.analysis.changes import Changes
+from lsk_tui.analysis.comparison import Changes
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.errors import LskError
@@ -274,9 +274,7 @@ Only Explain asks the model again. Everything else is worked out from the stored
         ws, run, options = self.workspace, self.run, self.options
         assert run
         if options.chooses_clusters:
-            self._work(
-                build_map(ws, run, clusters=options.clusters, clustering=options.clustering), ask, "map"
-            )
+            self._work(build_map(ws, run, given=options), ask, "map")
         else:
             self._work(current_map(ws, run), ask, "map")
 

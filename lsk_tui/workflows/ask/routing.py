@@ -20,7 +20,7 @@ from lsk_tui.workflows.ask.turns import Decision
 from lsk_tui.workflows.ask.wordings import Versions
 from lsk_tui.workflows.embed import embed_one
 from lsk_tui.workflows.results.maps import load_map, open_map
-from lsk_tui.workflows.results.selection import identities, maps_of, ranked_maps
+from lsk_tui.workflows.results.selection import identities, maps_of, ranked
 from lsk_tui.workflows.workspace import Workspace
 
 
@@ -85,7 +85,7 @@ def decide(
 def route_of(ws: Workspace, question: str, model: str | None, map_name: str | None) -> Job[Route]:
     """What the maps that `ask` would consult say about a question. No model is loaded."""
     wording = Query(question).checked()
-    best = next(iter(ranked_maps(ws, stored_maps.listed(ws.store))), None)
+    best = next(iter(ranked(ws, stored_maps.listed(ws.store))), None)
     model = model or usual_model(ws, map_name) or (best.model if best else None)
     candidates = maps_for(ws, map_name, model, (yield from identities(ws, model)) if model else ())
     if not candidates:

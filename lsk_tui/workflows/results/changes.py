@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from lsk_tui.analysis.changes import Changes, change_of
+from lsk_tui.analysis.comparison import Changes, change_of
 from lsk_tui.analysis.gaps.answers import by_language
 from lsk_tui.conditions import describe_differences
 from lsk_tui.errors import LskError
@@ -72,13 +72,10 @@ def differences(ws: Workspace, run: RunRow, other: RunRow) -> dict[str, tuple[ob
     judges = answers.judge_of(ws.store, run.id), answers.judge_of(ws.store, other.id)
     if judges[0] != judges[1]:
         found["judge"] = judges
-    if (
-        not found
-        and run.source != "imported"
-        and (count := matrix.worded_differently(ws.store, run.id, other.id))
-    ):
-        return {"wordings": (count, count)}
-    return found
+    if found or run.source == "imported":
+        return found
+    count = matrix.worded_differently(ws.store, run.id, other.id)
+    return {"wordings": (count, count)} if count else {}
 
 
 def _like_command(dataset: str, model: str, base: RunRow) -> str:

@@ -13,7 +13,7 @@ from lsk_tui.analysis.routing import map_file
 from lsk_tui.analysis.routing.clusters import clustering_name
 from lsk_tui.analysis.routing.confidence import Calibration, Vote, calibrate, short_example
 from lsk_tui.analysis.routing.language_map import LanguageMap, Origin
-from lsk_tui.analysis.routing.results import Clustering, ReportOptions
+from lsk_tui.analysis.routing.results import DEFAULTS, ReportOptions
 from lsk_tui.assets import embedders
 from lsk_tui.datasets.tables.writing import output
 from lsk_tui.errors import LskError
@@ -47,19 +47,13 @@ class MapRecord:
 
 
 def build_map(
-    ws: Workspace,
-    run: RunRow,
-    *,
-    clusters: int | None = None,
-    clustering: Clustering = "kmeans",
-    embedder: str | None = None,
-    name: str | None = None,
+    ws: Workspace, run: RunRow, name: str | None = None, given: ReportOptions = DEFAULTS
 ) -> Job[MapRow]:
     """The run's map of that name, from its training questions, fitted again if anything has changed."""
     if run.sample.control:
         raise LskError(f"Run {run.id} is a control of `lsk explain`, which gets no map.", "Use the main run.")
-    count, embedder = clusters or ws.settings.clusters, embedder or ws.embedder_of(run)
-    name = name or _usual_name(ws, run)
+    clustering, count = given.clustering, given.clusters or ws.settings.clusters
+    name, embedder = name or _usual_name(ws, run), given.embedder or ws.embedder_of(run)
     # A map file says in `origin.short` that its answers are short, and knows two scorings.
     conditions = run.conditions.but(scoring="letter") if run.short else run.conditions
     method = clustering_name(clustering, count)
@@ -85,8 +79,7 @@ def build_map(
     marks = frozenset(mark for question in questions for mark in _fingerprints(dataset, question))
 
     def fit() -> LanguageMap:
-        training = Training(loaded.matrix.take(~loaded.matrix.test))
-        made = training.language_map(name, origin, training.clusters(clustering, count), marks)
+        made = Training(loaded.matrix.take(~loaded.matrix.test)).language_map(name, origin, marks)
         return replace(made, calibration=_calibration(ws, run, questions))
 
     fitted = yield from in_thread(fit)
@@ -94,19 +87,17 @@ def build_map(
 
 
 def current_map(
-    ws: Workspace, run: RunRow, name: str | None = None, given: ReportOptions | None = None
+    ws: Workspace, run: RunRow, name: str | None = None, given: ReportOptions = DEFAULTS
 ) -> Job[MapRow]:
     """The run's named or newest map, brought up to date. It keeps each setting that is not `given` anew."""
-    own, given = [row.name for row in maps.of_run(ws.store, run.id)], given or ReportOptions()
+    own = [row.name for row in maps.of_run(ws.store, run.id)]
     name = name or next(iter(own), None)
-    clusters, clustering, embedder = given.clusters, given.clustering, given.embedder
     if name in own:
         had = open_map(find_map(ws, name)).origin
-        embedder = embedder or had.embedder
-        if clusters is None and clustering == "kmeans":
-            clusters, clustering = had.clusters, had.clustering
-    job = build_map(ws, run, clusters=clusters, clustering=clustering, embedder=embedder, name=name)
-    return (yield from job)
+        given = replace(given, embedder=given.embedder or had.embedder)
+        if not given.chooses_clusters:
+            given = replace(given, clusters=had.clusters, clustering=had.clustering)
+    return (yield from build_map(ws, run, name, given))
 
 
 def update_maps(ws: Workspace, run: RunRow, options: ReportOptions) -> Job[None]:
@@ -143,14 +134,12 @@ def read_map(path: Path) -> LanguageMap:
     return map_file.decode(path.read_bytes(), str(path))
 
 
-def file_name(row: MapRow) -> Path:
-    """A name in the current folder, whatever the map is called."""
-    return Path(_slug(row.name) + SUFFIX)
-
-
-def export_map(row: MapRow, path: Path) -> None:
+def export_map(row: MapRow, path: Path | None = None) -> Path:
+    """Write a map's file. By default it is in the current folder, whatever the map is called."""
+    path = path or Path(_slug(row.name) + SUFFIX)
     with output(path) as file:
         file.write(row.data)
+    return path
 
 
 def import_map(ws: Workspace, source: Path | LanguageMap, name: str | None = None) -> MapRow:

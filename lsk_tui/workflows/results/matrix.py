@@ -8,8 +8,7 @@ import numpy as np
 
 from lsk_tui.analysis.copies import with_copies
 from lsk_tui.analysis.gaps import answers
-from lsk_tui.analysis.gaps.answers import Answers, by_language
-from lsk_tui.analysis.gaps.breakdown import MOST_GROUPS, breakdown
+from lsk_tui.analysis.gaps.answers import MOST_GROUPS, Answers, breakdown, by_language
 from lsk_tui.analysis.matrix import MISSING, UNANSWERED, Matrix
 from lsk_tui.analysis.records import Findings, Savings
 from lsk_tui.analysis.routing.results import LanguageResult

@@ -15,7 +15,7 @@ from lsk_tui.analysis.records import Step
 from lsk_tui.analysis.routing import experiments
 from lsk_tui.analysis.routing.clusters import clustering_name
 from lsk_tui.analysis.routing.language_map import LanguageMap
-from lsk_tui.analysis.routing.results import LearningCurve, Report, ReportOptions, Transfer
+from lsk_tui.analysis.routing.results import DEFAULTS, LearningCurve, Report, ReportOptions, Transfer
 from lsk_tui.analysis.routing.router import KINDS
 from lsk_tui.analysis.routing.study import Study, usual_folds
 from lsk_tui.analysis.routing.verdict import judge
@@ -31,7 +31,6 @@ from lsk_tui.workflows.results.paper import paper_differences
 from lsk_tui.workflows.results.selection import counterpart
 from lsk_tui.workflows.workspace import Workspace
 
-DEFAULTS = ReportOptions()
 KEPT_RUNS = 4
 TASK = "Comparing methods"
 RUNS_TASK = "Comparing runs"

@@ -1,6 +1,6 @@
 """Which run, map or model is meant when the user names none."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 from lsk_tui.assets import models
@@ -33,37 +33,26 @@ class _Standing(NamedTuple):
     age: tuple[str, int]
 
 
-def _ranked(candidates: Iterable[T], standing: Callable[[T], _Standing]) -> list[T]:
-    """The candidates, best first. Among the large ones, reasoning wins, and then the newer."""
-    pairs = [(standing(candidate), candidate) for candidate in candidates]
+def ranked(ws: Workspace, candidates: Iterable[T]) -> list[T]:
+    """Runs or maps, best first. Among the large ones, reasoning wins, and then the newer."""
+    pairs = [(_standing(ws, candidate), candidate) for candidate in candidates]
     enough = COMPARABLE * max((it.cells for it, _ in pairs), default=0)
     pairs.sort(key=lambda pair: pair[0]._replace(cells=min(pair[0].cells, enough)), reverse=True)
     return [candidate for _, candidate in pairs]
 
 
-def ranked_runs(ws: Workspace, candidates: Iterable[RunRow]) -> list[RunRow]:
-    def standing(run: RunRow) -> _Standing:
-        cells = runs.size(ws.store, run.id)[0] if has_replies(ws.store, run.id) else 0
-        return _Standing(cells, run.reasoning, ("", run.id))
+def _standing(ws: Workspace, row: RunRow | MapRow) -> _Standing:
+    """What a run or a map is ranked by. A run's map is as old as its run, however lately it was fitted."""
+    if isinstance(row, RunRow):
+        cells = runs.size(ws.store, row.id)[0] if has_replies(ws.store, row.id) else 0
+        return _Standing(cells, row.reasoning, ("", row.id))
+    if row.run_id is not None:
+        run = runs.get(ws.store, row.run_id)
+        return _Standing(row.questions * len(run.languages), run.reasoning, (run.created_at, row.id))
+    from lsk_tui.analysis.routing.map_file import decode  # loads NumPy
 
-    return _ranked(candidates, standing)
-
-
-def ranked_maps(ws: Workspace, candidates: Iterable[MapRow]) -> list[MapRow]:
-    """The maps, best first. A run's map is as old as its run, however lately it was fitted."""
-
-    def standing(row: MapRow) -> _Standing:
-        if row.run_id is not None:
-            run = runs.get(ws.store, row.run_id)
-            return _Standing(row.questions * len(run.languages), run.reasoning, (run.created_at, row.id))
-        from lsk_tui.analysis.routing.map_file import decode  # loads NumPy
-
-        found = decode(find_map(ws, row.name).data, f"The map {row.name}")
-        return _Standing(
-            row.questions * len(found.languages), found.origin.reasoning, (row.created_at, row.id)
-        )
-
-    return _ranked(candidates, standing)
+    found = decode(find_map(ws, row.name).data, f"The map {row.name}")
+    return _Standing(row.questions * len(found.languages), found.origin.reasoning, (row.created_at, row.id))
 
 
 def studies(ws: Workspace, dataset_id: int | None = None) -> list[RunRow]:
@@ -85,10 +74,10 @@ def choose_run(
         candidates = yield from _of_model(ws, dataset, candidates, model)
     elif not (candidates := [run for run in candidates if run.id == run_id]):
         raise LskError(f"{dataset} has no run {run_id}.", "`lsk runs` lists them.")
-    ranked = ranked_runs(ws, candidates)
+    candidates = ranked(ws, candidates)
     if like:
-        ranked.sort(key=lambda it: (it.id == like.id, bool(it.conditions.differences(like.conditions))))
-    run, *others = ranked
+        candidates.sort(key=lambda it: (it.id == like.id, bool(it.conditions.differences(like.conditions))))
+    run, *others = candidates
     more = f" ({plural(len(others), 'other')}: see `lsk runs`)" if others else ""
     yield Note(f"Run {run.id}: {run.describe()}, {plural(runs.size(ws.store, run.id)[0], 'answer')}{more}")
     if is_outdated(ws, run):
@@ -115,10 +104,10 @@ def requested(ws: Workspace, given: Mapping[str, Any], like: str | None = None) 
     values["languages"] = languages_for(ws, given["languages"], given["dataset"])
     values["translator"] = given["translator"] or ws.settings.translator
     spec = validated(RunSpec, values, "the options of the run")
-    return (yield from asked_like(ws, spec, like)) if like else spec
+    return (yield from _asked_like(ws, spec, like)) if like else spec
 
 
-def asked_like(ws: Workspace, spec: RunSpec, baseline: str) -> Job[RunSpec]:
+def _asked_like(ws: Workspace, spec: RunSpec, baseline: str) -> Job[RunSpec]:
     """The request for the spec's model to answer a baseline's questions, as that run was asked them."""
     if spec.options() != AskingOptions().options() or spec.adaptive:
         raise LskError("--like asks exactly as the other run did.", "Leave out the options on how to ask.")
@@ -146,7 +135,7 @@ def choose_runs(
         for model in names or sorted({run.model for run in stored}):
             if own := _named(ws, stored, model):
                 unmatched.pop(model, None)
-                run_id = ranked_runs(ws, own)[0].id if direct else None
+                run_id = ranked(ws, own)[0].id if direct else None
                 run = yield from choose_run(ws, dataset.name, model, run_id)
                 chosen[run.id] = run
     if unmatched or not chosen:
@@ -166,7 +155,7 @@ def last_studied(ws: Workspace) -> RunRow | None:
     """The run that `choose_run` would take for the newest run's dataset and model."""
     every = studies(ws) or runs.listed(ws.store)
     alike = (run for run in every if (run.dataset_id, run.model) == (every[0].dataset_id, every[0].model))
-    return next(iter(ranked_runs(ws, alike)), None)
+    return next(iter(ranked(ws, alike)), None)
 
 
 def counterpart(ws: Workspace, run: RunRow) -> RunRow | None:
@@ -177,7 +166,7 @@ def counterpart(ws: Workspace, run: RunRow) -> RunRow | None:
         if other.model_id == run.model_id
         and list(run.conditions.differences(other.conditions)) == ["reasoning"]
     )
-    return next(iter(ranked_runs(ws, alike)), None)
+    return next(iter(ranked(ws, alike)), None)
 
 
 def asked_alike(ws: Workspace, spec: RunSpec) -> RunRow | None:
@@ -205,7 +194,7 @@ def find_map(ws: Workspace, name: str, model: str | None = None) -> MapRow:
     every = maps.listed(ws.store)
     if of_dataset := [row for row in every if row.dataset == name]:
         own = [row for row in of_dataset if row.model == model]
-        return find_map(ws, ranked_maps(ws, own or of_dataset)[0].name)
+        return find_map(ws, ranked(ws, own or of_dataset)[0].name)
     known = f"Choose from {', '.join(row.name for row in every)}." if every else "Make one with `lsk map`."
     raise LskError(f"There is no map or map file named {name}.", known)
 
@@ -221,21 +210,18 @@ def identities(ws: Workspace, model: str) -> Job[tuple[str, ...]]:
 def maps_of(ws: Workspace, model_ids: Collection[str]) -> list[MapRow]:
     """A model's best map of each dataset. Imported answers know a model by its name, runs by its hash."""
     own = [row for row in maps.listed(ws.store) if row.model_id in model_ids]
-    by_dataset = (
-        [row for row in own if row.dataset == name] for name in sorted({row.dataset for row in own})
-    )
-    return [find_map(ws, ranked_maps(ws, rows)[0].name) for rows in by_dataset]
+    datasets = sorted({row.dataset for row in own})
+    by_dataset = ([row for row in own if row.dataset == name] for name in datasets)
+    return [find_map(ws, ranked(ws, rows)[0].name) for rows in by_dataset]
 
 
 def default_model(ws: Workspace, map_name: str | None = None, *, any_on_disk: bool = False) -> str | None:
     """The settings' model, else that of the named or best map or run, else the only one on disk."""
     if ws.settings.model:
         return ws.settings.model
-    local = ranked_runs(ws, (run for run in studies(ws) if run.source == "llama.cpp"))
+    local = ranked(ws, (run for run in studies(ws) if run.source == "llama.cpp"))
     typed: dict[int | None, str] = {run.id: run.model_as_named for run in local}
-    mapped = ranked_maps(
-        ws, (row for row in maps.listed(ws.store) if map_name in (None, row.name, row.dataset))
-    )
+    mapped = ranked(ws, (row for row in maps.listed(ws.store) if map_name in (None, row.name, row.dataset)))
     for name in [*(typed.get(row.run_id, row.model) for row in mapped), *typed.values()]:
         if (found := models.find(ws.settings, name)) and found.on_disk:
             return name

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from lsk_tui.analysis.routing.results import Report, ReportOptions
+from lsk_tui.analysis.routing.results import DEFAULTS, Report, ReportOptions
 from lsk_tui.events import Job, Note
 from lsk_tui.records import ENGLISH
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.data.stored import DEMO
 from lsk_tui.workflows.results.maps import update_maps
-from lsk_tui.workflows.results.report import DEFAULTS, build_report
+from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.spec import RunSpec

@@ -9,6 +9,7 @@ from contextlib import chdir, closing
 from pathlib import Path
 
 from lsk_tui.analysis.routing import map_file
+from lsk_tui.analysis.routing.results import ReportOptions
 from lsk_tui.events import finish
 from lsk_tui.records import Wording
 from lsk_tui.settings import Settings
@@ -39,7 +40,7 @@ def fill(ws):
     translations.add(ws.store, [TranslationRow(key="rice", translator="made-up", **rice)])
     caches.add_file_hash(ws.store, "/models/toy-model.gguf", "1", "0" * 64)
     save_turn(ws, "first", "What do people in Iran eat?", {"en": "A", "zh": "B"})
-    return finish(maps.build_map(ws, made.run, clusters=4, name="customs"))
+    return finish(maps.build_map(ws, made.run, "customs", ReportOptions(clusters=4)))
 
 
 def write_bundle(ws, path):
