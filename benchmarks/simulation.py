@@ -98,7 +98,7 @@ class World:
 def asked_adaptively(whole: Matrix, seed: int) -> Matrix:
     """What `--adaptive` would have asked of a whole matrix, with its questions in a seeded order."""
     whole = whole.take(np.random.default_rng(seed).permutation(len(whole)))
-    full = adaptive.seeded_rows(whole.test, int(whole.general.sum()))
+    _, full = adaptive.full_rows(whole.test, int(whole.general.sum()))
     chosen = np.zeros(whole.letters.shape, dtype=bool)
     while True:
         waiting = ~full & ~chosen.any(axis=1)

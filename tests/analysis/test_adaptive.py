@@ -89,7 +89,7 @@ def test_local_cells_are_asked_beside_the_chosen_ones():
 
 def test_a_larger_sample_keeps_the_full_rows_of_a_smaller_one():
     test = np.arange(20_000) % 5 == 0
-    large = adaptive.seeded_rows(test, 16)
-    assert np.array_equal(adaptive.seeded_rows(test[:4000], 16), large[:4000])
+    large = adaptive.full_rows(test, 16)[1]
+    assert np.array_equal(adaptive.full_rows(test[:4000], 16)[1], large[:4000])
     assert large.mean() == pytest.approx(1 / 16, abs=0.001)
-    assert adaptive.seeded_rows(test, 2).all()
+    assert adaptive.full_rows(test, 2)[1].all()

@@ -9,19 +9,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.special import ndtri
 
-from lsk_tui.analysis import statistics
+from lsk_tui.analysis import records, statistics
 from lsk_tui.analysis.matrix import Flags, Floats, Ints, Matrix, widely_asked
-from lsk_tui.analysis.records import (
-    Action,
-    Breakdown,
-    Calibration,
-    Consistency,
-    Gap,
-    Group,
-    Guessing,
-    Standing,
-    Step,
-)
+from lsk_tui.analysis.records import Breakdown, Calibration, Consistency, Gap, Group, Guessing, Step
 from lsk_tui.analysis.statistics import ALPHA, TAIL, holm, judge_groups, rows_by_label
 from lsk_tui.records import Difference, Estimate
 
@@ -148,7 +138,7 @@ def gaps(pairs: Pairs) -> dict[str, Gap]:
     found = {}
     for code, gap in sorted(differences.items(), key=lambda item: item[1].value):
         own, source = pairs[code]
-        standing: Standing = "level" if gap.low > -NOTABLE and gap.high < NOTABLE else "unclear"
+        standing: records.Standing = "level" if gap.low > -NOTABLE and gap.high < NOTABLE else "unclear"
         if adjusted[code] < ALPHA:
             standing = "weaker" if gap.value < 0 else "stronger"
         wrong, unanswered, cut_off = (_losses(source) - _losses(own)).tolist()
@@ -217,10 +207,10 @@ def next_steps(
     elif not found:
         yield Step("add-source", matrix.source)
     weaker = {code: gap for code, gap in found.items() if gap.standing == "weaker"}
-    steps: dict[Action, str] = {}
+    steps: dict[records.Action, str] = {}
     for code, gap in weaker.items():
-        why: Action = "read" if recorded else "explain"
-        parts: dict[Action, float] = {
+        why: records.Action = "read" if recorded else "explain"
+        parts: dict[records.Action, float] = {
             "raise-budget": gap.cut_off if code in cut_short else 0,
             "read-unanswered": gap.unanswered,
             why: gap.wrong if code in cut_short else gap.wrong + gap.cut_off,

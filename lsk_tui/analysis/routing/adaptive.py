@@ -13,29 +13,20 @@ FULL_TRAINING, FULL_HELD_OUT, FULL_EVERY = 150, 60, 16
 FEWEST_LANGUAGES = 3  # with two, the baseline and its one rival are the whole row
 
 
-def first_rows(test: Flags, languages: int) -> Flags:
-    """Of questions in their seeded order, the full rows that a run starts with: the first of each side."""
-    place, opening = _places(test)
-    return np.asarray((place < opening) | (languages < FEWEST_LANGUAGES))
+def full_rows(test: Flags, languages: int) -> tuple[Flags, Flags]:
+    """Of questions in their seeded order, the full rows that a run starts with, and all of its full rows.
 
-
-def seeded_rows(test: Flags, languages: int) -> Flags:
-    """The first rows, and then enough for one in 16."""
-    place, opening = _places(test)
-    return np.asarray(
-        first_rows(test, languages) | (place >= opening * FULL_EVERY) & (place % FULL_EVERY == 0)
-    )
+    It starts with the first of each side of the split, and then takes enough for one in 16.
+    """
+    place = np.where(test, np.cumsum(test), np.cumsum(~test)) - 1
+    opening = np.where(test, FULL_HELD_OUT, FULL_TRAINING)
+    first = (place < opening) | (languages < FEWEST_LANGUAGES)
+    return first, first | (place >= opening * FULL_EVERY) & (place % FULL_EVERY == 0)
 
 
 def calls_elsewhere(languages: int, *, held_out: bool = False) -> int:
     """The most that a question gets outside the full rows."""
     return min(languages, 2 if held_out or languages <= 8 else 3)
-
-
-def _places(test: Flags) -> tuple[Ints, Ints]:
-    """Each question's place on its side of the split, and how many full rows that side starts with."""
-    place = np.where(test, np.cumsum(test), np.cumsum(~test)) - 1
-    return place, np.where(test, FULL_HELD_OUT, FULL_TRAINING)
 
 
 def next_cells(matrix: Matrix, waiting: Flags, seed: int) -> Flags:

@@ -121,13 +121,9 @@ def experts(features: Features, problem: Problem) -> Candidate:
     spread = max(problem.spread(shifted), 1e-9)
     lift = min(max(float(np.sum(shifted * problem.advantages)) / spread, 0.0), 1.0)
     slopes, intercepts = gates[-1, :, :-1], gates[-1, :, -1]
-    return Candidate(
-        Features("experts", slopes @ features.axes, slopes @ features.shifts + intercepts),
-        weights=lift * np.eye(len(slopes), dtype=np.float32),
-        offset=-lift * chances[-1].mean(axis=1),
-        held_out=lift * shifted,
-        error=problem.error(lift * shifted),
-    )
+    gate = Features("experts", slopes @ features.axes, slopes @ features.shifts + intercepts)
+    weights, offset = lift * np.eye(len(slopes), dtype=np.float32), -lift * chances[-1].mean(axis=1)
+    return Candidate(gate, weights, offset, lift * shifted, problem.error(lift * shifted))
 
 
 def _fit_gates(design: Floats, problem: Problem, used: Floats) -> Floats:

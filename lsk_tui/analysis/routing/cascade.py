@@ -91,7 +91,8 @@ class Replay:
         # A vote that is not yet cast is weighed as a letter that is guessed as often as any other.
         usual[:, :planned] = np.log1p(plan.knowing * plan.choices[:, None])
         places = np.argsort(letters == MISSING, axis=1, kind="stable")
-        letters, weights, usual = (np.take_along_axis(it, places, axis=1) for it in (letters, weights, usual))
+        letters = np.take_along_axis(letters, places, axis=1)
+        weights, usual = (np.take_along_axis(it, places, axis=1) for it in (weights, usual))
         self._last = (letters != MISSING).sum(axis=1) - 1
         self._spent = (usual * (letters != MISSING)).cumsum(axis=1)
         self._votes = (letters >= 0).cumsum(axis=1)

@@ -45,10 +45,8 @@ def clustering_name(clustering: Clustering, count: int) -> str:
 
 def fit_clusters(train: Matrix, clustering: Clustering, count: int) -> Clusters:
     """Cluster the questions, largest cluster first. Ties in a cluster go to the better language overall."""
-    _, firsts, copies, weights = np.unique(
-        train.texts, return_index=True, return_inverse=True, return_counts=True
-    )
-    distinct = train.vectors[firsts]
+    _, firsts, copies = np.unique(train.texts, return_index=True, return_inverse=True)
+    distinct, weights = train.vectors[firsts], np.bincount(copies)
     found = (_hdbscan(distinct) if clustering == "hdbscan" else _kmeans(distinct, weights, count))[copies]
     sizes = np.bincount(found[found != NOISE])
     members = [found == label for label in np.argsort(-sizes, kind="stable") if sizes[label]]

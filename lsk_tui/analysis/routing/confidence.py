@@ -89,11 +89,6 @@ def calibrate(examples: Sequence[Example]) -> Calibration | None:
     return Calibration(single.own, single.shifts, (start, best, support, dissent, size))
 
 
-def short_example(language: str, probability: float, right: bool) -> Example:
-    """A short answer as a question with one choice, which is the key if the answer was right."""
-    return [Vote(language, "given", probability)], 1, "given" if right else "another"
-
-
 def commonest(votes: Sequence[Vote]) -> str:
     """The letter with the most votes. The first vote wins a tie."""
     return Counter(vote.letter for vote in votes).most_common(1)[0][0]

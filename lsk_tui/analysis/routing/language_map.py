@@ -120,8 +120,8 @@ class LanguageMap:
 
     def route(self, vector: Floats | None, text: str = "") -> Route:
         """Route a question, given its embedding and its `text` in the source language, without choices."""
-        expected, covered = self._expected(vector, text)
         table, places = self.router.table, self._places(text)
+        expected, covered = self._expected(vector, places)
         route = Route(
             languages={
                 self.languages[column]: float(expected[0, column].clip(0, 1))
@@ -155,7 +155,7 @@ class LanguageMap:
         self, vector: Floats | None, choices: int, among: Collection[str] | None = None, text: str = ""
     ) -> Cascade:
         """The cascade for a question with so many choices, `among` the languages that can be asked."""
-        expected, _ = self._expected(vector, text)
+        expected, _ = self._expected(vector, self._places(text))
         allowed = np.isin(self.languages, list(self.languages if among is None else among))
         allowed &= np.isfinite(expected[0])
         plan = self.policy.plan(self.router, expected, np.array([choices]), allowed)
@@ -165,9 +165,9 @@ class LanguageMap:
         place = self.router.table and place_in(text, self.origin.source_language)
         return np.array([place or NO_PLACE], dtype=object)
 
-    def _expected(self, vector: Floats | None, text: str) -> tuple[Floats, bool]:
+    def _expected(self, vector: Floats | None, places: Texts) -> tuple[Floats, bool]:
         """One row of expected accuracies, and whether the map covers the question."""
-        places, table = self._places(text), self.router.table
+        table = self.router.table
         vectors = np.zeros((1, self.dimensions)) if vector is None else vector[None]
         if vector is None:
             covered = table.knows(places) if table else np.array([not self.router.routes])

@@ -94,14 +94,12 @@ def _silent(languages: Mapping[str, LanguageResult]) -> str | None:
 
 def _shortfall(study: Study) -> float:
     """How many times its questions the study needs to rule a gain out; 1 or less if it has done so."""
-    full = study.basis("oracle")
+    rows, baseline = study.held_out, study.outcome(BASELINE).right
     # An adaptive run holds out few full rows. Its training rows can bound `oracle` too, which learns nothing.
-    rows = study.matrix.take(study.matrix.full)
-    if full is not study and _has_no_room(rows, rows.correct[:, study.whole.order[0]]):
-        return 0.0
-    if full is study and _has_no_room(study.held_out, study.outcome(BASELINE).right):
-        return 0.0
-    return max(_to_test(study), _to_learn(study))
+    if study.basis("oracle") is not study:
+        rows = study.matrix.take(study.matrix.full)
+        baseline = rows.correct[:, study.whole.order[0]]
+    return 0.0 if _has_no_room(rows, baseline) else max(_to_test(study), _to_learn(study))
 
 
 def nothing_to_find(training: Training) -> bool:

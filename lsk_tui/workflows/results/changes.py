@@ -20,9 +20,8 @@ def check_models(
 ) -> Job[Changes]:
     """Check models or run numbers against a baseline. With no `models`, every other model is checked."""
     base = yield from selection.run_named(ws, dataset, baseline)
-    others = (
-        run.model for run in reversed(selection.studies(ws, base.dataset_id)) if run.model != base.model
-    )
+    stored = reversed(selection.studies(ws, base.dataset_id))
+    others = [run.model for run in stored if run.model != base.model]
     candidates = []
     for name in dict.fromkeys(models or others):
         candidates.append((yield from selection.run_named(ws, dataset, name, like=base)))

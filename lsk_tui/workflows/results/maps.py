@@ -11,7 +11,7 @@ import numpy as np
 from lsk_tui.analysis.matrix import Flags
 from lsk_tui.analysis.routing import map_file
 from lsk_tui.analysis.routing.clusters import clustering_name
-from lsk_tui.analysis.routing.confidence import Calibration, Vote, calibrate, short_example
+from lsk_tui.analysis.routing.confidence import Calibration, Vote, calibrate
 from lsk_tui.analysis.routing.language_map import LanguageMap, Origin
 from lsk_tui.analysis.routing.results import DEFAULTS, ReportOptions
 from lsk_tui.assets import embedders
@@ -185,10 +185,9 @@ def _fingerprints(dataset: str, question: AskedQuestion) -> tuple[str, str, str]
 def _calibration(ws: Workspace, run: RunRow, training: Sequence[AskedQuestion]) -> Calibration | None:
     """The curve that turns an answer's probability into the chance that it is right."""
     cells, trained = matrix.votes(ws.store, run.id), {it.id for it in training}
-    if run.short:
-        return calibrate(
-            [short_example(code, share, right) for it, code, _, share, right in cells if it in trained]
-        )
+    if run.short:  # each answer counts as a question with one choice, which is the key if it was right
+        given = [(Vote(code, "given", share), right) for it, code, _, share, right in cells if it in trained]
+        return calibrate([([vote], 1, "given" if right else "another") for vote, right in given])
     votes = defaultdict(list)
     for question_id, language, letter, probability, _ in cells:
         votes[question_id].append(Vote(language, letter, probability))

@@ -46,9 +46,8 @@ def unsound(ws: Workspace, run: RunRow) -> dict[str, dict[str, float]]:
 def describe(code: str, shares: Mapping[str, float]) -> str:
     """One language's faults in words, with what to do about them."""
     listed = " and ".join(f"{share:.0%} {FAULTS[name][0]}" for name, share in shares.items())
-    remedy = (
-        "Raise --max-tokens." if "cut-off" in shares else f"Read some with `lsk traces --full -l {code}`."
-    )
+    reading = f"Read some with `lsk traces --full -l {code}`."
+    remedy = "Raise --max-tokens." if "cut-off" in shares else reading
     return f"The {registry.name_of(code)} score cannot be trusted. Of its replies, {listed}. {remedy}"
 
 

@@ -34,7 +34,7 @@ class Design:
         self.chosen = answers.chosen(ws.store, run.id) if run else {}
         sides = np.array([it in self.test for it in work.ids], dtype=bool)
         width = len(self._whole.everywhere)
-        first, seeded = adaptive.first_rows(sides, width), adaptive.seeded_rows(sides, width)
+        first, seeded = adaptive.full_rows(sides, width)
         self._first = {it for it, flag in zip(work.ids, first, strict=True) if flag}
         # More questions in the dataset change the order, but not what a question has been so far.
         begun = {it for it, _ in answers.cells(ws.store, run.id)} if run else set()
