@@ -1,10 +1,11 @@
 """How a new question is asked: its conditions, and its language where no map routes it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from lsk_tui.conditions import AskingOptions, Conditions
 from lsk_tui.events import Job
+from lsk_tui.inference.requests import Engine
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import ENGLISH, SHORT
 from lsk_tui.workflows.ask.query import Query
@@ -15,25 +16,17 @@ if TYPE_CHECKING:
     from lsk_tui.analysis.routing.language_map import LanguageMap
 
 
-def usual_conditions(query: Query) -> Conditions:
-    """The conditions without a map. An open question is plain, unless several languages are compared."""
-    plain = not query.choices and query.reasoning and len(query.languages) < 2
-    return Conditions(
-        plain=plain, reasoning=query.reasoning, thinking=query.thinking, max_tokens=query.max_tokens
-    )
-
-
-def as_measured(query: Query, guide: "LanguageMap", *, own: bool, as_typed: bool) -> Conditions:
-    """The conditions for a question that this map routes. It is the model's `own` if that file answered it.
+def as_measured(query: Query, guide: "LanguageMap", engine: Engine, *, as_typed: bool) -> Conditions:
+    """The conditions for a question that this map routes. Only the model that made it takes its budgets.
 
     A map of choices has measured no open question: one that it leaves in its language stays plain.
     """
-    usual, measured = usual_conditions(query), guide.origin.measured
+    usual, measured = query.conditions, guide.origin.measured
     alike = guide.origin.short != bool(query.choices)
     if not (alike or query.choices) and (as_typed or usual.plain):
         return usual
     reasoning = query.reasoning and (measured.reasoning or query.thinking or not alike)
-    same = own and alike and reasoning == measured.reasoning
+    same = guide.origin.model_id == engine.identity and alike and reasoning == measured.reasoning
     return usual.but(
         plain=False,
         reasoning=reasoning,
@@ -45,16 +38,12 @@ def as_measured(query: Query, guide: "LanguageMap", *, own: bool, as_typed: bool
 
 
 def confidence_in(
-    chosen: TurnReply,
-    replies: Sequence[TurnReply],
-    how: Conditions,
-    guide: "LanguageMap",
-    model: Collection[str],
+    chosen: TurnReply, replies: Sequence[TurnReply], how: Conditions, guide: "LanguageMap", engine: Engine
 ) -> Confidence | None:
-    """How often such an answer was right, if the map was calibrated on this `model` under like conditions."""
+    """How often such an answer was right, if the map was calibrated on this model under like conditions."""
     from lsk_tui.analysis.routing.confidence import Vote
 
-    if not (guide.calibration and guide.origin.model_id in model):
+    if not (guide.calibration and guide.origin.model_id in (engine.name, engine.identity)):
         return None
     if how.differences(guide.origin.measured).keys() & set(AskingOptions.model_fields) - {"max_tokens"}:
         return None
@@ -72,43 +61,29 @@ def confidence_in(
     return None if value is None else Confidence(value=value, dataset=guide.origin.dataset)
 
 
-def follow_up(last: Turn, versions: Versions) -> Decision:
-    """The decision for a follow-up: a translated conversation stays so, and any other goes as typed."""
-    language = last.reply.language
-    if language == last.asked_in or not versions.reaches(language):
+def given_decision(query: Query, versions: Versions, earlier: Sequence[Turn]) -> Decision | None:
+    """The decision for a question that is not to be routed. A translated conversation stays translated."""
+    if query.languages:
+        return Decision(languages=query.languages, reason="You chose it.")
+    if not earlier:
+        piped = Decision(languages=(versions.source,), reason="Piped text is asked as it is.")
+        return piped if query.notes and not query.map else None
+    language = earlier[-1].reply.language
+    if language == earlier[-1].asked_in or not versions.reaches(language):
         return Decision(languages=(versions.source,), reason="A follow-up is asked as it was typed.")
-    return Decision(
-        languages=(language,),
-        reason="A follow-up stays in its conversation's language.",
-        notice=_moved(versions, language, ", as before"),
-    )
+    reason = "A follow-up stays in its conversation's language."
+    return Decision(languages=(language,), reason=reason, notice=_moved(versions, language, ", as before"))
 
 
 def unrouted(versions: Versions, why: str, usual: str = ENGLISH, map: str | None = None) -> Job[Decision]:
     """Decide without a map: an open question goes as typed, and choices in the `usual` language."""
     if not versions.wording.choices:
-        return Decision(
-            languages=(versions.source,), reason=f"{why}, so it is asked as it was typed.", map=map
-        )
-    code = (
-        usual
-        if versions.reaches(usual, borrowing=False) and (yield from versions.get(usual))
-        else versions.source
-    )
+        reason = f"{why}, so it is asked as it was typed."
+        return Decision(languages=(versions.source,), reason=reason, map=map)
+    translated = versions.reaches(usual, borrowing=False) and (yield from versions.get(usual))
+    code = usual if translated else versions.source
     reason = f"{why}, so it is answered in {name_of(code)}."
     return Decision(languages=(code,), reason=reason, map=map, notice=_moved(versions, code))
-
-
-def unreadable(versions: Versions, needed: Sequence[str]) -> Decision:
-    """The decision for a question that cannot be put into any of the maps' source languages."""
-    source, target = name_of(versions.source), name_of(needed[0])
-    remedy = versions.remedy(needed)
-    reason = (
-        f"The question is in {source} and could not be put into {target}, which routing needs{remedy}, "
-        f"so it is answered in {source}."
-    )
-    notice = f"Not routed, since it could not be put into {target}{remedy}."
-    return Decision(languages=(versions.source,), reason=reason, notice=notice)
 
 
 def _moved(versions: Versions, code: str, why: str = "") -> str:

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from lsk_tui.assets import models
-from lsk_tui.conditions import AskingOptions
+from lsk_tui.conditions import AskingOptions, Conditions
 from lsk_tui.errors import NOT_UTF8, LskError
 from lsk_tui.records import LETTERS, Wording
 from lsk_tui.store import turns
@@ -41,6 +40,14 @@ class Query:
     notes: str = ""
     system: str | None = None
     thinking: bool = False
+
+    @property
+    def conditions(self) -> Conditions:
+        """The conditions without a map. An open question is plain, unless several languages are compared."""
+        plain = not self.choices and self.reasoning and len(self.languages) < 2
+        return Conditions(
+            plain=plain, reasoning=self.reasoning, thinking=self.thinking, max_tokens=self.max_tokens
+        )
 
     def checked(self) -> Wording:
         text = f"{self.notes.strip()}\n\n{self.question.strip()}".strip()
@@ -92,11 +99,3 @@ def usual_model(ws: Workspace, map_name: str | None = None, *, any_on_disk: bool
     from lsk_tui.workflows.results.selection import default_model
 
     return default_model(ws, map_name) or last or default_model(ws, map_name, any_on_disk=any_on_disk)
-
-
-def source_of(model: str, query: Query) -> str:
-    """What finds this model again. A server is not remembered: no question goes to one unless it is named."""
-    if query.servers:
-        return ""
-    path = Path(model).expanduser()
-    return str(path.absolute()) if path.is_file() else model

@@ -1,5 +1,6 @@
 """Getting streamed replies to an asked question, in one language or several at once."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,11 +9,12 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, rewritten
 from lsk_tui.inference.requests import Completion, Delta, Engine, Message, Request, complete
 from lsk_tui.languages import prompts, registry
-from lsk_tui.records import SHORT, Wording
+from lsk_tui.records import LETTERS, SHORT, Wording
 from lsk_tui.workflows.ask.turns import Turn, TurnReply
 from lsk_tui.workflows.ask.wordings import Versions
 
 PLAIN_BUDGET = 2048
+_PLACEHOLDER = r"(?i)[<\[{]([^\W\d_]+( [^\W\d_]+)+|answer|letter)[>\]}]\.?|[.…_?\s]*"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class Replied(Event):
 
 @dataclass(frozen=True)
 class Speaker:
+    """Asks plainly, or as a run does. What a plain question does not need is imported where it is used."""
+
     engine: Engine
     versions: Versions
     earlier: Sequence[Turn]
@@ -56,44 +60,46 @@ class Speaker:
             yield Speaking(code, wordings[code], final)
             if self.conditions.reasoning and request.opener:
                 yield Words(code, request.opener)
-        completions = yield from self._complete(requests, codes)
+        done = yield from self._complete(requests, codes)
         replies = []
         for code, request in zip(codes, requests, strict=True):
-            replies.append((yield from self._reply(code, wordings[code], request, completions[request.id])))
+            replies.append((yield from self._reply(code, wordings[code], request, done[request.id])))
             yield Replied(replies[-1])
         return replies
 
     def _requests(self, wordings: Mapping[str, Wording]) -> Job[list[Request]]:
-        histories = {code: self._history(code) for code in wordings}
-        if not self.conditions.plain:
-            from lsk_tui.workflows.ask.instructed import requests_for
+        how, requests = self.conditions, []
+        if how.plain:
+            budget = how.max_tokens or (2 * PLAIN_BUDGET if how.thinking else PLAIN_BUDGET)
+            for number, (code, wording) in enumerate(wordings.items()):
+                messages = (*self._history(code), Message("user", wording.question))
+                requests.append(Request(number, messages, budget, stream=True, thinking=how.thinking))
+            return requests
+        from lsk_tui.inference.prompting import prompter
 
-            return (yield from requests_for(self.engine, self.versions, self.conditions, wordings, histories))
-        thinking = self.conditions.thinking
-        budget = self.conditions.max_tokens or (2 * PLAIN_BUDGET if thinking else PLAIN_BUDGET)
-        return [
-            Request(
-                number,
-                (*histories[code], Message("user", wording.question)),
-                budget,
-                stream=True,
-                thinking=thinking,
-            )
-            for number, (code, wording) in enumerate(wordings.items())
-        ]
+        asker = yield from prompter(self.engine, wordings, how)
+        for number, (code, wording) in enumerate(wordings.items()):
+            layout, history, short = self._layout(wording), self._history(code), not wording.choices
+            request = asker.request(number, code, wording, layout, history, stream=how.reasoning, short=short)
+            requests.append(request)
+        return requests
+
+    def _layout(self, asked: Wording) -> str | None:
+        from lsk_tui.inference.prompting import layout_for
+
+        return layout_for(self.versions.wording, self.versions.source, self.conditions.scoring, asked=asked)
 
     def _history(self, code: str) -> list[Message]:
         """The earlier messages. A plain follow-up sees no instruction, which it would go on obeying."""
+        how = self.conditions
         messages = [Message("system", self.system)] if self.system else []
         for turn in self.earlier:
             reply = next((reply for reply in turn.replies if reply.language == code), turn.reply)
             asked, said = reply.question, (reply.opener + reply.reasoning).strip()
             if not reply.plain:
-                language = registry.get(self.conditions.reason_in or reply.language)
+                language = registry.get(how.reason_in or reply.language)
                 wording = Wording(reply.question, reply.choices)
-                instruction = (
-                    "" if self.conditions.plain else prompts.instruction(language, wording, "reasoning")
-                )
+                instruction = "" if how.plain else prompts.instruction(language, wording, "reasoning")
                 asked = prompts.message(instruction, wording).lstrip()
                 if reply.letter and not said.rstrip(" .").endswith(reply.letter):
                     said = f"{said}\n\n{language.cue}{language.gap}{reply.letter}".lstrip()
@@ -106,7 +112,11 @@ class Speaker:
         def spoken(event: Event) -> Event:
             if not isinstance(event, Delta):
                 return event
-            return Words(codes[event.id], self._without_mark(event.text))
+            if not self.conditions.thinking:
+                return Words(codes[event.id], event.text)
+            from lsk_tui.languages.parsing.markup import unmarked
+
+            return Words(codes[event.id], unmarked(event.text))
 
         done: dict[int, Completion] = {}
         shortened, first = False, 1 if self.system else 0
@@ -116,9 +126,8 @@ class Speaker:
                 if completion.finish != "too-long":
                     done[request.id] = completion
                 elif len(request.messages) > first + 1:
-                    requests[request.id] = replace(
-                        request, messages=request.messages[:first] + request.messages[first + 2 :]
-                    )
+                    kept = request.messages[:first] + request.messages[first + 2 :]
+                    requests[request.id] = replace(request, messages=kept)
                     if not shortened:
                         yield Note("The oldest turns of this conversation no longer fit and are left out.")
                     shortened = True
@@ -129,49 +138,52 @@ class Speaker:
                     )
         return done
 
-    def _without_mark(self, text: str) -> str:
-        if not self.conditions.thinking:
-            return text
-        from lsk_tui.languages.parsing.markup import unmarked
-
-        return unmarked(text)
-
-    def _reply(self, code: str, wording: Wording, request: Request, completion: Completion) -> Job[TurnReply]:
-        truncated = completion.finish in ("length", "loop")
+    def _reply(self, code: str, wording: Wording, request: Request, done: Completion) -> Job[TurnReply]:
+        how, truncated = self.conditions, done.finish in ("length", "loop")
         letter = written = None
-        thinking, text, shares = "", completion.text, dict(completion.probabilities)
-        if self.conditions.thinking:
+        thinking, text, shares, written_in = "", done.text, dict(done.probabilities), how.reason_in or code
+        if how.thinking:
             from lsk_tui.languages.parsing.markup import split_thinking
 
             thinking, text = split_thinking(request.opener + text)
-        if completion.answer_probability is not None:
-            shares = {SHORT: completion.answer_probability}
-        if self.conditions.plain:
-            stated = "" if truncated else text.strip()
-        else:
-            from lsk_tui.workflows.ask.instructed import read_reply
-
-            letter, written, stated = read_reply(
-                self.versions, self.conditions, code, wording, request, completion
-            )
+        if done.answer_probability is not None:
+            shares = {SHORT: done.answer_probability}
         if wording.choices:
-            answer, answer_language = stated, self.versions.source
+            from lsk_tui.inference.prompting import read
+
+            reading = read(done.text, done.probabilities, wording, written_in, self._layout(wording))
+            letter, written, answer_language = reading.letter, reading.written, self.versions.source
+            answer = self.versions.wording.choices[LETTERS.index(letter)] if letter else ""
         else:
-            answer, answer_language = yield from self.versions.back(stated, self.conditions.reason_in or code)
+            whole = "" if truncated else text.strip()
+            stated = whole if how.plain else self._short_answer(request, done, written_in, truncated)
+            answer, answer_language = yield from self.versions.back(stated, written_in)
         return TurnReply(
             language=code,
             question=wording.question,
             choices=wording.choices,
             prompt=self.engine.prompt(request),
-            opener=request.opener if self.conditions.reasoning and not thinking else "",
+            opener=request.opener if how.reasoning and not thinking else "",
             thinking=thinking,
             reasoning=text,
             letter=letter,
             probabilities=shares,
             answer=answer,
             answer_language=answer_language,
-            tokens=completion.tokens,
+            tokens=done.tokens,
             truncated=truncated,
             written=written,
-            plain=self.conditions.plain,
+            plain=how.plain,
         )
+
+    def _short_answer(self, request: Request, done: Completion, code: str, truncated: bool) -> str:
+        """The words of a reply's answer line, unless they are only a fragment or a placeholder."""
+        from lsk_tui.inference.prompting import stated_in
+        from lsk_tui.inference.replying import LONGEST_LINE, SENTENCE_ENDS
+
+        text = request.opener + done.text
+        stated = stated_in(text, code, reasoned=self.conditions.reasoning, whole=not truncated)
+        # An answer line that the engine had to stop ends in the middle of a sentence.
+        stopped = len(stated) >= LONGEST_LINE - 2 if request.readout else truncated
+        is_fragment = stopped and done.text.endswith(stated) and not stated.endswith(SENTENCE_ENDS)
+        return "" if is_fragment or re.fullmatch(_PLACEHOLDER, stated) else stated

@@ -14,7 +14,7 @@ from lsk_tui.languages.registry import name_of
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
 from lsk_tui.store import maps as stored_maps
 from lsk_tui.text import plural
-from lsk_tui.workflows.ask.conditions import unreadable, unrouted
+from lsk_tui.workflows.ask.conditions import unrouted
 from lsk_tui.workflows.ask.query import Query, usual_model
 from lsk_tui.workflows.ask.turns import Decision
 from lsk_tui.workflows.ask.wordings import Versions
@@ -52,7 +52,14 @@ def decide(
         return (yield from unrouted(versions, why, map=first.name)), None
     readable = yield from in_their_languages(maps, versions)
     if not readable:
-        return unreadable(versions, [it.origin.source_language for it in maps]), None
+        needed = [it.origin.source_language for it in maps]
+        source, target, remedy = name_of(versions.source), name_of(needed[0]), versions.remedy(needed)
+        reason = (
+            f"The question is in {source} and could not be put into {target}, which routing needs{remedy}, "
+            f"so it is answered in {source}."
+        )
+        notice = f"Not routed, since it could not be put into {target}{remedy}."
+        return Decision(languages=(versions.source,), reason=reason, notice=notice), None
     place = yield from nearest(ws, readable, quick=True)
     route, name, usual = place.route, place.map.name, place.map.origin.source_language
     if not (route.inside and route.advises):
@@ -63,8 +70,9 @@ def decide(
         if versions.reaches(language) and (yield from versions.get(language)):
             break
         excluded += [language] * (language in route.languages)
-    reason = _reason(place, language, excluded, versions, model)
-    notice = _notice(place, language, excluded, versions)
+    reason, notice = _explained(place, language, excluded, versions)
+    if place.map.origin.model_id not in model:
+        reason += f" This map was made with another model, {place.map.origin.model}."
     if query.method == "cascade":
         if not (steps := place.cascade(versions).languages):
             return Decision(languages=(language,), reason=reason, map=name, notice=notice), None
@@ -136,15 +144,11 @@ def nearest(
         for candidate, text in (it for it in candidates if needs_vector(*it)):
             vector = yield from embed_one(ws, text, candidate.embedder)
             places.append(Placed(candidate, text, vector, candidate.route(vector, text)))
-    return max(
-        places,
-        key=lambda it: (
-            it.route.advises,
-            it.route.inside,
-            it.route.place_questions,
-            it.route.similarity or 0,
-        ),
-    )
+    return max(places, key=lambda it: _standing(it.route))
+
+
+def _standing(route: Route) -> tuple[bool, bool, int, float]:
+    return route.advises, route.inside, route.place_questions, route.similarity or 0
 
 
 def _why_not(place: Placed) -> str:
@@ -160,56 +164,40 @@ def _why_not(place: Placed) -> str:
     )
 
 
-def _by_place(place: Placed, code: str, language: str, among: str) -> str:
-    route = place.route
-    rival = next((it for it in route.languages if it != language), None)
-    against = f", against {route.languages[rival]:.0%} in {name_of(rival)}" if rival else ""
-    grounds = f"{plural(route.place_questions, 'training question')} about it"
+def _why(place: Placed, language: str, among: str) -> str:
+    route, name, map_name = place.route, name_of(language), place.map.name
+    if language not in route.languages:
+        return f"It cannot be translated into any language of the map {map_name}."
+    right = f"{route.languages[language]:.0%} right"
+    if route.place:
+        rival = next((it for it in route.languages if it != language), None)
+        against = f", against {route.languages[rival]:.0%} in {name_of(rival)}" if rival else ""
+        grounds = f"{plural(route.place_questions, 'training question')} about it"
+        return (
+            f"The question is about {place_name(route.place)}, where the map {map_name} expects "
+            f"{name} to do best{among}: {right}{against}, going by "
+            f"{grounds if route.place_questions else 'other places, since no training question is about it'}."
+        )
+    if route.routes:
+        return f"The map {map_name} expects {name} to do best{among} on questions like this one ({right})."
     return (
-        f"The question is about {place_name(code)}, where the map {place.map.name} expects "
-        f"{name_of(language)} to do best{among}: {route.languages[language]:.0%} right{against}, going by "
-        f"{grounds if route.place_questions else 'other places, since no training question is about it'}."
+        f"On the map {map_name}, choosing a language for each question did not pay; "
+        f"{name} did best overall{among} ({right})."
     )
 
 
-def _notice(place: Placed, language: str, excluded: list[str], versions: Versions) -> str:
-    sentences, name = [], place.map.name
+def _explained(place: Placed, language: str, excluded: list[str], versions: Versions) -> tuple[str, str]:
+    """The reason and the notice of a decision. The `excluded` languages would have done better."""
+    reason, notice = _why(place, language, " of those it can be translated into" if excluded else ""), ""
     if language != versions.source:
-        sentences.append(f"Asked in {name_of(language)}, by the map {name}.")
+        notice = f"Asked in {name_of(language)}, by the map {place.map.name}."
     elif place.map.origin.short and not versions.wording.choices:
-        sentences.append(f"Asked for a short answer, by the map {name}.")
+        notice = f"Asked for a short answer, by the map {place.map.name}."
     if excluded:
-        sentences.append(
-            f"{name_of(excluded[0])} would do better, but has no translation{versions.remedy(excluded)}."
+        best, remedy = name_of(excluded[0]), versions.remedy(excluded)
+        reason += (
+            f" The best language, {best} ({place.route.languages[excluded[0]]:.0%}), was excluded: "
+            f"there is no usable translation into it{remedy}."
         )
-    return " ".join(sentences)
-
-
-def _reason(
-    place: Placed, language: str, excluded: list[str], versions: Versions, model: Collection[str]
-) -> str:
-    route, name = place.route, name_of(language)
-    among = " of those it can be translated into" if excluded else ""
-    if language not in route.languages:
-        sentences = [f"It cannot be translated into any language of the map {place.map.name}."]
-    elif route.place:
-        sentences = [_by_place(place, route.place, language, among)]
-    elif route.routes:
-        sentences = [
-            f"The map {place.map.name} expects {name} to do best{among} on questions like this one "
-            f"({route.languages[language]:.0%} right)."
-        ]
-    else:
-        sentences = [
-            f"On the map {place.map.name}, choosing a language for each question did not pay; "
-            f"{name} did best overall{among} ({route.languages[language]:.0%} right)."
-        ]
-    if excluded:
-        best = excluded[0]
-        sentences.append(
-            f"The best language, {name_of(best)} ({route.languages[best]:.0%}), was excluded: there is no "
-            f"usable translation into it{versions.remedy(excluded)}."
-        )
-    if place.map.origin.model_id not in model:
-        sentences.append(f"This map was made with another model, {place.map.origin.model}.")
-    return " ".join(sentences)
+        notice += f" {best} would do better, but has no translation{remedy}."
+    return reason, notice.lstrip()

@@ -38,11 +38,8 @@ class Versions:
         """Whether the question can be had in a language. Without `borrowing`, no lent model counts."""
         if language in self._made:
             return self._made[language] is not None
-        return (
-            language in self._stored
-            or (borrowing and bool(self.lent))
-            or self._translates(self.source, language)
-        )
+        borrows = borrowing and bool(self.lent)
+        return language in self._stored or borrows or self._translates(self.source, language)
 
     def leads_back(self, language: str) -> bool:
         """Whether a reply in this language will be translated for the asker."""
@@ -54,9 +51,8 @@ class Versions:
 
         ways = [(self.source, code) for code in languages if not self.reaches(code)]
         ways += [] if self.wording.choices else [way[::-1] for way in ways]
-        return list(
-            dict.fromkeys(it for way in ways for it in not_installed(self._ws, *way, self._translator))
-        )
+        names = (name for way in ways for name in not_installed(self._ws, *way, self._translator))
+        return list(dict.fromkeys(names))
 
     def remedy(self, languages: Iterable[str]) -> str:
         names = self.missing(languages)
