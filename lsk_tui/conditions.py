@@ -1,7 +1,7 @@
 """How a run is asked, which questions it takes and how far it is, as typed values."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -25,10 +25,6 @@ class AskingOptions(Strict):
     reason_in: str | None = None
     protocol: Protocol = "lsk"
     max_tokens: int | None = Field(default=None, ge=1, strict=True)
-
-    def but(self, **changes: object) -> Self:
-        """A copy with some fields changed."""
-        return self.model_copy(update=changes)
 
     def check_thinking(self) -> None:
         if self.thinking and not self.reasoning:

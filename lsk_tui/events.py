@@ -8,7 +8,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Generator
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import closing
 from dataclasses import dataclass
 from typing import ParamSpec, TypeAlias, TypeVar
@@ -77,10 +77,6 @@ def rewritten(job: Job[T], change: Callable[[Event], Event]) -> Job[T]:
             return result
 
 
-class JobClosedError(Exception):
-    """Raised from `relay`'s callback to unwind work that nobody waits for any more."""
-
-
 def relay(work: Callable[[Callable[[Event], None]], T]) -> Job[T]:
     """Make a job of a blocking call that reports through a callback."""
     events: queue.SimpleQueue[Event] = queue.SimpleQueue()
@@ -89,7 +85,7 @@ def relay(work: Callable[[Callable[[Event], None]], T]) -> Job[T]:
 
     def report(event: Event) -> None:
         if closed.is_set():
-            raise JobClosedError
+            raise CancelledError  # unwinds work that nobody waits for any more
         events.put(event)
 
     def call() -> None:

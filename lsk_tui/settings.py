@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
@@ -23,6 +23,10 @@ class Strict(BaseModel):
     """A frozen record that refuses unknown keys, so that a typing error is not silently ignored."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def but(self, **changes: object) -> Self:
+        """A copy with some fields changed."""
+        return self.model_copy(update=changes)
 
 
 class EngineSettings(Strict):
@@ -77,7 +81,7 @@ def load_settings(db: Path | None = None, **engine: object) -> Settings:
     if db is not None:
         values["db"] = db
     settings = validated(Settings, values, f"{SETTINGS_FILE} or the environment")
-    return settings.model_copy(update={"engine": settings.engine.model_copy(update=engine)})
+    return settings.but(engine=settings.engine.but(**engine))
 
 
 def read_toml(path: Path) -> dict[str, Any]:

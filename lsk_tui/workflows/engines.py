@@ -1,7 +1,6 @@
 """A model's name, identity and engine."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from lsk_tui.assets import models
 from lsk_tui.assets.files import file_sha256
@@ -60,8 +59,7 @@ def open_engine(
     settings, copy = settings or ws.settings.engine, None
     if conversing:
         engine = LocalEngine(file.name, "")
-        few = settings.model_copy(update={"slots": settings.slots or CONVERSATION_SLOTS})
-        engine.start_conversing(file.parts, few)
+        engine.start_conversing(file.parts, settings.but(slots=settings.slots or CONVERSATION_SLOTS))
         return engine
     engine = LocalEngine(file.name, (yield from model_hash(ws, file)))
     if study is not None and settings.widen:
@@ -76,19 +74,15 @@ def open_engine(
 
 def model_hash(ws: Workspace, model: models.Model) -> Job[str]:
     """The GGUF's SHA-256, or a digest of its parts'. A file is read again only when it has changed."""
-    hashes = []
-    for part in model.parts:
-        hashes.append((yield from _hash(ws, part.resolve())))
-    return hashes[0] if len(hashes) == 1 else digest(hashes)
-
-
-def _hash(ws: Workspace, path: Path) -> Job[str]:
     from lsk_tui.store import caches
 
-    status = path.stat()
-    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-    sha256 = caches.file_hash(ws.store, str(path), stamp)
-    if sha256 is None:
-        sha256 = yield from file_sha256(path, f"Hashing {path.name}")
-        caches.add_file_hash(ws.store, str(path), stamp, sha256)
-    return sha256
+    hashes = []
+    for path in (part.resolve() for part in model.parts):
+        status = path.stat()
+        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        sha256 = caches.file_hash(ws.store, str(path), stamp)
+        if sha256 is None:
+            sha256 = yield from file_sha256(path, f"Hashing {path.name}")
+            caches.add_file_hash(ws.store, str(path), stamp, sha256)
+        hashes.append(sha256)
+    return hashes[0] if len(hashes) == 1 else digest(hashes)

@@ -1,11 +1,11 @@
 """Grading replies: when they arrive, and again after the grader or a question's key has changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Progress, finish
 from lsk_tui.inference.prompting import Reading, reply_key
-from lsk_tui.inference.requests import Completion, Engine, Request
+from lsk_tui.inference.requests import NO_REPLY, Completion, Engine, Request, drive
 from lsk_tui.languages import grading as grader
 from lsk_tui.languages.identify import identify
 from lsk_tui.records import SHORT, Wording, shown_letter, split_accepted
@@ -18,6 +18,7 @@ from lsk_tui.workflows.workspace import Workspace
 
 
 def reply_of(engine: Engine, request: Request, done: Completion) -> Reply:
+    short = done.answer_probability
     return Reply(
         key=reply_key(engine, request),
         finish=done.finish,
@@ -25,12 +26,29 @@ def reply_of(engine: Engine, request: Request, done: Completion) -> Reply:
         prompt=engine.prompt(request),
         tokens=done.tokens,
         prompt_tokens=done.prompt_tokens,
-        probabilities=done.probabilities
-        if done.answer_probability is None
-        else {SHORT: done.answer_probability},
+        probabilities=done.probabilities if short is None else {SHORT: short},
         letter_mass=done.letter_mass,
         opener=request.opener if done.text else "",
     )
+
+
+def replies_to(
+    ws: Workspace, engine: Engine, requests: Sequence[Request], progress: Callable[[int], Progress]
+) -> Job[list[Reply]]:
+    """Each request's reply, which is asked for and stored unless it is there. `progress` takes a count."""
+    keys = [reply_key(engine, request) for request in requests]
+    found = answers.replies(ws.store, keys)
+
+    def keep(request: Request, done: Completion) -> Progress:
+        reply = reply_of(engine, request, done)
+        found[reply.key] = reply
+        if reply.finish not in NO_REPLY:  # otherwise it is asked again next time
+            answers.add_replies(ws.store, [reply])
+        return progress(len(found))
+
+    lacking = {key: request for key, request in zip(keys, requests, strict=True) if key not in found}
+    yield from drive(engine, lacking.values(), keep)
+    return [found[key] for key in keys]
 
 
 def graded(cell: Cell, key: str, reading: Reading, reply: Reply | None, reason_in: str | None = None) -> Cell:
@@ -86,7 +104,8 @@ def matched(cell: Cell, stated: str, asked: Wording, key: Mapping[str, str]) -> 
 
 def regrade(ws: Workspace, run: RunRow) -> Job[str]:
     """Grade again what another version of the grader graded. It needs no model, and says what it did."""
-    rows = answers.outdated_grades(ws.store, run.id, grader.VERSION)
+    if not (rows := answers.outdated_grades(ws.store, run.id, grader.VERSION)):
+        return f"Every answer is already graded by grader {grader.VERSION}."
     changed = done = 0
     for block in chunks(rows, 500):
         yield Progress("Grading again", done, len(rows), "answers")
@@ -104,8 +123,6 @@ def regrade(ws: Workspace, run: RunRow) -> Job[str]:
             cells.append(cell)
         answers.replace_grades(ws.store, cells)
         done += len(block)
-    if not rows:
-        return f"Every answer is already graded by grader {grader.VERSION}."
     return f"Graded {plural(done, 'answer')} again with grader {grader.VERSION}: {changed:,} changed."
 
 
@@ -146,8 +163,7 @@ def _key_values(question: QuestionRow, key: str) -> dict[str, object]:
         if not (accepted := split_accepted(key)):
             raise LskError("The key is empty.", "Give the accepted answers, with | between them.")
         return {"accepted": list(accepted)}
-    if (letter := key.strip().upper()) not in list(question.wording.letters):
-        raise LskError(
-            f"{key!r} is not one of the choices.", f"Give one of {', '.join(question.wording.letters)}."
-        )
+    letter, letters = key.strip().upper(), list(question.wording.letters)
+    if letter not in letters:
+        raise LskError(f"{key!r} is not one of the choices.", f"Give one of {', '.join(letters)}.")
     return {"answer": letter}

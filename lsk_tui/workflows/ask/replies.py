@@ -155,8 +155,8 @@ class Speaker:
             letter, written, answer_language = reading.letter, reading.written, self.versions.source
             answer = self.versions.wording.choices[LETTERS.index(letter)] if letter else ""
         else:
-            whole = "" if truncated else text.strip()
-            stated = whole if how.plain else self._short_answer(request, done, written_in, truncated)
+            finished = "" if truncated else text.strip()
+            stated = finished if how.plain else self._short_answer(request, done, written_in, truncated)
             answer, answer_language = yield from self.versions.back(stated, written_in)
         return TurnReply(
             language=code,

@@ -9,21 +9,17 @@ from lsk_tui.assets import embedders, models
 from lsk_tui.conditions import RunProgress, Sample
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress
-from lsk_tui.inference.prompting import reply_key
-from lsk_tui.inference.requests import NO_REPLY, Engine, Message, Request, drive
+from lsk_tui.inference.requests import NO_REPLY, Engine, Message, Request
 from lsk_tui.languages.parsing.answers import parse_language_pick
 from lsk_tui.languages.prompts import selection_message
 from lsk_tui.records import Wording
 from lsk_tui.store import answers, questions, runs
-from lsk_tui.store.answers import Reply
 from lsk_tui.store.database import chunks
-from lsk_tui.store.tables import RunRow
+from lsk_tui.store.tables import QuestionRow, RunRow
 from lsk_tui.workflows import grading
-from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.engines import open_engine
-from lsk_tui.workflows.grading import reply_of
 from lsk_tui.workflows.judge import second_opinion
-from lsk_tui.workflows.readiness import check_run
+from lsk_tui.workflows.readiness import Work, check_run
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.filling import Filling, StopRequestedError
 from lsk_tui.workflows.run.pilot import intended_run
@@ -64,11 +60,9 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
     with closing((yield from opening)) as engine:
         asker = yield from prompter_for(engine, spec, plan.coverage.languages)
         deadline = time.monotonic() + spec.seconds if spec.seconds else None
-        wanted = yield from intended_run(
-            ws, spec, asker, work, deadline and deadline - (spec.seconds or 0) * 0.75
-        )
+        wanted = yield from intended_run(ws, spec, asker, work)
         run = runs.get_or_create(ws.store, wanted)
-        with runs.claim(ws.store, run.id), _status_kept(ws, run, wanted, plan.coverage, ids):
+        with runs.claim(ws.store, run.id), _status_kept(ws, run, wanted, work):
             yield Started(run)
             if grading.is_outdated(ws, run):  # lest one run have two graders
                 yield Note((yield from grading.regrade(ws, run)))
@@ -88,15 +82,13 @@ def answer(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Run
 
 
 @contextmanager
-def _status_kept(
-    ws: Workspace, run: RunRow, wanted: RunRow, meant: Coverage, ids: Sequence[int]
-) -> Iterator[None]:
-    planned = max(run.planned, len(ids))
+def _status_kept(ws: Workspace, run: RunRow, wanted: RunRow, work: Work) -> Iterator[None]:
+    planned, meant = max(run.planned, len(work.ids)), work.plan.coverage
     settings = wanted.settings
-    if len(ids) < planned:  # an earlier, larger sample stands
+    if len(work.ids) < planned:  # an earlier, larger sample stands
         settings = wanted.settings_with(Sample(limit=run.sample.limit, test=run.sample.test), run.progress)
     elif meant.local:
-        settings = wanted.settings_with(RunProgress(cells=meant.counts(ids)))
+        settings = wanted.settings_with(RunProgress(cells=meant.counts(work.ids)))
     runs.change(ws.store, run.id, status="running", message="", planned=planned, settings=settings)
     status, message = "paused", ""
     try:
@@ -117,26 +109,21 @@ def pick_languages(ws: Workspace, run: RunRow, engine: Engine, question_ids: Seq
     """Ask the model which language it would answer in: the paper's `llm-selected` baseline."""
     picked = answers.picks(ws.store, run.id)
     lacking = [question_id for question_id in question_ids if question_id not in picked]
-    instruction = selection_message(Wording(""), run.languages)
-    done = len(question_ids) - len(lacking)
+    instruction, done = selection_message(Wording(""), run.languages), len(question_ids) - len(lacking)
 
-    def keep(question_id: int, reply: Reply) -> Progress:
-        nonlocal done
-        if reply.finish not in NO_REPLY or run.source != "server":  # otherwise it is asked again next time
-            answers.add_pick(
-                ws.store, run.id, question_id, parse_language_pick(reply.text, run.languages), reply
-            )
-        done += 1
-        return Progress("Asking for a language", done, len(question_ids), "questions")
+    def request(question: QuestionRow) -> Request:
+        message = Message("user", selection_message(question.wording, run.languages))
+        return Request(question.id, (message,), PICK_BUDGET, shared=instruction)
 
-    def requests() -> Iterator[Request | Event]:
-        for block in chunks(lacking):
-            for question in questions.by_ids(ws.store, block):
-                message = selection_message(question.wording, run.languages)
-                request = Request(question.id, (Message("user", message),), PICK_BUDGET, shared=instruction)
-                if known := answers.replies(ws.store, [reply_key(engine, request)]):
-                    yield keep(question.id, *known.values())
-                else:
-                    yield request
+    def progress(more: int) -> Progress:
+        return Progress("Asking for a language", done + more, len(question_ids), "questions")
 
-    yield from drive(engine, requests(), lambda asked, it: keep(asked.id, reply_of(engine, asked, it)))
+    for block in chunks(lacking):
+        requests = [request(question) for question in questions.by_ids(ws.store, block)]
+        replies = yield from grading.replies_to(ws, engine, requests, progress)
+        for question_id, reply in zip(block, replies, strict=True):
+            if reply.finish not in NO_REPLY or run.source != "server":  # otherwise it is asked again
+                language = parse_language_pick(reply.text, run.languages)
+                answers.add_pick(ws.store, run.id, question_id, language, reply)
+        yield progress(len(block))
+        done += len(block)

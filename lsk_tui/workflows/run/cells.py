@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Self
 
 from lsk_tui.conditions import Conditions, Scoring
 from lsk_tui.events import Job, Tick
@@ -14,6 +14,7 @@ from lsk_tui.store import answers, questions, runs, translations
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import QuestionRow, RunRow, WordingRow
+from lsk_tui.translation.pipeline import Translated
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.grading import graded, matched, stored_keys
 from lsk_tui.workflows.spec import spec_of
@@ -25,18 +26,14 @@ BLOCK = 64
 
 @dataclass(frozen=True)
 class OpenCell:
+    """A cell to be asked. It has no `wording` when there is no usable translation."""
+
     question: QuestionRow
     language: str
+    wording: Wording | None
     translation: WordingRow | None
-    source: str
     key: Mapping[str, str]  # of a short question: the accepted answers of all its languages
-
-    @property
-    def wording(self) -> Wording | None:
-        """What the model is asked; None when there is no usable translation."""
-        if self.language == self.source:
-            return self.question.wording
-        return self.translation.wording if self.translation and self.translation.usable else None
+    layout: str | None = None
 
     @property
     def place(self) -> tuple[int, str]:
@@ -46,48 +43,44 @@ class OpenCell:
     def wording_id(self) -> int | None:
         return self.translation.id if self.translation else None
 
-    def layout(self, scoring: Scoring, seed: int | None) -> str | None:
-        return layout_for(self.question.wording, self.source, scoring, seed, asked=self.wording)
+    def laid_out(self, source: str, scoring: Scoring, seed: int | None) -> Self:
+        return replace(self, layout=layout_for(self.question.wording, source, scoring, seed, self.wording))
 
-    def request(self, asker: Prompter, number: int, layout: str | None) -> Request:
+    def request(self, asker: Prompter, number: int) -> Request:
         assert self.wording
-        return asker.request(number, self.language, self.wording, layout, short=bool(self.question.accepted))
+        short = bool(self.question.accepted)
+        return asker.request(number, self.language, self.wording, self.layout, short=short)
 
-    def filled(self, run_id: int, how: Conditions, reply: Reply | None, layout: str | None) -> Cell:
+    def filled(self, run_id: int, how: Conditions, reply: Reply | None) -> Cell:
         flagged = bool(self.translation and self.translation.flags)
         blank = Cell(run_id, self.question.id, self.language, self.wording_id, flagged)
         if reply is None or self.wording is None:
             return blank._replace(missing="untranslated")
         if reply.finish in NO_REPLY:
             return blank._replace(missing=reply.finish)
-        written_in = how.reason_in or self.language
-        reading = read(reply.text, reply.probabilities, self.wording, written_in, layout)
-        cell = graded(blank._replace(layout=layout), self.question.answer, reading, reply, how.reason_in)
+        code = how.reason_in or self.language
+        reading = read(reply.text, reply.probabilities, self.wording, code, self.layout)
+        cell = graded(blank._replace(layout=self.layout), self.question.answer, reading, reply, how.reason_in)
         if not self.question.accepted:
             return cell
-        stated = stated_in(
-            reply.opener + reply.text, written_in, reasoned=how.reasoning, whole=not cell.truncated
-        )
+        stated = stated_in(reply.opener + reply.text, code, reasoned=how.reasoning, whole=not cell.truncated)
         return matched(cell, stated, self.wording, self.key)
 
 
 def rows(
-    ws: Workspace,
-    source: str,
-    meant: Coverage,
-    translators: Mapping[str, str],
-    question_ids: Sequence[int],
+    ws: Workspace, source: str, meant: Coverage, translators: Mapping[str, str], question_ids: Sequence[int]
 ) -> list[list[OpenCell]]:
     translated = translations.in_use(ws.store, translators, question_ids)
     asked = questions.by_ids(ws.store, question_ids)
     keys = stored_keys(ws, asked, source, translators)
-    return [
-        [
-            OpenCell(question, code, translated.get((question.id, code)), source, keys.get(question.id, {}))
-            for code in meant.of(question.id)
-        ]
-        for question in asked
-    ]
+
+    def cell(question: QuestionRow, code: str) -> OpenCell:
+        row = translated.get((question.id, code))
+        usable = row.wording if row and row.usable else None
+        wording = question.wording if code == source else usable
+        return OpenCell(question, code, wording, row, keys.get(question.id, {}))
+
+    return [[cell(question, code) for code in meant.of(question.id)] for question in asked]
 
 
 def pending(ws: Workspace, run: RunRow, meant: Coverage, question_ids: Sequence[int]) -> list[list[OpenCell]]:
@@ -114,59 +107,47 @@ def survey(ws: Workspace, run: RunRow, meant: Coverage, question_ids: Sequence[i
     return lacking
 
 
-def layout_in(run: RunRow, cell: OpenCell) -> str | None:
-    """A cell's layout in a run. The noise control moves every listed choice up by one place."""
-    how, control, question = run.conditions, run.sample.control, cell.question
-    layout = cell.layout(how.scoring, how.order_seed)
-    if not control or control.kind != "noise" or layout == HIDDEN or not question.choices:
-        return layout
-    if refers_to_choices(question.wording, control.source):
-        return layout
-    order = layout or question.wording.letters
-    return order[1:] + order[0]
-
-
 def as_asked(ws: Workspace, run: RunRow, rows: list[list[OpenCell]]) -> Job[list[list[OpenCell]]]:
-    """The cells as a control words them. Each keeps its translation's id, so a correction reopens it."""
-    control = run.sample.control
-    if control and control.kind == "understanding":
-        return [[_with_source(run, cell) for cell in row] for row in rows]
-    if control and control.kind == "names":
-        return [[_with_source_names(run, cell) for cell in row] for row in rows]
+    """The cells as a run lays them out and words them. A correction reopens even a reworded one."""
+    how, source, control = run.conditions, run.source_language, run.sample.control
+    back: dict[Wording, Translated] = {}
     if control and control.kind == "translation":
         wordings = [cell.wording for row in rows for cell in row if cell.wording]
-        job = translate_wordings(ws, wordings, run.languages[0], control.source, spec_of(run).translator)
+        job = translate_wordings(ws, wordings, run.languages[0], source, spec_of(run).translator)
         back = dict(zip(wordings, (yield from job), strict=True))
-        return [
-            [_reworded(it, back[w].wording, back[w].usable) if (w := it.wording) else it for it in row]
-            for row in rows
-        ]
-    return rows
+
+    def arranged(cell: OpenCell) -> OpenCell:
+        cell = cell.laid_out(source, how.scoring, how.order_seed)
+        if not control:
+            return cell
+        if control.kind == "noise":
+            return _rotated(cell, source)
+        reworded = replace(cell, wording=_reworded(cell, control.kind, back))
+        return reworded.laid_out(source, how.scoring, how.order_seed)
+
+    return [[arranged(cell) for cell in row] for row in rows]
 
 
-def _with_source(run: RunRow, cell: OpenCell) -> OpenCell:
-    """The cell with its source beside it. Choices that the model is not shown stay as they are."""
-    if (own := cell.wording) is None:
+def _rotated(cell: OpenCell, source: str) -> OpenCell:
+    """The cell for the noise control, which moves every listed choice up by one place."""
+    original = cell.question.wording
+    if cell.layout == HIDDEN or not original.choices or refers_to_choices(original, source):
         return cell
-    source, choices = cell.question.wording, own.choices
-    if layout_in(run, cell) != HIDDEN:
-        pairs = zip(own.choices, source.choices, strict=True)
-        choices = tuple(first if first == second else f"{first} ({second})" for first, second in pairs)
-    return _reworded(cell, Wording(f"{own.question}\n({source.question})", choices, own.accepted), True)
+    order = cell.layout or original.letters
+    return replace(cell, layout=order[1:] + order[0])
 
 
-def _with_source_names(run: RunRow, cell: OpenCell) -> OpenCell:
-    """The translated question, with the source language's choices wherever they are scored by their text."""
-    if cell.wording is None or layout_in(run, cell) != HIDDEN:
-        return cell
-    return _reworded(cell, replace(cell.wording, choices=cell.question.wording.choices), True)
-
-
-def _reworded(cell: OpenCell, wording: Wording, usable: bool) -> OpenCell:
-    assert cell.translation
-    changes: dict[str, Any] = {
-        "question": wording.question,
-        "choices": list(wording.choices),
-        "usable": usable,
-    }
-    return replace(cell, translation=WordingRow(**cell.translation.model_dump() | changes))
+def _reworded(cell: OpenCell, control: str, back: Mapping[Wording, Translated]) -> Wording | None:
+    """A cell's wording in a control: translated `back`, or with some of the original beside or in it."""
+    own, original = cell.wording, cell.question.wording
+    if own and control == "translation":
+        return replace(back[own].wording, accepted=own.accepted) if back[own].usable else None
+    if own and control == "names" and cell.layout == HIDDEN:
+        return replace(own, choices=original.choices)
+    if own and control == "understanding":
+        choices = own.choices
+        if cell.layout != HIDDEN:  # choices that the model is not shown stay as they are
+            pairs = zip(own.choices, original.choices, strict=True)
+            choices = tuple(first if first == second else f"{first} ({second})" for first, second in pairs)
+        return Wording(f"{own.question}\n({original.question})", choices, own.accepted)
+    return own

@@ -1,7 +1,6 @@
 """What a run would take, found out without storing an answer or fetching anything."""
 
 import time
-from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -13,7 +12,7 @@ from lsk_tui.inference.requests import Completion, Engine, Request, complete
 from lsk_tui.languages import registry
 from lsk_tui.store import answers, questions
 from lsk_tui.store.answers import Tally
-from lsk_tui.store.tables import QuestionRow, RunRow
+from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows import engines
 from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.readiness import Work, check_model, check_run
@@ -58,14 +57,12 @@ class Estimate:
 
 def estimate(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[Estimate]:
     """What `answer` would take with the same arguments."""
-    work, lacks = yield from check_run(
-        ws, spec, embedder or (embedder_for(ws, spec) if spec.adaptive else None)
-    )
+    embedder = embedder_for(ws, spec, embedder) if spec.adaptive else embedder
+    work, lacks = yield from check_run(ws, spec, embedder)
     ids, meant = work.ids, work.plan.coverage
     design = Design(ws, work, None) if spec.adaptive else None
-    counts = {
-        code: count for code, count in (design.expected() if design else meant.counts(ids)).items() if count
-    }
+    expected = design.expected() if design else meant.counts(ids)
+    counts = {code: count for code, count in expected.items() if count}
     total = sum(counts.values())
     result = Estimate(len(ids), len(counts), total, total, lacks.to_translate, lacks.missing, lacks.problems)
     if design and design.waiting:
@@ -85,15 +82,11 @@ def estimate(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[E
         if spec.servers:
             return result
         yield Timing("Timing the model on a few questions")
-        sample = questions.by_ids(ws.store, ids[:QUESTIONS])
         scoring = run.conditions.scoring if run else possible_scorings(ws, spec, asker, work)[0]
-        so_far = answers.tallies(ws.store, run.id) if run else {}
-        job = _seconds_each(asker, sample, work.dataset.language, scoring, counts, so_far)
-        usual, most = yield from job
+        usual, most = yield from _seconds_each(ws, asker, work, run, scoring, counts)
     may_widen = meant.cells(ids) >= engines.WORTH_WIDENING and getattr(engine, "copy_untried", False)
-    return replace(
-        result, seconds=usual * result.to_answer, most_seconds=most * result.to_answer, may_widen=may_widen
-    )
+    left = result.to_answer
+    return replace(result, seconds=usual * left, most_seconds=most * left, may_widen=may_widen)
 
 
 def _adaptive_progress(ws: Workspace, work: Work, run: RunRow) -> Job[tuple[int, int]]:
@@ -106,20 +99,16 @@ def _adaptive_progress(ws: Workspace, work: Work, run: RunRow) -> Job[tuple[int,
 
 
 def _seconds_each(
-    asker: Prompter,
-    sample: Sequence[QuestionRow],
-    source: str,
-    scoring: Scoring,
-    shares: Mapping[str, int],
-    so_far: Mapping[str, Tally],
+    ws: Workspace, asker: Prompter, work: Work, run: RunRow | None, scoring: Scoring, shares: dict[str, int]
 ) -> Job[tuple[float, float]]:
     """The usual and the longest time of one answer, averaged over the languages by their `shares`.
 
     A language costs as many times more as the model needs more tokens for one passage in it.
     """
-    engine, codes = asker.engine, list(shares)
+    engine, codes, source = asker.engine, list(shares), work.dataset.language
+    sample = questions.by_ids(ws.store, work.ids[:QUESTIONS])
+    so_far = answers.tallies(ws.store, run.id) if run else {}
     own, *counts = yield from engine.count_tokens([registry.get(code).sample for code in (source, *codes)])
-    scales = {code: count / own for code, count in zip(codes, counts, strict=True)}
     budgets = {source: min(asker.conditions.budgets.values()), **asker.conditions.budgets}
     at_home = replace(asker, conditions=asker.conditions.but(budgets=budgets))
 
@@ -134,8 +123,8 @@ def _seconds_each(
     if asker.conditions.reasoning or not asker.steers:
         writing, length = yield from _writing(engine, requests(at_home), reading)
     usual, most = [], []
-    for code, scale in scales.items():
-        tally = so_far.get(code, Tally())
+    for code, count in zip(codes, counts, strict=True):
+        scale, tally = count / own, so_far.get(code, Tally())
         tokens = tally.tokens / tally.cells if tally.cells >= ENOUGH_REPLIES else length * scale
         usual.append(reading * scale + min(tokens, budgets[code]) * writing)
         most.append(reading * scale + budgets[code] * writing)

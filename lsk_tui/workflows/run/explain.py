@@ -13,7 +13,7 @@ from lsk_tui.events import Job, Note
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import LOCAL
 from lsk_tui.settings import validated
-from lsk_tui.store import matrix, questions, runs
+from lsk_tui.store import matrix
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.data.stored import require_dataset, sample_ids
@@ -54,14 +54,10 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
             "Name one other language.",
         )
     control = Control(kind="baseline", language=language, source=source)
-    spec = _changed(
-        (yield from _like_main_run(ws, inquiry)),
-        languages=(source, language),
-        limit=inquiry.limit,
-        control=control,
-    )
-    baseline = yield from _run(ws, spec, f"{name_of(source)} and {name_of(language)}")
+    sample = {"languages": (source, language), "limit": inquiry.limit, "control": control}
+    spec = validated(RunSpec, (yield from _like_main_run(ws, inquiry)) | sample, "the request to explain")
     ids = sample_ids(ws, dataset, inquiry.limit, worded_in=language)
+    baseline = yield from _run(ws, spec, ids, f"{name_of(source)} and {name_of(language)}")
     pair = with_source(load_matrix(ws, baseline).matrix).get(language)
     if pair is None or not (own := pair[0].among(np.array(ids))).size:
         raise LskError(
@@ -70,36 +66,27 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
         )
     home = pair[1].among(own.ids)
 
-    def varied(
-        kind: str, code: str, reason_in: str | None = spec.reason_in, back: tuple[str, ...] = ()
-    ) -> RunSpec:
-        made = control.model_dump() | {"kind": kind, "translators": back}
-        scoring = baseline.conditions.scoring
-        return _changed(spec, languages=(code,), scoring=scoring, reason_in=reason_in, control=made)
-
-    specs = {
-        "noise": varied("noise", source),
-        "reasoning": varied("reasoning", language, source),
-        "understanding": varied("understanding", language),
-    }
-    if baseline.conditions.scoring == "text":
-        specs["names"] = varied("names", language)
-    if spec.reason_in == source:  # the run under study already is that control
-        del specs["reasoning"]
+    scored = spec.but(languages=(language,), scoring=baseline.conditions.scoring)
+    specs = {"noise": scored.but(languages=(source,))}
+    if spec.reason_in != source:  # otherwise the run under study already is that control
+        specs["reasoning"] = scored.but(reason_in=source)
+    specs["understanding"] = scored
+    if scored.scoring == "text":
+        specs["names"] = scored
+    back: dict[str, tuple[str, ...]] = {}
     if can_translate(ws, language, source, spec.translator):
         # Ahead of the control, since a translating model and the one under study may not fit together.
-        wordings = [
-            w
-            for (cell,) in cells.rows(ws, source, Coverage((language,)), baseline.translators, ids)
-            if (w := cell.wording)
-        ]
+        rows = cells.rows(ws, source, Coverage((language,)), baseline.translators, ids)
+        wordings = [cell.wording for (cell,) in rows if cell.wording]
         yield from translate_wordings(ws, wordings, language, source, spec.translator)
-        back = yield from open_route(ws, language, source, spec.translator)
-        specs["translation"] = varied("translation", language, source, tuple(it.version for it in back.legs))
+        route = yield from open_route(ws, language, source, spec.translator)
+        back["translation"] = tuple(leg.version for leg in route.legs)
+        specs["translation"] = scored.but(reason_in=source)
     tried, cautions = {}, _unsound(ws, baseline)
     for kind, wanted in specs.items():
         called = "instruction" if kind == "reasoning" and not spec.reasoning else kind
-        run = yield from _run(ws, wanted, f"The {called} control")
+        varied = control.but(kind=kind, translators=back.get(kind, ()))
+        run = yield from _run(ws, wanted.but(control=varied), ids, f"The {called} control")
         if matrix.has_replies(ws.store, run.id):
             tried[kind] = run.id, by_language(load_matrix(ws, run).matrix)[wanted.languages[0]]
             cautions += [f"In the {kind} control: {it}" for it in _unsound(ws, run)]
@@ -127,7 +114,7 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
     )
 
 
-def _like_main_run(ws: Workspace, inquiry: Inquiry) -> Job[RunSpec]:
+def _like_main_run(ws: Workspace, inquiry: Inquiry) -> Job[dict[str, object]]:
     """How to ask: as the run under study did, but for what the inquiry changes."""
     try:
         main = yield from selection.choose_run(ws, inquiry.dataset, inquiry.model, inquiry.run_id)
@@ -138,28 +125,17 @@ def _like_main_run(ws: Workspace, inquiry: Inquiry) -> Job[RunSpec]:
     else:
         model = model_name(ws, inquiry.model)
         spec = RunSpec(dataset=inquiry.dataset, model=model, translator=ws.settings.translator)
-    given = {
-        name: getattr(inquiry, name) for name in ("model", "max_tokens", "reasoning", "translator", "servers")
-    }
-    changes = {name: value for name, value in given.items() if value is not None}
+    given = ("model", "max_tokens", "reasoning", "translator", "servers")
+    changes = {name: value for name, value in vars(inquiry).items() if name in given and value is not None}
     if inquiry.reasoning is False:
         changes["thinking"] = False
-    shared = spec.model_dump(exclude={*Sample.model_fields, "llm_selected"})
-    return validated(RunSpec, shared | changes, "the request to explain")
+    return spec.model_dump(exclude={*Sample.model_fields, "llm_selected"}) | changes
 
 
-def _changed(spec: RunSpec, **changes: object) -> RunSpec:
-    return validated(RunSpec, dict(spec) | changes, "the request to explain")
-
-
-def _run(ws: Workspace, spec: RunSpec, what: str) -> Job[RunRow]:
+def _run(ws: Workspace, spec: RunSpec, ids: list[int], what: str) -> Job[RunRow]:
     yield Note(f"{what}:")
     run = yield from answer(ws, spec)
-    assert spec.control
-    ids = sample_ids(
-        ws, questions.dataset(ws.store, spec.dataset), spec.limit, worded_in=spec.control.language
-    )
-    if (yield from cells.survey(ws, runs.get(ws.store, run.id), Coverage(spec.languages), ids)):
+    if (yield from cells.survey(ws, run, Coverage(spec.languages), ids)):
         raise LskError(f"Run {run.id} was stopped before its end.", "Ask for the explanation again to go on.")
     return run
 

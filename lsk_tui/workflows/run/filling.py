@@ -12,7 +12,7 @@ from lsk_tui.events import Event, Job, Note, Progress
 from lsk_tui.inference.prompting import Prompter, reply_key
 from lsk_tui.inference.requests import NO_REPLY, Completion, OutOfTimeError, Request, drive
 from lsk_tui.store import answers, runs
-from lsk_tui.store.answers import Reply
+from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
@@ -51,9 +51,8 @@ class Filling:
         self._numbers = count()
         self._sizes: dict[int, int] = {}  # by question taken up: the cells that it is to have
         self._lacking: dict[int, int] = {}
-        self._layouts: dict[tuple[int, str], str | None] = {}  # of the cells that are not yet stored
         self._waiting: dict[str, list[OpenCell]] = {}  # by reply key: equal prompts are asked once
-        self._unsaved: list[tuple[OpenCell, Reply | None]] = []
+        self._unsaved: list[tuple[Cell, Reply | None]] = []
         self._told: set[tuple[str, str]] = set()
         self._reviews = list(REVIEW_SECONDS)
         self._done = self._total = self._completed = self._tokens = 0
@@ -137,28 +136,21 @@ class Filling:
                 yield from self._ask(row)
 
     def _ask(self, row: list[OpenCell]) -> Iterator[Request | Event]:
-        keys: dict[str, str] = {}
-        requests: dict[str, Request] = {}
-        for cell in row:
-            layout = self._layouts[cell.place] = cells.layout_in(self._run, cell)
-            if cell.wording:
-                request = cell.request(self._asker, next(self._numbers), layout)
-                keys[cell.language] = key = reply_key(self._asker.engine, request)
-                requests[key] = request
-        known = answers.replies(self._ws.store, requests) | {it.key: it for _, it in self._unsaved if it}
-        ready: list[tuple[OpenCell, Reply | None]] = []
+        self._store([cell for cell in row if not cell.wording], None)
+        worded = [cell for cell in row if cell.wording]
+        requests = [cell.request(self._asker, next(self._numbers)) for cell in worded]
+        keys = [reply_key(self._asker.engine, request) for request in requests]
+        known = answers.replies(self._ws.store, keys) | {it.key: it for _, it in self._unsaved if it}
         new = []
-        for cell in row:
-            if cell.language not in keys:
-                ready.append((cell, None))
-            elif (key := keys[cell.language]) in known:
-                ready.append((cell, known[key]))
+        for cell, request, key in zip(worded, requests, keys, strict=True):
+            if key in known:
+                self._store([cell], known[key])
+            elif key in self._waiting:
+                self._waiting[key].append(cell)
             else:
-                if key not in self._waiting:
-                    new.append(requests[key])
-                self._waiting.setdefault(key, []).append(cell)
-        if ready:
-            self._store(ready)
+                self._waiting[key] = [cell]
+                new.append(request)
+        if len(new) < len(row):
             yield self._progress()
         yield from new
 
@@ -168,7 +160,7 @@ class Filling:
         if reply.finish in NO_REPLY:  # its prompt is kept for the trace, under a key that nothing looks up
             reply = reply._replace(key=f"{reply.key} {reply.finish}", text="", opener="")
             self._missing[reply.finish] += 1
-        self._store([(cell, reply) for cell in asked])
+        self._store(asked, reply)
         self._completed += 1
         self._tokens += completion.tokens
         if reply.finish == "refused" and self._missing["refused"] <= NAMED_REFUSALS:
@@ -176,15 +168,13 @@ class Filling:
             return Note(f"{where} is refused by {completion.text}", warning=True)
         return self._progress()
 
-    def _store(self, ready: Sequence[tuple[OpenCell, Reply | None]]) -> None:
-        self._unsaved += ready
+    def _store(self, ready: Sequence[OpenCell], reply: Reply | None) -> None:
+        self._unsaved += [(cell.filled(self._run.id, self._asker.conditions, reply), reply) for cell in ready]
         self._done += len(ready)
 
     def _save(self) -> None:
         ready, self._unsaved, self._saved = self._unsaved, [], time.monotonic()
-        run, how = self._run, self._asker.conditions
-        filled = [(cell.filled(run.id, how, it, self._layouts.pop(cell.place)), it) for cell, it in ready]
-        answers.add(self._ws.store, filled)
+        answers.add(self._ws.store, ready)
 
     def _review(self) -> Iterator[Note]:
         """Tell of each fault in each language once."""

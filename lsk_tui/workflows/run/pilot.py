@@ -4,58 +4,35 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import islice
 
 from lsk_tui.conditions import Conditions, PilotResult, Sample, Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress
-from lsk_tui.inference.prompting import HIDDEN, Prompter, keys_are_uneven, layout_for, reply_key
-from lsk_tui.inference.requests import Completion, Request, drive
-from lsk_tui.store import answers, questions, runs
-from lsk_tui.store.answers import Reply
+from lsk_tui.inference.prompting import HIDDEN, Prompter, keys_are_uneven, layout_for
+from lsk_tui.store import questions, runs
+from lsk_tui.store.answers import Cell
 from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.data.stored import sample_ids
-from lsk_tui.workflows.grading import reply_of
+from lsk_tui.workflows.grading import replies_to
 from lsk_tui.workflows.readiness import Work
 from lsk_tui.workflows.run import cells
-from lsk_tui.workflows.run.cells import OpenCell
 from lsk_tui.workflows.spec import RunSpec, run_row
 from lsk_tui.workflows.translate.wordings import translate
 from lsk_tui.workflows.workspace import Workspace
 
 TASK = "Trying both scorings"
+BOTH: list[Scoring] = ["letter", "text"]
 STAGE, MOST = 64, 512  # cells
 # Text's lead, in standard errors, that ends the pilot early, and that suffices once it cannot go on.
 PLAINLY, CLEARLY = 2.5, 1.28
 NEGLIGIBLE = 0.03
+TIME_SHARE = 0.25  # of a run's time limit
 
 
-@dataclass(frozen=True)
-class Pilot:
-    """On `cells` training cells, the share right under each scoring, and the error of their difference."""
-
-    cells: int = 0
-    letter: float = 0.0
-    text: float = 0.0
-    error: float = math.inf
-
-    @property
-    def scoring(self) -> Scoring:
-        return "text" if self.text - self.letter > CLEARLY * self.error else "letter"
-
-    @property
-    def settled(self) -> bool:
-        """Text is plainly ahead, or unlikely to gain enough to matter."""
-        lead = self.text - self.letter
-        return lead > PLAINLY * self.error or lead + CLEARLY * self.error < NEGLIGIBLE
-
-
-def intended_run(
-    ws: Workspace, spec: RunSpec, asker: Prompter, work: Work, deadline: float | None = None
-) -> Job[RunRow]:
+def intended_run(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> Job[RunRow]:
     """The run to store or resume, with its scoring and the order of its choices settled."""
     if earlier := stored_run(ws, spec, asker, work):
         wanted = run_row(spec, work.dataset, asker, work.plan.versions, earlier.conditions.scoring)
@@ -71,9 +48,7 @@ def intended_run(
             f"The keys of {spec.dataset} favour some letters, so choices are listed in a seeded order."
         )
     if rivals:
-        found = yield from pilot(ws, asker, work, seed, deadline)
-        scoring = found.scoring
-        result = PilotResult(cells=found.cells, letter=found.letter, text=found.text)
+        scoring, result = yield from pilot(ws, asker, work, seed, spec.seconds or math.inf)
         settled = settled.but(pilot=result)
     wanted = run_row(spec, work.dataset, asker, work.plan.versions, scoring)
     named = runs.by_key(ws.store, wanted.key)  # by a user who gave this scoring: it keeps its order
@@ -98,57 +73,60 @@ def possible_scorings(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work)
     if spec.scoring == "short":
         raise LskError(f"The questions of {spec.dataset} have choices.", "Score them by letter or by text.")
     if spec.scoring == "auto":
-        return ["letter", "text"] if asker.scores_texts else ["letter"]
+        return BOTH if asker.scores_texts else ["letter"]
     return [spec.scoring]
 
 
 def pilot(
-    ws: Workspace, asker: Prompter, work: Work, seed: int | None, deadline: float | None = None
-) -> Job[Pilot]:
+    ws: Workspace, asker: Prompter, work: Work, seed: int | None, seconds: float
+) -> Job[tuple[Scoring, PilotResult]]:
     """Try both scorings without reasoning, in stages. The replies are stored, so a run reuses them."""
-    meant = work.plan.coverage
+    meant, source = work.plan.coverage, work.dataset.language
     # A pilot that is close goes on for about as long as the run itself would take.
     most = min(MOST, max(STAGE, meant.cells(work.ids) * (4 if asker.conditions.reasoning else 1)))
-    ids = _training_ids(ws, work, most)
-    outcomes: list[tuple[int, bool, bool]] = []
-    for stage in chunks(islice(_turns(ids, meant), most), STAGE):
+    direct, graded, deadline = asker.direct(), list[Cell](), time.monotonic() + TIME_SHARE * seconds
+
+    def progress(replies: int) -> Progress:
+        return Progress(TASK, (len(graded) + replies) // 2, None, "cells")
+
+    for stage in chunks(islice(_turns(_training_ids(ws, work, most), meant), most), STAGE):
+        ids = list(dict.fromkeys(question_id for question_id, _ in stage))
         if work.plan.pending:  # nothing is translated that the run itself would not translate
-            yield from translate(ws, work.plan, sorted({id for id, _ in stage}.intersection(work.ids)))
-        wanted = set(stage)
-        rows = cells.rows(
-            ws,
-            work.dataset.language,
-            meant,
-            work.plan.versions,
-            list(dict.fromkeys(id for id, _ in stage)),
-        )
-        chosen = [it for row in rows for it in row if it.place in wanted and it.wording]
-        outcomes += yield from _try_both(ws, asker.direct(), chosen, seed, len(outcomes))
-        if summary(outcomes).settled or (deadline is not None and time.monotonic() > deadline):
+            yield from translate(ws, work.plan, sorted(set(ids) & set(work.ids)))
+        rows = cells.rows(ws, source, meant, work.plan.versions, ids)
+        chosen = (cell for row in rows for cell in row if cell.place in stage and cell.wording)
+        tries = [cell.laid_out(source, scoring, seed) for cell in chosen for scoring in BOTH]
+        requests = [cell.request(direct, number) for number, cell in enumerate(tries)]
+        replies = yield from replies_to(ws, direct.engine, requests, progress)
+        graded += (cell.filled(0, direct.conditions, it) for cell, it in zip(tries, replies, strict=True))
+        _, lead, error = _summary(graded)
+        # Stop when text is plainly ahead, or unlikely to gain enough to matter.
+        if lead > PLAINLY * error or lead + CLEARLY * error < NEGLIGIBLE or time.monotonic() > deadline:
             break
-    yield Progress(TASK, len(outcomes), len(outcomes), "cells")
-    return summary(outcomes)
+    result, lead, error = _summary(graded)
+    yield Progress(TASK, result.cells, result.cells, "cells")
+    return "text" if lead > CLEARLY * error else "letter", result
 
 
-def summary(outcomes: Sequence[tuple[int, bool, bool]]) -> Pilot:
-    """Sum up outcomes of (question, right by letter, right by text), with each question as one draw."""
-    if not outcomes:
-        return Pilot()
-    count = len(outcomes)
-    letter, text = (sum(outcome[side] for outcome in outcomes) / count for side in (1, 2))
+def _summary(graded: Sequence[Cell]) -> tuple[PilotResult, float, float]:
+    """The shares, text's lead and its error. Cells come by letter, then by text; a question is one draw."""
+    both = zip(graded[::2], graded[1::2], strict=True)
+    pairs = [pair for pair in both if not any(cell.missing for cell in pair)]
+    if not (count := len(pairs)):
+        return PilotResult(cells=0, letter=0, text=0), 0, math.inf
+    letter, text = (sum(pair[side].correct for pair in pairs) / count for side in (0, 1))
     residuals: defaultdict[int, float] = defaultdict(float)
-    for question, by_letter, by_text in outcomes:
-        residuals[question] += by_text - by_letter - (text - letter)
+    for by_letter, by_text in pairs:
+        residuals[by_text.question_id] += by_text.correct - by_letter.correct - (text - letter)
     # The 1 stands for one more question that went the other way, so that a few agreeing ones prove nothing.
     spread = sum(it**2 for it in residuals.values()) + (count / len(residuals)) ** 2
-    return Pilot(count, letter, text, math.sqrt(spread) / count)
+    return PilotResult(cells=count, letter=letter, text=text), text - letter, math.sqrt(spread) / count
 
 
 def _training_ids(ws: Workspace, work: Work, most: int) -> list[int]:
     """Training questions that need no list: the run's own first, then the dataset's others."""
-    ordered = dict.fromkeys(
-        [*work.ids, *(sample_ids(ws, work.dataset, None) if len(work.ids) < 2 * most else ())]
-    )
+    others = sample_ids(ws, work.dataset, None) if len(work.ids) < 2 * most else []
+    ordered = dict.fromkeys([*work.ids, *others])
     rows = (row for block in chunks(ordered, most) for row in questions.by_ids(ws.store, block))
     fit = (
         row.id
@@ -164,37 +142,3 @@ def _turns(ids: Sequence[int], meant: Coverage) -> Iterator[tuple[int, str]]:
         for number, question_id in enumerate(ids):
             if turn < len(languages := meant.of(question_id)):
                 yield question_id, languages[(number + turn) % len(languages)]
-
-
-def _try_both(
-    ws: Workspace, asker: Prompter, chosen: Sequence[OpenCell], seed: int | None, before: int
-) -> Job[list[tuple[int, bool, bool]]]:
-    tries = [
-        (cell, layout)
-        for cell in chosen
-        for layout in (cell.layout("letter", seed), cell.layout("text", seed))
-    ]
-    requests = [cell.request(asker, number, layout) for number, (cell, layout) in enumerate(tries)]
-    keys = [reply_key(asker.engine, request) for request in requests]
-    replies = answers.replies(ws.store, keys)
-    new: list[Reply] = []
-
-    def keep(request: Request, completion: Completion) -> Progress:
-        new.append(reply_of(asker.engine, request, completion))
-        return Progress(TASK, before + len(new) // 2, None, "cells")
-
-    lacking = {key: request for key, request in zip(keys, requests, strict=True) if key not in replies}
-    try:
-        yield from drive(asker.engine, lacking.values(), keep)
-    finally:
-        answers.add_replies(ws.store, new)
-    replies |= {reply.key: reply for reply in new}
-    done = [
-        cell.filled(0, asker.conditions, replies[key], layout)
-        for (cell, layout), key in zip(tries, keys, strict=True)
-    ]
-    return [
-        (letter.question_id, letter.correct, text.correct)
-        for letter, text in zip(done[::2], done[1::2], strict=True)
-        if not (letter.missing or text.missing)
-    ]
