@@ -70,9 +70,8 @@ def coverage(ws: Workspace, dataset: DatasetRow, languages: Sequence[str]) -> Co
         else:
             unserved[question_id] = own
     to_translate = {local[it] for it, *_, shipped in rows if it in local and local[it] not in shipped}
-    return Coverage(
-        everywhere, local, frozenset(unplaced), unserved, frozenset(local.values()) - to_translate
-    )
+    ready_made = frozenset(local.values()) - to_translate
+    return Coverage(everywhere, local, frozenset(unplaced), unserved, ready_made)
 
 
 def _own_language(place: str | None, shipped: Collection[str]) -> str | None:

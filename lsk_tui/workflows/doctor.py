@@ -63,12 +63,8 @@ def _store(ws: Workspace, network: bool) -> Check:
     except LskError as error:
         return Check("store", "missing", error.cause, error.remedy)
     if network:
-        return Check(
-            "store",
-            "note",
-            f"{db} ({held}) is on a network file system, so it works without WAL and more slowly.",
-            "For speed, name a file on a local disk with --db or LSK_DB.",
-        )
+        detail = f"{db} ({held}) is on a network file system, so it works without WAL and more slowly."
+        return Check("store", "note", detail, "For speed, name a file on a local disk with --db or LSK_DB.")
     return Check("store", "ok", f"{db} ({held}) is on a local disk.")
 
 

@@ -47,9 +47,8 @@ def embed_one(ws: Workspace, text: str, embedder: str) -> Job[NDArray[np.float32
 
 def cache_keys(ws: Workspace, names: Iterable[str]) -> Callable[[str], list[str]]:
     """A function that gives a text's keys in the cache, under these embedders and the usual ones."""
-    versions = [
-        _version(embedders.full_name(name)) for name in {ws.settings.embedder, MULTILINGUAL_EMBEDDER, *names}
-    ]
+    every = {ws.settings.embedder, MULTILINGUAL_EMBEDDER, *names}
+    versions = [_version(embedders.full_name(name)) for name in every]
     return lambda text: [digest(version, text) for version in versions]
 
 
@@ -57,6 +56,5 @@ def _version(name: str) -> object:
     """What identifies an embedder: its name, and for a user's folder its files, which may change."""
     if not Path(name).is_absolute():
         return name
-    return name, [
-        (str(file), file.stat().st_mtime_ns) for file in sorted(Path(name).rglob("*")) if file.is_file()
-    ]
+    files = sorted(file for file in Path(name).rglob("*") if file.is_file())
+    return name, [(str(file), file.stat().st_mtime_ns) for file in files]

@@ -100,6 +100,7 @@ class Grid(Strict):
 
     def specs(self, ws: Workspace) -> list[RunSpec]:
         """Every run, model by model."""
+        how = self.conditions
         return [
             RunSpec(
                 dataset=dataset.name,
@@ -112,9 +113,7 @@ class Grid(Strict):
                 adaptive=self.adaptive,
                 embedder=self.embedder if self.adaptive else None,
                 servers=self._servers(model),
-                **self.conditions.but(
-                    reasoning=reasoning, thinking=self.conditions.thinking and reasoning
-                ).options(),
+                **how.but(reasoning=reasoning, thinking=how.thinking and reasoning).options(),
             )
             for model in self.models
             for dataset in self.datasets

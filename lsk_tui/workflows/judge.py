@@ -82,17 +82,13 @@ class Judge:
         """Test the judge on known pairs in two languages. If it cannot tell them apart, say so once."""
         if (source, target) not in self._thresholds:
             right, wrong = known_pairs(source, target)
-            odds = yield from self.odds(right + wrong, f"Testing the judge in {registry.name_of(target)}")
+            language = registry.name_of(target)
+            odds = yield from self.odds(right + wrong, f"Testing the judge in {language}")
             found = calibrated([odds[it] for it in right], [odds[it] for it in wrong]) if right else None
             self._thresholds[source, target] = found
+            cause = "cannot tell right words from wrong ones" if right else "has no `everyday` words to try"
             if found is None:
-                cause = (
-                    "cannot tell right words from wrong ones" if right else "has no `everyday` words to try"
-                )
-                yield Note(
-                    f"{self.name} {cause} in {registry.name_of(target)}, so it judges nothing there.",
-                    warning=True,
-                )
+                yield Note(f"{self.name} {cause} in {language}, so it judges nothing there.", warning=True)
         return self._thresholds[source, target]
 
     def odds(self, pairs: Sequence[Pair], task: str) -> Job[dict[Pair, float]]:
@@ -163,19 +159,17 @@ def second_opinion(ws: Workspace, run: RunRow, model: str) -> Job[str]:
     with closing((yield from Judge.named(ws, model))) as judge:
         for block in chunks(answers.unmatched(ws.store, run.id)):
             asked = questions.by_ids(ws.store, [row.question_id for row in block])
-            trust, pairs = {}, {}
+            cases = []
             for row, question in zip(block, asked, strict=True):
                 language = BESIDE_ENGLISH if row.language == ENGLISH else row.language
-                if (own := _pairs(run, row, question)) and (
-                    found := (yield from judge.thresholds(ENGLISH, language))
-                ):
-                    trust[row.id], pairs[row.id] = found.trust, own
-            odds = yield from judge.odds(
-                [it for own in pairs.values() for it in own], "Judging short answers"
-            )
+                pairs = _pairs(run, row, question)
+                if pairs and (found := (yield from judge.thresholds(ENGLISH, language))):
+                    cases.append((row, pairs, found.trust))
+            every_pair = [pair for _, pairs, _ in cases for pair in pairs]
+            odds = yield from judge.odds(every_pair, "Judging short answers")
             cells = []
-            for row in (row for row in block if row.id in pairs):
-                match = next((it.first for it in pairs[row.id] if odds[it] >= trust[row.id]), None)
+            for row, pairs, trust in cases:
+                match = next((pair.first for pair in pairs if odds[pair] >= trust), None)
                 judged, credited = judged + 1, credited + (match is not None)
                 if (row.matched, row.judge) != (match, judge.name):
                     cells.append(row._replace(matched=match, judge=judge.name))

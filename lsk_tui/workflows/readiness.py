@@ -66,9 +66,8 @@ def named_run(ws: Workspace, dataset: str | None, languages: str | None, **optio
     """As much of a run as the user named. Its model and its languages may be empty."""
     given = {name: value for name, value in options.items() if value}
     usual = {"dataset": dataset or "", "model": "", "translator": ws.settings.translator}
-    return RunSpec.model_validate(
-        usual | given | {"languages": languages_for(ws, languages) if languages else ()}
-    )
+    codes = languages_for(ws, languages) if languages else ()
+    return RunSpec.model_validate(usual | given | {"languages": codes})
 
 
 def pull_command(*names: str) -> str:
@@ -81,10 +80,8 @@ def plan_work(ws: Workspace, need: RunSpec, *, fetch: bool = False) -> Job[Work]
     ids = sample_ids(ws, dataset, need.limit, need.test, need.control.language if need.control else None)
     languages = need.languages or languages_for(ws, None, need.dataset)
     judge = need.judge if fetch or not Readiness.of([*_judge(ws.settings, need)]).missing else None
-    plan = yield from plan_translation(
-        ws, dataset, ids, languages, need.translator, need.wordings or {}, judge
-    )
-    return Work(dataset, ids, plan)
+    planning = plan_translation(ws, dataset, ids, languages, need.translator, need.wordings or {}, judge)
+    return Work(dataset, ids, (yield from planning))
 
 
 def check_run(
@@ -110,13 +107,9 @@ def check_runs(ws: Workspace, needs: Sequence[RunSpec], *, use_store: bool = Tru
         dataset = find_dataset(ws, need.dataset) if need.dataset and use_store else None
         usual = ws.settings.embedder_for(dataset.language) if dataset else None
         checks.append(check_embedder(ws.settings, need.embedder or usual))
-    for need in dict.fromkeys(
-        it.but(model="", servers=(), wordings=None, **AskingOptions().options()) for it in needs
-    ):
+    samples = (it.but(model="", servers=(), wordings=None, **AskingOptions().options()) for it in needs)
+    for need in dict.fromkeys(samples):
         choice_for(need.translator, ENGLISH)  # a mistyped one is an error
-        languages = [
-            code for code in need.languages or languages_for(ws, None) if code not in (ENGLISH, LOCAL)
-        ]
         if need.dataset and use_store and find_dataset(ws, need.dataset):
             try:
                 work = yield from plan_work(ws, need)
@@ -125,7 +118,7 @@ def check_runs(ws: Workspace, needs: Sequence[RunSpec], *, use_store: bool = Tru
                 checks.append(_refused(need.dataset, error))
         else:
             checks += [_no_dataset(need.dataset)] if need.dataset else []
-            checks += _translators(ws.settings, need, languages) if need.dataset != DEMO else []
+            checks += _translators(ws, need) if need.dataset != DEMO else []
     return list(dict.fromkeys(checks))
 
 
@@ -181,13 +174,10 @@ def _no_dataset(name: str) -> Check:
 def _sample(ws: Workspace, work: Work, need: RunSpec) -> Check:
     if need.limit and need.test and len(work.ids) < need.limit:
         sides = Counter(question.split for question in questions.by_ids(ws.store, work.ids))
-        return Check(
-            need.dataset,
-            "missing",
-            f"It gives {sides['train']:,} training and {sides['test']:,} test questions, "
-            f"not {need.limit - need.test:,} and {need.test:,}.",
-            "Ask for fewer, or import it under a new name with more questions or another --test-share.",
-        )
+        gives = f"It gives {sides['train']:,} training and {sides['test']:,} test questions"
+        detail = f"{gives}, not {need.limit - need.test:,} and {need.test:,}."
+        remedy = "Ask for fewer, or import it under a new name with more questions or another --test-share."
+        return Check(need.dataset, "missing", detail, remedy)
     return Check(need.dataset, "ok", plural(len(work.ids), "question"))
 
 
@@ -213,26 +203,23 @@ def _translations(work: Work, need: RunSpec) -> Iterator[Check]:
         yield replace(check, to_translate=count)
 
 
-def _translators(settings: Settings, need: RunSpec, languages: list[str]) -> Iterator[Check]:
+def _translators(ws: Workspace, need: RunSpec) -> Iterator[Check]:
     """Check the translators when the dataset is not here. None is required until languages are named."""
-    present = [package.name for package in argos.installed(settings)]
-    if not (need.languages or need.dataset or settings.languages):
+    present = [package.name for package in argos.installed(ws.settings)]
+    if not (need.languages or need.dataset or ws.settings.languages):
         none = Check("Argos", "note", "No package is installed.", "--languages says which ones a run needs.")
         yield Check("Argos", "ok", ", ".join(present)) if present else none
         return
-    for code in languages:
+    for code in (it for it in need.languages or languages_for(ws, None) if it not in (ENGLISH, LOCAL)):
         choice = choice_for(need.translator, code)
         forth, back = argos.name_for(ENGLISH, code), argos.name_for(code, ENGLISH)
         if choice.kind == "local":
-            yield check_model(settings, choice.model)
+            yield check_model(ws.settings, choice.model)
         elif choice.kind == "openai":
             yield Check("OpenAI", "note", "Translating with it needs a connection.")
         elif choice.kind == "argos":
-            yield (
-                Check(forth, "ok", "Installed.")
-                if forth in present
-                else _to_pull(forth, "Not installed.", forth)
-            )
+            absent = _to_pull(forth, "Not installed.", forth)
+            yield Check(forth, "ok", "Installed.") if forth in present else absent
             if back not in present:
                 yield Check(back, "note", "Not installed; only `lsk ask` uses it.", pull_command(back), back)
 

@@ -88,9 +88,8 @@ def run_row(
     """The run that a spec means. Its key leaves out the limit, so a larger sample extends it."""
     engine, languages = asker.engine, list(asker.conditions.budgets)
     # One made-up question in each language stands for the model, its template, the wording and the decoding.
-    probe, layouts = Wording("?", ("a", "b")), [None, HIDDEN] if scoring == "text" else [None]
-    if scoring == "short":
-        probe = Wording("?", accepted=("a",))
+    probe = Wording("?", accepted=("a",)) if scoring == "short" else Wording("?", ("a", "b"))
+    layouts = [None, HIDDEN] if scoring == "text" else [None]
     prompted = {
         code: [reply_key(engine, asker.request(0, code, probe, layout)) for layout in layouts]
         for code in languages

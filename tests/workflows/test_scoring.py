@@ -1,6 +1,8 @@
 """Scoring by letter and by text, the pilot between them, uneven keys and unsound runs, on scripted models."""
 
 import json
+from dataclasses import replace
+from itertools import count as counter
 
 import pytest
 
@@ -86,6 +88,20 @@ def test_letters_stay_when_text_is_no_better_and_the_pilots_replies_are_reused(
     engine = scripted.install(monkeypatch, knows)
     assert "Scored by letter: a pilot" in answer("--no-reasoning").err
     assert len(engine.asked) == 240 + 64
+
+
+def test_a_prompt_that_got_no_reply_in_the_pilot_is_asked_again_by_the_run(answer, workspace, monkeypatch):
+    add_quiz(workspace, 20)
+    engine = scripted.install(monkeypatch, knows)
+    generate, calls = engine.generate, counter()
+
+    def refusing_at_first(requests):
+        refuses = next(calls) == 0
+        return (replace(it, finish="refused") if refuses else it for it in generate(requests))
+
+    engine.generate = refusing_at_first
+    answer("--no-reasoning")
+    assert sql("SELECT count(*), count(missing) FROM answer") == [(40, 0)]
 
 
 def test_a_scoring_given_by_hand_does_not_stand_in_for_the_pilot(answer, workspace, monkeypatch):

@@ -18,10 +18,10 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job
 from lsk_tui.inference.requests import BY_TOKENS, PARSED, Engine
 from lsk_tui.languages.identify import question_language
+from lsk_tui.languages.registry import name_of
 from lsk_tui.records import ENGLISH, now
 from lsk_tui.store.turns import may_hold_maps
 from lsk_tui.workflows.ask import turns
-from lsk_tui.workflows.ask.conditions import as_measured, confidence_in, given_decision, unrouted
 from lsk_tui.workflows.ask.query import Query, model_for
 from lsk_tui.workflows.ask.replies import Speaker
 from lsk_tui.workflows.ask.turns import Decision, Turn, TurnReply
@@ -95,6 +95,8 @@ class Asker:
             raise
         confidence = None
         if guide and (place or (query.languages and not earlier)) and not (system or query.notes):
+            from lsk_tui.workflows.ask.routing import confidence_in
+
             confidence = confidence_in(replies[chosen], replies, conditions, guide, engine)
         turn = Turn(
             conversation=query.conversation or uuid.uuid4().hex[:12],
@@ -124,25 +126,24 @@ class Asker:
         self, query: Query, engine: Engine, versions: Versions, earlier: Sequence[Turn]
     ) -> "Job[tuple[Decision, Conditions, Placed | None, LanguageMap | None]]":
         """Where and how to ask, the question's place if a map routes it, and the map that knows its kind."""
-        decision, conditions = given_decision(query, versions, earlier), query.conditions
+        decision, conditions = _given_decision(query, versions, earlier), query.conditions
         place = guide = None
         if not (decision and conditions.plain) and (query.map or may_hold_maps(self._ws.settings.db)):
-            from lsk_tui.workflows.ask.routing import decide, maps_for
+            from lsk_tui.workflows.ask.routing import as_measured, decide, maps_for
 
             names = engine.name, (yield from self._identify(engine))
             maps = maps_for(self._ws, query.map, engine.name, names)
             if maps and not decision:
                 decision, place = yield from decide(self._ws, maps, versions, names, query)
-            alike = (it for it in maps if it.origin.short != bool(query.choices))
-            guide = place.map if place else next(alike, None)
+            if decision and place:
+                guide, as_typed = place.map, decision.languages == (versions.source,)
+                conditions = as_measured(query, guide, engine, as_typed=as_typed)
+            elif guide := next((it for it in maps if it.origin.short != bool(query.choices)), None):
+                # A map that does not route still knows how this model's choices are best read.
+                conditions = conditions.but(scoring=guide.origin.measured.scoring)
         if not decision:
             why = f"There is no map for {engine.name} yet (`lsk run` makes one)"
-            decision = yield from unrouted(versions, why)
-        if place:
-            as_typed = decision.languages == (versions.source,)
-            conditions = as_measured(query, place.map, engine, as_typed=as_typed)
-        elif guide:  # it still knows how this model's choices are best read
-            conditions = conditions.but(scoring=guide.origin.measured.scoring)
+            decision = yield from versions.unrouted(why)
         if engine.readout != BY_TOKENS:
             if query.thinking:
                 raise LskError("--thinking does not work on a server that offers only chat.", "Leave it out.")
@@ -164,6 +165,21 @@ class Asker:
 def ask_once(ws: Workspace, query: Query) -> Job[Turn]:
     with closing(Asker(ws)) as asker:
         return (yield from asker.ask(query))
+
+
+def _given_decision(query: Query, versions: Versions, earlier: Sequence[Turn]) -> Decision | None:
+    """The decision for a question that is not to be routed. A translated conversation stays translated."""
+    if query.languages:
+        return Decision(languages=query.languages, reason="You chose it.")
+    if not earlier:
+        piped = Decision(languages=(versions.source,), reason="Piped text is asked as it is.")
+        return piped if query.notes and not query.map else None
+    language = earlier[-1].reply.language
+    if language == earlier[-1].asked_in or not versions.reaches(language):
+        return Decision(languages=(versions.source,), reason="A follow-up is asked as it was typed.")
+    notice = "" if language == versions.source else f"Asked in {name_of(language)}, as before."
+    reason = "A follow-up stays in its conversation's language."
+    return Decision(languages=(language,), reason=reason, notice=notice)
 
 
 def _cascade(speaker: Speaker, place: "Placed") -> Job[tuple[list[TurnReply], int]]:

@@ -1,22 +1,25 @@
-"""Choosing the language for a new question, and saying why."""
+"""Following a map: the language for a new question and why, its conditions, and its answer's confidence."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from lsk_tui.analysis.matrix import ENOUGH_CELLS, Floats
 from lsk_tui.analysis.routing.cascade import Cascade
+from lsk_tui.analysis.routing.confidence import Vote
 from lsk_tui.analysis.routing.language_map import LanguageMap, Route
+from lsk_tui.conditions import AskingOptions, Conditions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
+from lsk_tui.inference.requests import Engine
 from lsk_tui.languages.countries import place_name
 from lsk_tui.languages.identify import question_language
 from lsk_tui.languages.registry import name_of
+from lsk_tui.records import SHORT
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
 from lsk_tui.store import maps as stored_maps
 from lsk_tui.text import plural
-from lsk_tui.workflows.ask.conditions import unrouted
 from lsk_tui.workflows.ask.query import Query, usual_model
-from lsk_tui.workflows.ask.turns import Decision
+from lsk_tui.workflows.ask.turns import Confidence, Decision, TurnReply
 from lsk_tui.workflows.ask.wordings import Versions
 from lsk_tui.workflows.embed import embed_one
 from lsk_tui.workflows.results.maps import load_map, open_map
@@ -49,7 +52,7 @@ def decide(
     first, applies = maps[0], query.choices or query.map
     if not (maps := [it for it in maps if applies or not it.keeps_source]):
         why = f"On the map {first.name}, no language did better than {name_of(first.origin.source_language)}"
-        return (yield from unrouted(versions, why, map=first.name)), None
+        return (yield from versions.unrouted(why, map=first.name)), None
     readable = yield from in_their_languages(maps, versions)
     if not readable:
         needed = [it.origin.source_language for it in maps]
@@ -63,7 +66,7 @@ def decide(
     place = yield from nearest(ws, readable, quick=True)
     route, name, usual = place.route, place.map.name, place.map.origin.source_language
     if not (route.inside and route.advises):
-        return (yield from unrouted(versions, _why_not(place), usual, name)), None
+        return (yield from versions.unrouted(_why_not(place), usual, name)), None
 
     excluded: list[str] = []
     for language in dict.fromkeys((*route.languages, usual, versions.source)):
@@ -101,10 +104,9 @@ def route_of(ws: Workspace, question: str, model: str | None, map_name: str | No
     versions = Versions(ws, wording, question_language(question), None)
     readable = yield from in_their_languages(candidates, versions)
     if not readable:
-        yield Note(
-            f"The question is in {name_of(versions.source)}, and is routed untranslated.", warning=True
-        )
-    route = (yield from nearest(ws, readable or [(it, wording.question) for it in candidates])).route
+        readable, language = [(it, wording.question) for it in candidates], name_of(versions.source)
+        yield Note(f"The question is in {language}, and is routed untranslated.", warning=True)
+    route = (yield from nearest(ws, readable)).route
     if not route.advises:
         yield Note("The map has too few questions to give advice, so `ask` does not follow it.", warning=True)
     return route
@@ -137,9 +139,8 @@ def nearest(
     def needs_vector(it: LanguageMap, text: str) -> bool:
         return it.needs_vector(text) and not (quick and (it.keeps_source or not it.advises))
 
-    places = [
-        Placed(it, text, None, it.route(None, text)) for it, text in candidates if not needs_vector(it, text)
-    ]
+    by_text = (it for it in candidates if not needs_vector(*it))
+    places = [Placed(it, text, None, it.route(None, text)) for it, text in by_text]
     if not any(it.route.advises and it.route.place_questions for it in places):
         for candidate, text in (it for it in candidates if needs_vector(*it)):
             vector = yield from embed_one(ws, text, candidate.embedder)
@@ -149,6 +150,49 @@ def nearest(
 
 def _standing(route: Route) -> tuple[bool, bool, int, float]:
     return route.advises, route.inside, route.place_questions, route.similarity or 0
+
+
+def as_measured(query: Query, guide: LanguageMap, engine: Engine, *, as_typed: bool) -> Conditions:
+    """The conditions for a question that this map routes. Only the model that made it takes its budgets.
+
+    A map of choices has measured no open question: one that it leaves in its language stays plain.
+    """
+    usual, measured = query.conditions, guide.origin.measured
+    alike = guide.origin.short != bool(query.choices)
+    if not (alike or query.choices) and (as_typed or usual.plain):
+        return usual
+    reasoning = query.reasoning and (measured.reasoning or query.thinking or not alike)
+    same = guide.origin.model_id == engine.identity and alike and reasoning == measured.reasoning
+    return usual.but(
+        plain=False,
+        reasoning=reasoning,
+        scoring=measured.scoring,
+        reason_in=measured.reason_in,
+        thinking=query.thinking or (measured.thinking and same),
+        budgets=measured.budgets if same and not (query.max_tokens or query.thinking) else {},
+    )
+
+
+def confidence_in(
+    chosen: TurnReply, replies: Sequence[TurnReply], how: Conditions, guide: LanguageMap, engine: Engine
+) -> Confidence | None:
+    """How often such an answer was right, if the map was calibrated on this model under like conditions."""
+    if not (guide.calibration and guide.origin.model_id in (engine.name, engine.identity)):
+        return None
+    if how.differences(guide.origin.measured).keys() & set(AskingOptions.model_fields) - {"max_tokens"}:
+        return None
+    votes = [
+        Vote(it.language, it.letter, it.probabilities[it.letter])
+        for it in replies
+        if it.letter and it.letter in it.probabilities
+    ]
+    if SHORT in chosen.probabilities and guide.origin.short:
+        value = guide.calibration.of_short_answer(chosen.language, chosen.probabilities[SHORT])
+    elif chosen.letter and chosen.letter in chosen.probabilities and not guide.origin.short:
+        value = guide.calibration.confidence(votes, len(chosen.choices), chosen.letter)
+    else:
+        return None
+    return None if value is None else Confidence(value=value, dataset=guide.origin.dataset)
 
 
 def _why_not(place: Placed) -> str:

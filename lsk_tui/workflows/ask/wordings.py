@@ -1,12 +1,13 @@
-"""An asked question in other languages."""
+"""An asked question in other languages, and which of them is asked when no map says."""
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 from lsk_tui.events import Job, Note
-from lsk_tui.languages import registry
-from lsk_tui.records import Wording
+from lsk_tui.languages.registry import name_of
+from lsk_tui.records import ENGLISH, Wording
+from lsk_tui.workflows.ask.turns import Decision
 from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -66,8 +67,14 @@ class Versions:
 
     def get(self, language: str) -> Job[Wording | None]:
         """The question in a language, or None if that failed its checks. No translator is an error."""
-        if language not in self._made:
-            self._made[language] = self._stored.get(language) or (yield from self._translate(language))
+        if language not in self._made and language in self._stored:
+            self._made[language] = self._stored[language]
+        elif language not in self._made:
+            result = yield from self._translated(self.wording, self.source, language)
+            self._made[language] = result.wording if result.usable else None
+            if flags := ", ".join(result.flags):
+                outcome = "is flagged" if result.usable else "is unusable"
+                yield Note(f"The {name_of(language)} translation {outcome}: {flags}.", warning=True)
         return self._made[language]
 
     def back(self, text: str, language: str) -> Job[tuple[str, str]]:
@@ -77,6 +84,17 @@ class Versions:
             if result.usable:
                 return result.wording.question, self.source
         return text, language
+
+    def unrouted(self, why: str, usual: str = ENGLISH, map: str | None = None) -> Job[Decision]:
+        """Decide without a map: an open question goes as typed, and choices in the `usual` language."""
+        if not self.wording.choices:
+            reason = f"{why}, so it is asked as it was typed."
+            return Decision(languages=(self.source,), reason=reason, map=map)
+        translated = self.reaches(usual, borrowing=False) and (yield from self.get(usual))
+        code = usual if translated else self.source
+        notice = "" if code == self.source else f"Asked in {name_of(code)}."
+        reason = f"{why}, so it is answered in {name_of(code)}."
+        return Decision(languages=(code,), reason=reason, map=map, notice=notice)
 
     def _translates(self, source: str, target: str) -> bool:
         from lsk_tui.workflows.translate.translators import can_translate
@@ -92,11 +110,3 @@ class Versions:
         self.self_translated = True
         route = Route(((yield from self.lent(source, target)),))  # not closed, since the model is only lent
         return (yield from route.translate(self._ws.store, [wording]))[0]
-
-    def _translate(self, language: str) -> Job[Wording | None]:
-        result = yield from self._translated(self.wording, self.source, language)
-        if result.flags:
-            outcome = "is flagged" if result.usable else "is unusable"
-            name = registry.name_of(language)
-            yield Note(f"The {name} translation {outcome}: {', '.join(result.flags)}.", warning=True)
-        return result.wording if result.usable else None

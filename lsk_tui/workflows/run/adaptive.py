@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Container
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, compress
 
 import numpy as np
 
@@ -35,12 +35,11 @@ class Design:
         sides = np.array([it in self.test for it in work.ids], dtype=bool)
         width = len(self._whole.everywhere)
         first, seeded = adaptive.full_rows(sides, width)
-        self._first = {it for it, flag in zip(work.ids, first, strict=True) if flag}
         # More questions in the dataset change the order, but not what a question has been so far.
         begun = {it for it, _ in answers.cells(ws.store, run.id)} if run else set()
-        self._full = {it for it, flag in zip(work.ids, seeded, strict=True) if flag or it in begun}
-        self._full -= self.chosen.keys()
-        self._first |= begun | self.chosen.keys()
+        self._full = ({*compress(work.ids, seeded)} | begun) - self.chosen.keys()
+        early = {*compress(work.ids, first), *begun, *self.chosen}
+        self.opening = [it for it in self.settled if it in early]  # asked whatever the time allows
 
     @property
     def meant(self) -> Coverage:
@@ -49,11 +48,6 @@ class Design:
     @property
     def settled(self) -> list[int]:
         return [it for it in self.ids if it in self._full or it in self.chosen]
-
-    @property
-    def opening(self) -> list[int]:
-        """What is asked whatever the time allows."""
-        return [it for it in self.settled if it in self._first]
 
     @property
     def waiting(self) -> list[int]:

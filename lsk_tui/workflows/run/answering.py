@@ -125,5 +125,5 @@ def pick_languages(ws: Workspace, run: RunRow, engine: Engine, question_ids: Seq
             if reply.finish not in NO_REPLY or run.source != "server":  # otherwise it is asked again
                 language = parse_language_pick(reply.text, run.languages)
                 answers.add_pick(ws.store, run.id, question_id, language, reply)
-        yield progress(len(block))
+            yield progress(len(block))
         done += len(block)

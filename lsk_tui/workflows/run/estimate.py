@@ -73,8 +73,12 @@ def estimate(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[E
         asker = yield from prompter_for(engine, spec, meant.languages)
         run = stored_run(ws, spec, asker, work)
         if run and design:
-            stored, to_answer = yield from _adaptive_progress(ws, work, run)
-            result = replace(result, cells=stored + to_answer, to_answer=to_answer)
+            design = Design(ws, work, run)
+            lacking = sum((yield from cells.survey(ws, run, design.meant, design.settled)).values())
+            over = run.status == "done" and len(ids) <= run.planned
+            to_choose = 0 if over else design.reroutes + sum(map(design.most_calls, design.waiting))
+            total = design.meant.cells(design.settled) + to_choose
+            result = replace(result, cells=total, to_answer=lacking + to_choose)
         elif run:
             result = replace(result, to_answer=sum((yield from cells.survey(ws, run, meant, ids)).values()))
         if not result.to_answer:
@@ -87,15 +91,6 @@ def estimate(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[E
     may_widen = meant.cells(ids) >= engines.WORTH_WIDENING and getattr(engine, "copy_untried", False)
     left = result.to_answer
     return replace(result, seconds=usual * left, most_seconds=most * left, may_widen=may_widen)
-
-
-def _adaptive_progress(ws: Workspace, work: Work, run: RunRow) -> Job[tuple[int, int]]:
-    """The cells that it has, and the most that it may still ask."""
-    design = Design(ws, work, run)
-    lacking = sum((yield from cells.survey(ws, run, design.meant, design.settled)).values())
-    over = run.status == "done" and len(work.ids) <= run.planned
-    to_choose = 0 if over else design.reroutes + sum(map(design.most_calls, design.waiting))
-    return design.meant.cells(design.settled) - lacking, lacking + to_choose
 
 
 def _seconds_each(

@@ -1,7 +1,7 @@
 """Watching, pausing and deleting runs, whichever process works on them."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from lsk_tui.conditions import RunFields
 from lsk_tui.store import answers, erasing, runs, traces
@@ -70,7 +70,9 @@ def list_runs(ws: Workspace) -> list[RunRecord]:
 
 
 def record(ws: Workspace, run: RunRow, dataset: str) -> RunRecord:
-    values: dict[str, Any] = run.model_dump() | {"status": _state(ws, run)}
+    values = run.model_dump()
+    if run.status in ("running", "stopping") and not runs.is_claimed(ws.store, run.id):
+        values["status"] = "interrupted"
     return RunRecord(**values, dataset=dataset, answers=runs.size(ws.store, run.id)[0])
 
 
@@ -97,9 +99,3 @@ def delete(ws: Workspace, run_id: int) -> None:
     """Erase a run, unless it is at work."""
     with runs.claim(ws.store, (run := runs.get(ws.store, run_id)).id):
         erasing.erase_run(ws.store, run)
-
-
-def _state(ws: Workspace, run: RunRow) -> Status:
-    if run.status in ("running", "stopping") and not runs.is_claimed(ws.store, run.id):
-        return "interrupted"
-    return cast(Status, run.status)

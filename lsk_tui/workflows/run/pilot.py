@@ -39,14 +39,13 @@ def intended_run(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> J
         wanted.settings = earlier.settings | wanted.settings_with(Sample(embedder=earlier.sample.embedder))
         return wanted
     scoring, *rivals = possible_scorings(ws, spec, asker, work)
-    reorders = scoring != "short" and spec.protocol != "paper"
-    uneven = reorders and keys_are_uneven(questions.key_counts(ws.store, work.dataset.id))
-    seed = work.dataset.seed if uneven else None
-    settled = Conditions(order_seed=seed)
-    if uneven:
+    reorders, seed = scoring != "short" and spec.protocol != "paper", None
+    if reorders and keys_are_uneven(questions.key_counts(ws.store, work.dataset.id)):
+        seed = work.dataset.seed
         yield Note(
             f"The keys of {spec.dataset} favour some letters, so choices are listed in a seeded order."
         )
+    settled = Conditions(order_seed=seed)
     if rivals:
         scoring, result = yield from pilot(ws, asker, work, seed, spec.seconds or math.inf)
         settled = settled.but(pilot=result)
@@ -128,11 +127,8 @@ def _training_ids(ws: Workspace, work: Work, most: int) -> list[int]:
     others = sample_ids(ws, work.dataset, None) if len(work.ids) < 2 * most else []
     ordered = dict.fromkeys([*work.ids, *others])
     rows = (row for block in chunks(ordered, most) for row in questions.by_ids(ws.store, block))
-    fit = (
-        row.id
-        for row in rows
-        if row.split != "test" and layout_for(row.wording, work.dataset.language, "text", None) == HIDDEN
-    )
+    training = (row for row in rows if row.split != "test")
+    fit = (row.id for row in training if layout_for(row.wording, work.dataset.language, "text") == HIDDEN)
     return list(islice(fit, most))
 
 
