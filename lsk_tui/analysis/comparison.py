@@ -63,7 +63,7 @@ def side_by_side(reports: Sequence[Report], absent: Sequence[str] = ()) -> Compa
     runs = []
     for index, report in enumerate(reports):
         finding = report.verdict.finding
-        if finding == "helps" and adjusted[index] >= statistics.ALPHA:
+        if finding == "helps" and adjusted[index] >= ALPHA:
             finding = "too-few"
         runs.append(ComparedRun(report, finding, gains.get(index), adjusted.get(index)))
     return Comparison(tuple(runs), tuple(absent))
@@ -79,13 +79,13 @@ def model_table(runs: Mapping[int, Mapping[str, Answers]]) -> ModelTable:
         questions[code] = len(common)
         for run, answers in having.items() if len(common) else ():
             accuracy[run][code] = answers.among(common).accuracy
-    overall, by_language = [], []
+    in_all, by_language = [], []
     for other, run in combinations(runs, 2):
         if pairs := shared(runs[run], runs[other]):
-            overall.append(_model_gap(run, other, None, *pooled(pairs)))
+            in_all.append(_model_gap(run, other, None, *pooled(pairs)))
             by_language += [_model_gap(run, other, code, *pair) for code, pair in pairs.items()]
     corrected = []
-    for family in (overall, by_language):
+    for family in (in_all, by_language):
         adjusted = statistics.holm({gap: gap.p_value for gap in family})
         corrected += [replace(gap, adjusted_p=adjusted[gap]) for gap in family]
     return ModelTable(accuracy, questions, tuple(corrected))

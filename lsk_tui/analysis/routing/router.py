@@ -219,6 +219,8 @@ class Router:
         if self.table:
             advantages, local = self.table.look_up(places)
             return self.scored(advantages * covered[:, None], local)
+        if not self.routes:
+            return self.scored(np.zeros((len(places), 1)))
         return self.scored((self.features.of(vectors) @ self.weights + self.offset) * covered[:, None])
 
     def scored(self, advantages: Floats, local: Flags | bool = False) -> Floats:

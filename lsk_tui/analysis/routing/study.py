@@ -90,22 +90,19 @@ class Study:
                 held_out = np.append(held_out, rows)
         kept_out = int(np.sum(~free & (matrix.test | bool(folds))))
         study = cls(matrix, whole, folds, tuple(trials), held_out, kept_out)
-        return study if all(map(study._was_asked_for, VERDICT)) else study._on_full_rows
+        return study if all(study.basis(name) is study for name in VERDICT) else study._on_full_rows
 
     def basis(self, name: str) -> "Study":
         """The study that measures a method: this one, or its full rows if others lack the method's cells."""
-        return self if self._was_asked_for(name) else self._on_full_rows
-
-    def _was_asked_for(self, name: str) -> bool:
         if self.matrix.full[self.rows].all():
-            return True
+            return self
         if name not in self._served:
             (trial,) = self.trials
             assert trial.test.chosen is not None
             skipped = ~trial.test.chosen & ~trial.test.full[:, None] & self.whole.rows.general
             single = name not in (*VOTING, "oracle")  # whether the others go on depends on the answers
             self._served[name] = single and not (methods.choice_of(name, trial) & skipped).any()
-        return self._served[name]
+        return self if self._served[name] else self._on_full_rows
 
     @cached_property
     def _on_full_rows(self) -> Self:
