@@ -64,23 +64,6 @@ class Cell(NamedTuple):
         return {"run_id": self.run_id, "question_id": self.question_id, "language": self.language}
 
 
-class SampledReply(NamedTuple):
-    """What tells whether a reply is sound. `question` is as it was asked, and `key` its right letter.
-
-    `letter` is a short answer's stated text, and `accepted` the JSON list of its accepted answers.
-    """
-
-    letter: str | None
-    layout: str | None
-    key: str
-    question: str
-    text: str | None
-    prompt: str
-    correct: bool
-    cut_off: bool
-    accepted: str
-
-
 class Tally(NamedTuple):
     """One language's cells in a run so far. The answers `chosen` by an adaptive run are not scored here."""
 
@@ -106,13 +89,17 @@ def add(store: Store, cells: Iterable[tuple[Cell, Reply | None]]) -> None:
 
 def put(store: Store, cells: Sequence[Cell]) -> None:
     """Store cells with the grades that count, each replacing any that is in its place."""
+    if not cells:
+        return
     asked = {cell.question_id for cell in cells}
-    with store.write():
+    with store.write() as session:
         excluded = set(store.all(select(QuestionRow.id).where(QuestionRow.excluded), (QuestionRow.id, asked)))
         ruled = store.all(select(RulingRow), (RulingRow.question_id, asked))
         rulings = {(it.run_id, it.question_id, it.language, it.stated): it.correct for it in ruled}
         rows = (_settled(cell, cell.question_id in excluded, rulings)[:-1] for cell in cells)
-        store.insert(f"INSERT OR REPLACE INTO answer ({', '.join(Cell._fields[:-1])})", rows)  # all but `id`
+        remove = "DELETE FROM answer WHERE run_id = ? AND question_id = ? AND language = ?"
+        session.connection().exec_driver_sql(remove, [cell[:3] for cell in cells])  # `OR REPLACE` is slower
+        store.insert(f"INSERT INTO answer ({', '.join(Cell._fields[:-1])})", rows)  # all but `id`
 
 
 def _settled(cell: Cell, excluded: bool, rulings: Mapping[Any, bool]) -> Cell:
@@ -145,24 +132,12 @@ def add_replies(store: Store, new: Sequence[Reply]) -> dict[str, int]:
     return dict(store.all(select(ReplyRow.key, ReplyRow.id), (ReplyRow.key, [reply.key for reply in new])))
 
 
-def sample_replies(store: Store, run_id: int, language: str, limit: int) -> list[SampledReply]:
-    query = """
-        SELECT coalesce(a.letter, a.stated), a.layout, q.answer,
-            coalesce(w.question, q.text), r.text, coalesce(r.prompt, ''), a.correct, a.truncated, q.accepted
-        FROM answer a JOIN question q ON q.id = a.question_id
-        LEFT JOIN wording w ON w.id = a.wording_id LEFT JOIN reply r ON r.id = a.reply_id
-        WHERE a.run_id = ? AND a.language = ? AND a.missing IS NULL ORDER BY a.question_id LIMIT ?
-    """
-    return [SampledReply(*row) for row in store.sql(query, (run_id, language, limit))]
-
-
 def wordings_used(
     store: Store, run_id: int, question_ids: Iterable[int], unless_missing: Sequence[str] = ()
 ) -> dict[tuple[int, str], int | None]:
     """The wording behind each stored cell of these questions; None for the source and untranslated cells."""
-    query = select(AnswerRow.question_id, AnswerRow.language, AnswerRow.wording_id).where(
-        AnswerRow.run_id == run_id, func.coalesce(AnswerRow.missing, "").not_in(unless_missing)
-    )
+    query = select(AnswerRow.question_id, AnswerRow.language, AnswerRow.wording_id).filter_by(run_id=run_id)
+    query = query.where(func.coalesce(AnswerRow.missing, "").not_in(unless_missing))
     rows = store.all(query, (AnswerRow.question_id, question_ids))
     return {(question_id, language): wording_id for question_id, language, wording_id in rows}
 
@@ -230,9 +205,8 @@ def replace_grades(store: Store, cells: Sequence[Cell]) -> None:
 
 def add_chosen(store: Store, run_id: int, cells: Iterable[tuple[int, str]]) -> None:
     """Store the (question id, language) pairs that an adaptive run chose to ask, all or none."""
-    store.insert(
-        "INSERT OR IGNORE INTO chosen (run_id, question_id, language)", ((run_id, *it) for it in cells)
-    )
+    rows = ((run_id, *cell) for cell in cells)
+    store.insert("INSERT OR IGNORE INTO chosen (run_id, question_id, language)", rows)
 
 
 def chosen(store: Store, run_id: int) -> dict[int, tuple[str, ...]]:

@@ -4,7 +4,7 @@ These records are the released format of a bundle's dataset file: a `CarriedData
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count
 from typing import Any, Self
 
@@ -72,14 +72,13 @@ class CarriedQuestion(BaseModel, frozen=True):
         return self.model_dump(exclude={"translations"})
 
 
-def entries(store: Store, dataset_id: int, languages: Iterable[str] | None) -> Iterator[CarriedQuestion]:
+def entries(store: Store, dataset_id: int, languages: Collection[str] | None) -> Iterator[CarriedQuestion]:
     """A dataset's questions in the order of import, with their translations into these languages or all."""
     ours = select(QuestionRow).filter_by(dataset_id=dataset_id).order_by(col(QuestionRow.id))
-    wanted = None if languages is None else list(languages)
     with store.read() as session:
         # The connection gives plain rows, which are several times cheaper than the session's objects.
         for rows in chunks(session.connection().execute(ours).mappings(), BLOCK):
-            found = _translations(session, [row["id"] for row in rows], wanted)
+            found = _translations(session, [row["id"] for row in rows], languages)
             for row in rows:
                 yield CarriedQuestion.model_validate({**row, "translations": found[row["id"]]})
 
@@ -133,7 +132,7 @@ def _row(translation: CarriedTranslation, question_id: int, row_id: int) -> dict
 
 
 def _translations(
-    session: Session, ids: list[int], languages: list[str] | None
+    session: Session, ids: list[int], languages: Collection[str] | None
 ) -> dict[int, list[CarriedTranslation]]:
     query = select(WordingRow).where(col(WordingRow.question_id).in_(ids))
     if languages is not None:

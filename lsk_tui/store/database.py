@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Any, TypeVar, TypeVarTuple, cast, overload
 
 import psutil
 from pydantic_core import from_json
-from sqlalchemy import Connection, NullPool, QueuePool, UpdateBase, event, func
+from sqlalchemy import NullPool, QueuePool, UpdateBase, func
 from sqlalchemy.exc import DBAPIError, NoResultFound
 from sqlalchemy.orm import Bundle
 from sqlmodel import Session, col, create_engine, select
@@ -62,20 +62,16 @@ class Store:
             # A connection to a read-only store does not notice what its owner writes later, so none is kept.
             **({"poolclass": NullPool} if self.read_only else {"poolclass": QueuePool, "max_overflow": -1}),
         )
-        event.listen(self._engine, "begin", _begin)
-        self._writer = self._engine.execution_options(lsk_write=True)
         closed = threading.Event()
         self._stop = weakref.finalize(self, closed.set)
         self._checkpointer = threading.Thread(target=_checkpoint, args=(path.absolute(), closed), daemon=True)
         if not self.read_only:
             self._checkpointer.start()
 
-    @contextmanager
-    def read(self) -> Iterator[Session]:
+    def read(self) -> AbstractContextManager[Session]:
         """A consistent view. Rows stay usable after it ends."""
         joined = getattr(self._writing, "session", None)
-        with self.explained(), nullcontext(joined) if joined else Session(self._engine) as session:
-            yield session
+        return nullcontext(joined) if joined else self._transaction("BEGIN")
 
     @contextmanager
     def write(self, *, derived: bool = False) -> Iterator[Session]:
@@ -91,7 +87,8 @@ class Store:
             self._use_copy()
         else:
             self.require_writable()
-        with self.explained(), Session(self._writer, expire_on_commit=False) as session, session.begin():
+        # A deferred transaction that later writes fails at once when another process has written meanwhile.
+        with self._transaction("BEGIN IMMEDIATE") as session:
             self._writing.session = session
             try:
                 yield session
@@ -147,6 +144,12 @@ class Store:
         self._engine.dispose()
         if self._copy:
             self._copy.cleanup()
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Session]:
+        with self.explained(), Session(self._engine, expire_on_commit=False) as session, session.begin():
+            session.connection().exec_driver_sql(begin)
+            yield session
 
     def _use_copy(self) -> None:
         """From now on, work on a private and up-to-date copy of the read-only store."""
@@ -217,12 +220,6 @@ def _checkpoint(path: Path, closed: threading.Event) -> None:
                 return
 
 
-def _begin(connection: Connection) -> None:
-    # A deferred transaction that later writes fails at once when another process has written meanwhile.
-    writes = connection.get_execution_options().get("lsk_write")
-    connection.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
-
-
 def _raise_if_known(path: Path, code: int) -> None:
     """Raise what one of SQLite's error codes means to a user, if it means anything."""
     if code == sqlite3.SQLITE_CONSTRAINT_FOREIGNKEY:
@@ -261,6 +258,6 @@ def chunks(items: Iterable[T], size: int = 900) -> Iterator[list[T]]:
         yield chunk
 
 
-def among(ids: Iterable[int]) -> SelectOfScalar[Any]:
+def id_list(ids: Iterable[int]) -> SelectOfScalar[Any]:
     """Any number of ids as one parameter."""
     return select(func.json_each(json.dumps(sorted(ids))).table_valued("value").c.value)

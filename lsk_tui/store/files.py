@@ -17,7 +17,6 @@ from lsk_tui.errors import LskError
 from lsk_tui.text import printable
 
 if TYPE_CHECKING:
-    from alembic.config import Config
     from filelock import BaseFileLock
 
 BUSY_SECONDS = 120
@@ -111,14 +110,6 @@ def not_a_store(path: Path) -> LskError:
     return LskError(f"{path} is not an lsk store.", "It was left untouched. Name another file with --db.")
 
 
-def alembic_config() -> "Config":
-    from alembic.config import Config
-
-    config = Config()
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    return config
-
-
 def bring_up_to_date(path: Path) -> None:
     """Create the store, or back it up and upgrade it."""
     if revision_of(path) == HEAD:
@@ -128,7 +119,15 @@ def bring_up_to_date(path: Path) -> None:
         if revision is None:
             migrate(path)
         elif revision != HEAD:
-            _upgrade(path, revision)
+            backup, mode = beside(path, f".{revision}.bak"), permissions(path)
+            for earlier in backups(path):
+                with suppress(PermissionError):  # it is another user's
+                    earlier.chmod(permissions(earlier) & mode)
+            copy(path, backup, mode)
+            migrate(path)
+            message = f"Upgraded {path}. Its backup is {backup}, which you can delete when all works."
+            logging.getLogger("lsk_tui").warning("%s", printable(message))
+            compact(path)
 
 
 def revision_of(path: Path) -> str | None:
@@ -152,9 +151,11 @@ def revision_of(path: Path) -> str | None:
 def migrate(path: Path) -> None:
     """Run the revisions that the file lacks, in one transaction."""
     from alembic import command
+    from alembic.config import Config
     from sqlalchemy import NullPool, create_engine
 
-    config = alembic_config()
+    config = Config()
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     # Foreign keys stay off here: rebuilding a table with them on would delete its children.
     engine = create_engine("sqlite://", creator=lambda: connect(path), poolclass=NullPool)
     with engine.begin() as connection:
@@ -162,15 +163,3 @@ def migrate(path: Path) -> None:
         connection.exec_driver_sql(f"PRAGMA application_id = {APPLICATION_ID}")
         config.attributes["connection"] = connection
         command.upgrade(config, "head")
-
-
-def _upgrade(path: Path, revision: str) -> None:
-    backup, mode = beside(path, f".{revision}.bak"), permissions(path)
-    for earlier in backups(path):
-        with suppress(PermissionError):  # it is another user's
-            earlier.chmod(permissions(earlier) & mode)
-    copy(path, backup, mode)
-    migrate(path)
-    message = f"Upgraded {path}. Its backup is {backup}, which you can delete when all works."
-    logging.getLogger("lsk_tui").warning("%s", printable(message))
-    compact(path)

@@ -10,7 +10,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 
 from lsk_tui.records import LETTERS
 from lsk_tui.store import answers
-from lsk_tui.store.database import Plain, Store, among
+from lsk_tui.store.database import Plain, Store, id_list
 from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, RunRow
 from lsk_tui.store.translations import CORRECTION, DATASET
 
@@ -116,7 +116,7 @@ _STALE = f"""
 def read(store: Store, run: RunRow, waiting: Sequence[int] = (), *, totals: bool = False) -> StoredMatrix:
     """A run's matrix as of one moment, even while the run goes on, with the `waiting` questions too."""
     values = {"run": run.id, "reason_in": run.conditions.reason_in}
-    asked = union(select(AnswerRow.question_id).filter_by(run_id=run.id), among(waiting))
+    asked = union(select(AnswerRow.question_id).filter_by(run_id=run.id), id_list(waiting))
     questions = select(Plain(AskedQuestion, QuestionRow)).where(col(QuestionRow.id).in_(asked))
     with store.read() as session:
         session.get_one(RunRow, run.id)  # a deleted run must not pass for an empty one
@@ -137,11 +137,11 @@ def stale(store: Store, run: RunRow) -> dict[str, int]:
 
 def votes(store: Store, run_id: int) -> list[tuple[int, str, str, float, bool]]:
     """The cells whose answer has a probability: (question id, language, answer, probability, correct)."""
-    query = (
-        "SELECT question_id, language, coalesce(letter, stated) AS said, probability, correct FROM answer "
-        "WHERE run_id = :run AND said IS NOT NULL AND probability IS NOT NULL AND missing IS NULL "
-        "ORDER BY question_id, language"
-    )
+    query = """
+        SELECT question_id, language, coalesce(letter, stated) AS said, probability, correct FROM answer
+        WHERE run_id = :run AND said IS NOT NULL AND probability IS NOT NULL AND missing IS NULL
+        ORDER BY question_id, language
+    """
     return store.sql(query, {"run": run_id})
 
 
@@ -166,15 +166,10 @@ def suspects_of(run_id: int) -> SelectOfScalar[int]:
     given = func.coalesce(AnswerRow.letter, func.lower(AnswerRow.stated), AnswerRow.id)
     sureness = func.avg(AnswerRow.probability)
     confident = or_(sureness >= CONFIDENT, sureness.is_(None) & (func.count() >= FEWEST_WITHOUT_PROBABILITY))
-    return (
-        select(AnswerRow.question_id)
-        .where(AnswerRow.run_id == run_id, col(AnswerRow.missing).is_(None))
-        .group_by(col(AnswerRow.question_id))
-        .having(
-            func.count() > 1, func.sum(AnswerRow.correct) == 0, func.min(given) == func.max(given), confident
-        )
-        .correlate(None)
-    )
+    all_wrong, unanimous = func.sum(AnswerRow.correct) == 0, func.min(given) == func.max(given)
+    answered = select(AnswerRow.question_id).filter_by(run_id=run_id, missing=None).correlate(None)
+    by_question = answered.group_by(col(AnswerRow.question_id))
+    return by_question.having(func.count() > 1, all_wrong, unanimous, confident)
 
 
 def suspects(store: Store, run_id: int) -> list[int]:

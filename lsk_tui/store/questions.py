@@ -108,11 +108,8 @@ def add(
         stored = store.get_or_add(target, name=target.name)
         if (count(store, stored.id), sum(ready_made_counts(store, stored.id).values())) != expected:
             raise LskError(f"Another import changed `{target.name}` meanwhile.", "Import these files again.")
-        store.insert(
-            'INSERT INTO question (dataset_id, "key", text, choices, answer, country, topic, "group", split,'
-            " accepted, extra)",
-            ((stored.id, *_values(question)) for question in questions),
-        )
+        columns = 'dataset_id, "key", text, choices, answer, country, topic, "group", split, accepted, extra'
+        store.insert(f"INSERT INTO question ({columns})", ((stored.id, *_values(it)) for it in questions))
         ids, created = ids_by_key(store, stored.id) if translations else {}, now()
         rows = (
             (ids[key], code, DATASET, w.question, _to_json(w.choices), _to_json(w.accepted), "[]", 1, created)
@@ -130,10 +127,8 @@ def _values(q: Question) -> tuple[str | None, ...]:
 
 def key_counts(store: Store, dataset_id: int) -> list[tuple[str | None, str | None, int, str, int]]:
     """The number of questions for each topic, country, number of choices and key."""
-    query = (
-        "SELECT topic, country, json_array_length(choices), answer, count(*) FROM question"
-        " WHERE dataset_id = ? GROUP BY 1, 2, 3, 4"
-    )
+    kinds = "topic, country, json_array_length(choices), answer"
+    query = f"SELECT {kinds}, count(*) FROM question WHERE dataset_id = ? GROUP BY {kinds}"
     return store.sql(query, (dataset_id,))
 
 
@@ -144,10 +139,8 @@ def held_out_ids(store: Store, dataset_id: int) -> set[int]:
 def places_and_languages(store: Store, dataset_id: int) -> list[tuple[int, str | None, str, set[str]]]:
     """Each question's row id, country and text, and the languages that it came translated into."""
     shipped = defaultdict(set)
-    for question_id, language in store.all(
-        _ready_made(dataset_id, WordingRow.question_id, WordingRow.language)
-    ):
-        shipped[question_id].add(language)
+    for question_id, code in store.all(_ready_made(dataset_id, WordingRow.question_id, WordingRow.language)):
+        shipped[question_id].add(code)
     rows = store.sql("SELECT id, country, text FROM question WHERE dataset_id = ?", (dataset_id,))
     return [(question_id, country, text, shipped[question_id]) for question_id, country, text in rows]
 

@@ -1,7 +1,6 @@
 """Runs: finding, updating and deleting them, and knowing whether one is at work."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 from filelock import Timeout
@@ -34,9 +33,7 @@ def get(store: Store, run_id: int) -> RunRow:
 def listed(store: Store, dataset_id: int | None = None) -> list[RunRow]:
     """All runs, or a dataset's, newest first."""
     query = select(RunRow).order_by(col(RunRow.id).desc())
-    if dataset_id is not None:
-        query = query.where(RunRow.dataset_id == dataset_id)
-    return store.all(query)
+    return store.all(query if dataset_id is None else query.filter_by(dataset_id=dataset_id))
 
 
 def change(store: Store, run_id: int, **values: Any) -> None:
@@ -62,18 +59,14 @@ def size(store: Store, run_id: int) -> tuple[int, int]:
     return cells, newest or 0
 
 
-@contextmanager
-def claim(store: Store, run_id: int) -> Iterator[None]:
-    """Lock a run, so that no other process works on it. The lock ends with the process."""
+def claim(store: Store, run_id: int) -> AbstractContextManager[object]:
+    """Lock a run for a `with` block, so that no other process works on it. The lock ends with the process."""
     store.require_writable()
-    lock = files.lock(store.path, f"run-{run_id}")
     try:
-        held = lock.acquire(timeout=1)  # long enough to outwait an `is_claimed`
+        return files.lock(store.path, f"run-{run_id}").acquire(timeout=1)  # outwaits an `is_claimed`
     except Timeout:
         remedy = "Wait for it to end, or stop it first."
         raise LskError(f"Run {run_id} is at work in another process.", remedy) from None
-    with held:
-        yield
 
 
 def is_claimed(store: Store, run_id: int) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import JSON, Index, UniqueConstraint
+from sqlalchemy import JSON, UniqueConstraint
 from sqlmodel import Field, SQLModel
 
 from lsk_tui.conditions import RunFields
@@ -169,14 +169,10 @@ class AnswerRow(SQLModel, table=True):
     """
 
     __tablename__ = "answer"
-    __table_args__ = (
-        UniqueConstraint("run_id", "question_id", "language"),
-        Index("ix_answer_run_id", "run_id"),
-        {"sqlite_autoincrement": True},
-    )
+    __table_args__ = (UniqueConstraint("run_id", "question_id", "language"), {"sqlite_autoincrement": True})
 
     id: int = _id()
-    run_id: int = _owner("run")
+    run_id: int = _owner("run", index=True)
     question_id: int = Field(foreign_key="question.id", index=True)
     language: str
     reply_id: int | None = Field(default=None, foreign_key="reply.id", index=True)
@@ -200,26 +196,27 @@ class AnswerRow(SQLModel, table=True):
     judge: str | None = None
 
 
-class RulingRow(SQLModel, table=True):
+class OfCell(SQLModel):
+    """The key of a row that belongs to a place in a run's matrix, whichever answer is there."""
+
+    run_id: int = _owner("run", primary_key=True)
+    question_id: int = _owner("question", primary_key=True, index=True)
+    language: str = Field(primary_key=True)
+
+
+class RulingRow(OfCell, table=True):
     """A user's grade for what was stated in a cell. It outlives the cell's being graded or asked again."""
 
     __tablename__ = "ruling"
 
-    run_id: int = _owner("run", primary_key=True)
-    question_id: int = _owner("question", primary_key=True, index=True)
-    language: str = Field(primary_key=True)
     stated: str = Field(primary_key=True)
     correct: bool
 
 
-class ChosenRow(SQLModel, table=True):
+class ChosenRow(OfCell, table=True):
     """A cell that an adaptive run chose to ask. A question with none is a full row, or was not reached."""
 
     __tablename__ = "chosen"
-
-    run_id: int = _owner("run", primary_key=True)
-    question_id: int = _owner("question", primary_key=True, index=True)
-    language: str = Field(primary_key=True)
 
 
 class PickRow(SQLModel, table=True):
@@ -260,14 +257,11 @@ class MapRow(SQLModel, table=True):
     data: bytes
 
 
-class NoteRow(SQLModel, table=True):
+class NoteRow(OfCell, table=True):
     """A user's note and tags on a cell. It outlives the cell's answer being redone."""
 
     __tablename__ = "note"
 
-    run_id: int = _owner("run", primary_key=True)
-    question_id: int = _owner("question", primary_key=True, index=True)
-    language: str = Field(primary_key=True)
     text: str = ""
     tags: list[str] = _json(list)
     updated_at: str = Field(default_factory=now)

@@ -15,7 +15,7 @@ from sqlalchemy import ColumnElement, Select, and_, func, or_, select, tuple_
 from sqlalchemy.orm import aliased
 from sqlmodel import col
 
-from lsk_tui.store.database import among
+from lsk_tui.store.database import id_list
 from lsk_tui.store.matrix import suspects_of
 from lsk_tui.store.tables import AnswerRow, NoteRow, QuestionRow, ReplyRow, RunRow, WordingRow
 
@@ -95,10 +95,17 @@ def conditions_of(run: RunRow, wanted: TraceFilter) -> Iterator[ColumnElement[bo
         yield col(AnswerRow.flagged).is_(True)
     if wanted.suspect:
         yield question_id.in_(suspects_of(run.id))
-    if (questions := _questions(run, wanted)) is not None:
-        yield question_id.in_(questions)
+    questions = select(col(QuestionRow.id)).filter_by(dataset_id=run.dataset_id)
+    equal = {"key": wanted.question, "country": wanted.country, "topic": wanted.topic, "split": wanted.split}
+    if given := {name: value for name, value in equal.items() if value is not None}:
+        yield question_id.in_(questions.filter_by(**given))
+    if wanted.within:
+        yield question_id.in_(id_list(wanted.within.ids))
     if wanted.contrast:
-        yield language.in_(wanted.contrast)
+        for code, correct in zip(wanted.contrast, (True, False), strict=True):
+            cell = select(col(aliased(AnswerRow).id)).filter_by(run_id=run.id, question_id=QuestionRow.id)
+            questions = questions.where(cell.filter_by(language=code, correct=correct, missing=None).exists())
+        yield question_id.in_(questions) & language.in_(wanted.contrast)
     if wanted.noted or wanted.tag:
         yield tuple_(question_id, language).in_(_noted((run.id, wanted.against or run.id), wanted.tag))
     if wanted.against is not None:
@@ -110,20 +117,6 @@ def conditions_of(run: RunRow, wanted: TraceFilter) -> Iterator[ColumnElement[bo
             yield col(AnswerRow.correct) == ahead
             beside = beside.where(col(other.correct) != ahead)
         yield beside.exists()
-
-
-def _questions(run: RunRow, wanted: TraceFilter) -> Select[Any] | None:
-    """The ids of the questions that pass the filter's conditions on questions, if it has any."""
-    equal = {"key": wanted.question, "country": wanted.country, "topic": wanted.topic, "split": wanted.split}
-    conditions = [getattr(QuestionRow, name) == value for name, value in equal.items() if value is not None]
-    if wanted.within:
-        conditions.append(col(QuestionRow.id).in_(among(wanted.within.ids)))
-    for language, correct in zip(wanted.contrast or (), (True, False), strict=False):
-        cell = select(col(aliased(AnswerRow).id)).filter_by(run_id=run.id, question_id=QuestionRow.id)
-        conditions.append(cell.filter_by(language=language, correct=correct, missing=None).exists())
-    if not conditions:
-        return None
-    return select(col(QuestionRow.id)).where(col(QuestionRow.dataset_id) == run.dataset_id, *conditions)
 
 
 def _noted(run_ids: Collection[int], tag: str | None) -> "Select[int, str]":

@@ -4,9 +4,9 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
-from sqlalchemy import ColumnElement, Select, and_, exists, func
+from sqlalchemy import Boolean, ColumnElement, Select, and_, func, literal_column
 from sqlmodel import col, select
 
 from lsk_tui.languages import registry
@@ -15,17 +15,8 @@ from lsk_tui.languages.parsing.markup import split_thinking
 from lsk_tui.records import Wording, own_letter
 from lsk_tui.store import trace_filter
 from lsk_tui.store.answers import Cell, Reply
-from lsk_tui.store.database import Plain, Store, among, chunks
-from lsk_tui.store.tables import (
-    AnswerRow,
-    ChosenRow,
-    DatasetRow,
-    NoteRow,
-    QuestionRow,
-    ReplyRow,
-    RunRow,
-    WordingRow,
-)
+from lsk_tui.store.database import Plain, Store, chunks, id_list
+from lsk_tui.store.tables import AnswerRow, DatasetRow, NoteRow, QuestionRow, ReplyRow, RunRow, WordingRow
 from lsk_tui.store.trace_filter import Outcome, TraceFilter, conditions_of
 
 Place = tuple[int, bool, str]
@@ -101,7 +92,11 @@ class Trace:
         """The thinking, of which any opener is the start, and the rest of the reply."""
         opener, text = (self.reply.opener, self.reply.text) if self.reply else ("", "")
         thinking, rest = split_thinking(opener + text)
-        return (thinking, rest) if thinking or not opener else split_thinking(text)
+        if thinking or not opener:
+            return thinking, rest
+        # Some marks count only at the very start, so a text that had none is searched again only there.
+        is_plain = rest == opener + text and split_thinking(start := text[:80]) == ("", start)
+        return ("", text) if is_plain else split_thinking(text)
 
     @property
     def thinking(self) -> str:
@@ -121,9 +116,8 @@ class Trace:
     @property
     def opener(self) -> str:
         """The words with which the model was made to begin its reasoning, unless they began its thinking."""
-        if self.thinking:
-            return ""
-        return self.reply.opener if self.reply and (self.reasoning or not self.short) else ""
+        shown = not self.thinking and (self.reasoning or not self.short)
+        return self.reply.opener if self.reply and shown else ""
 
     @property
     def by_text(self) -> bool:
@@ -166,7 +160,7 @@ def _ids(store: Store, query: Select[Any]) -> list[int]:
 def one_for_each_question(store: Store, ids: Sequence[int]) -> list[int]:
     """One of these answers for each of their questions, by question."""
     question_id = col(AnswerRow.question_id)
-    query = select(func.min(AnswerRow.id).label("id")).where(col(AnswerRow.id).in_(among(ids)))
+    query = select(func.min(AnswerRow.id).label("id")).where(col(AnswerRow.id).in_(id_list(ids)))
     return _ids(store, query.group_by(question_id).order_by(question_id))
 
 
@@ -184,11 +178,18 @@ def of_question(store: Store, run_id: int, question_id: int) -> list[Trace]:
 def of_questions(
     store: Store, run_id: int, question_ids: Collection[int], languages: Collection[str]
 ) -> list[Trace]:
-    wanted = col(AnswerRow.question_id).in_(among(question_ids)), col(AnswerRow.language).in_(languages)
+    wanted = col(AnswerRow.question_id).in_(id_list(question_ids)), col(AnswerRow.language).in_(languages)
     return _traces(store, col(AnswerRow.run_id) == run_id, *wanted)
 
 
-def labels(store: Store, dataset_id: int, field: Literal["country", "topic"]) -> list[str]:
+def first(store: Store, run: RunRow, limit: int) -> list[Trace]:
+    """The traces of the first questions that a run has answered in each of its languages."""
+    query = select(AnswerRow.id).filter_by(run_id=run.id, missing=None).order_by(col(AnswerRow.question_id))
+    ids = [it for code in run.languages for it in store.all(query.filter_by(language=code).limit(limit))]
+    return list(read(store, sorted(ids)))  # neighbours share their question, which is then built once
+
+
+def labels(store: Store, dataset_id: int, field: str) -> list[str]:
     """The countries or topics of a dataset's questions, sorted."""
     column = getattr(QuestionRow, field)
     query = select(column).where(col(QuestionRow.dataset_id) == dataset_id, column.is_not(None))
@@ -196,19 +197,14 @@ def labels(store: Store, dataset_id: int, field: Literal["country", "topic"]) ->
 
 
 def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
-    noted = and_(
-        col(NoteRow.run_id) == AnswerRow.run_id,
-        col(NoteRow.question_id) == AnswerRow.question_id,
-        col(NoteRow.language) == AnswerRow.language,
-    )
-    chosen = exists().where(
-        col(ChosenRow.run_id) == AnswerRow.run_id, col(ChosenRow.question_id) == AnswerRow.question_id
-    )
+    place = ("run_id", "question_id", "language")
+    noted = and_(*(getattr(NoteRow, column) == getattr(AnswerRow, column) for column in place))
+    reason_in = func.json_extract(RunRow.settings, "$.reason_in")
+    chosen = "SELECT 1 FROM chosen WHERE run_id = answer.run_id AND question_id = answer.question_id"
+    full_row = literal_column(f"NOT EXISTS ({chosen})", Boolean)
     query = (
         select(Plain(Cell, AnswerRow), QuestionRow, WordingRow, Plain(Reply, ReplyRow))
-        .add_columns(
-            NoteRow, col(DatasetRow.language), func.json_extract(RunRow.settings, "$.reason_in"), ~chosen
-        )
+        .add_columns(NoteRow, col(DatasetRow.language), reason_in, full_row)
         .join(RunRow, col(RunRow.id) == AnswerRow.run_id)
         .join(QuestionRow, col(QuestionRow.id) == AnswerRow.question_id)
         .join(DatasetRow, col(DatasetRow.id) == QuestionRow.dataset_id)

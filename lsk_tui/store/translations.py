@@ -1,11 +1,11 @@
 """Translations: the translators' cache, the wording that is asked in each language, and corrections."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import String, and_, case, exists, false, func, or_, tuple_, type_coerce
+from sqlalchemy import String, and_, case, false, func, or_, tuple_, type_coerce
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import aliased
 from sqlmodel import col, select
@@ -24,17 +24,16 @@ def cached(store: Store, keys: Iterable[str]) -> dict[str, TranslationRow]:
 
 def made_by(store: Store, version: str, source: str, target: str) -> list[tuple[str, str]]:
     """Every source and text that the cache has from one translator."""
-    row = TranslationRow
-    made = (row.translator == version, row.source_language == source, row.language == target)
-    return store.all(select(row.source, row.text).where(*made))
+    query = select(TranslationRow.source, TranslationRow.text)
+    return store.all(query.filter_by(translator=version, source_language=source, language=target))
 
 
 def add(store: Store, rows: Sequence[TranslationRow] | Sequence[WordingRow]) -> None:
     """Store translations or wordings, leaving alone any that another process stored first."""
     if rows:
-        with store.write(derived=isinstance(rows[0], TranslationRow)) as session:
+        with store.write(derived=isinstance(rows[0], TranslationRow)):
             values = [row.model_dump(exclude={"id"}) for row in rows]
-            session.connection().execute(insert(type(rows[0])).on_conflict_do_nothing(), values)
+            store.execute(insert(type(rows[0])).on_conflict_do_nothing(), values)
 
 
 def by_ids(store: Store, ids: Iterable[int]) -> dict[int, WordingRow]:
@@ -147,48 +146,33 @@ def add_corrections(store: Store, corrections: Sequence[tuple[int, str, Wording]
     with store.write() as session:
         newest = session.exec(select(func.max(WordingRow.id))).one() or 0
         rows = [
-            WordingRow(
-                question_id=question_id,
-                language=language,
-                translator=f"{CORRECTION}@{number}",
-                question=wording.question,
-                choices=list(wording.choices),
-                accepted=list(wording.accepted),
-            )
-            for number, (question_id, language, wording) in enumerate(corrections, newest + 1)
+            WordingRow(question_id=row_id, language=code, translator=f"{CORRECTION}@{number}", **asdict(new))
+            for number, (row_id, code, new) in enumerate(corrections, newest + 1)
         ]
         session.add_all(rows)
     return rows
 
 
-def _conditions(dataset_id: int, which: TranslationFilter) -> list[Any]:
-    other = aliased(WordingRow)
-    superseded = exists().where(
-        col(other.question_id) == WordingRow.question_id,
-        col(other.language) == WordingRow.language,
-        col(other.id) != WordingRow.id,
-        tuple_(rank(other), col(other.id)) > tuple_(rank(WordingRow), col(WordingRow.id)),
-        *_eligible(other, which),
-    )
+def _conditions(dataset_id: int, which: TranslationFilter) -> Iterator[Any]:
+    yield QuestionRow.dataset_id == dataset_id
+    yield from _eligible(WordingRow, which)
     flags = type_coerce(WordingRow.flags, String)
-    conditions = [col(QuestionRow.dataset_id) == dataset_id, *_eligible(WordingRow, which)]
     if which.languages:
-        conditions.append(col(WordingRow.language).in_(which.languages))
+        yield col(WordingRow.language).in_(which.languages)
     if which.flagged:
-        conditions.append(flags != "[]")
+        yield flags != "[]"
     if which.unusable:
-        conditions.append(~col(WordingRow.usable))
+        yield ~col(WordingRow.usable)
     if which.flag:
-        conditions.append(func.instr(flags, f'"{which.flag}"') > 0)
-    return [*conditions, ~superseded]
+        yield func.instr(flags, f'"{which.flag}"') > 0
+    other = aliased(WordingRow)
+    rivals = select(other.id).filter_by(question_id=WordingRow.question_id, language=WordingRow.language)
+    outranks = tuple_(rank(other), col(other.id)) > tuple_(rank(), col(WordingRow.id))
+    yield ~rivals.where(other.id != WordingRow.id, outranks, *_eligible(other, which)).exists()
 
 
-def _eligible(table: Any, which: TranslationFilter) -> list[Any]:
-    conditions = []
+def _eligible(table: Any, which: TranslationFilter) -> Iterator[Any]:
     if which.translator:
-        conditions.append(
-            or_(rank(table) > 0, table.translator.startswith(which.translator, autoescape=True))
-        )
+        yield or_(rank(table) > 0, table.translator.startswith(which.translator, autoescape=True))
     if which.versions is not None:
-        conditions.append(open_to(which.versions, table))
-    return conditions
+        yield open_to(which.versions, table)

@@ -18,25 +18,20 @@ if TYPE_CHECKING:
 COLUMNS = ("conversation", "model", "question", "choices", "created_at")
 _INSERT = f"INSERT INTO turn ({', '.join(COLUMNS)}, result) VALUES (?, ?, ?, ?, ?, ?)"
 _LAST_MODEL = """
-    SELECT coalesce(json_extract(result, '$.model_source'), model) FROM turn
+    SELECT nullif(coalesce(json_extract(result, '$.model_source'), model), '') FROM turn
     WHERE created_at >= (SELECT coalesce(max(created_at), '') FROM run) ORDER BY id DESC LIMIT 1
 """
 
 
 def may_hold_maps(path: Path) -> bool:
     """Whether the store has a map. An unreadable one may, so that opening it says what is wrong."""
-    try:
-        return bool(_value(path, "SELECT 1 FROM map"))
-    except sqlite3.Error:
-        return True
+    return _rows(path, "SELECT 1 FROM map LIMIT 1") != []
 
 
 def last_model(path: Path) -> str | None:
     """The model that was asked last, unless a run has been started since."""
-    try:
-        return _value(path, _LAST_MODEL) or None
-    except sqlite3.Error:
-        return None
+    rows = _rows(path, _LAST_MODEL)
+    return rows[0][0] if rows else None
 
 
 def add(path: Path, opened: Callable[[], "Store"], turn: dict[str, Any]) -> None:
@@ -47,12 +42,10 @@ def add(path: Path, opened: Callable[[], "Store"], turn: dict[str, Any]) -> None
     result = {name: value for name, value in turn.items() if name not in COLUMNS}
     cells = (*(turn[name] for name in COLUMNS), result)
     row = tuple(it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for it in cells)
-    with suppress(sqlite3.Error):
-        if _value(path, "SELECT version_num FROM alembic_version") == files.HEAD:
-            _value(path, _INSERT, row)
-            return
-    with opened().write(derived=True) as session:
-        session.connection().exec_driver_sql(_INSERT, row)
+    is_current = _rows(path, "SELECT version_num FROM alembic_version") == [(files.HEAD,)]
+    if not is_current or _rows(path, _INSERT, row) is None:
+        with opened().write(derived=True) as session:
+            session.connection().exec_driver_sql(_INSERT, row)
 
 
 def recent(store: "Store", limit: int = -1, conversation: str | None = None) -> list[dict[str, Any]]:
@@ -67,9 +60,10 @@ def recent(store: "Store", limit: int = -1, conversation: str | None = None) -> 
     ]
 
 
-def _value(path: Path, query: str, values: tuple[str, ...] = ()) -> Any:
+def _rows(path: Path, query: str, values: tuple[str, ...] = ()) -> list[Any] | None:
+    """A query's rows, or None if it fails. A store that does not exist is not created."""
     if not path.exists():
-        return None
-    with closing(files.connect(path)) as connection:
-        row = connection.execute(query, values).fetchone()
-    return row and row[0]
+        return []
+    with suppress(sqlite3.Error), closing(files.connect(path)) as connection:
+        return connection.execute(query, values).fetchall()
+    return None

@@ -1,5 +1,6 @@
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,7 +12,7 @@ from alembic.script import ScriptDirectory
 from sqlmodel import SQLModel
 
 from lsk_tui.errors import LskError
-from lsk_tui.store import database, files
+from lsk_tui.store import caches, database, files
 from lsk_tui.store.database import Store
 from tests.support.engines import add_questions, sql
 
@@ -36,7 +37,7 @@ def with_another_migration(monkeypatch, more=""):
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(workspace):
-    assert ScriptDirectory.from_config(files.alembic_config()).get_current_head() == files.HEAD
+    assert ScriptDirectory(files.MIGRATIONS).get_current_head() == files.HEAD
     with workspace.store.read() as session:
         assert compare_metadata(MigrationContext.configure(session.connection()), SQLModel.metadata) == []
 
@@ -95,6 +96,16 @@ def test_a_full_database_is_a_clear_error(workspace):
     with pytest.raises(LskError, match="disk is full"), workspace.store.write() as session:
         session.connection().exec_driver_sql("PRAGMA max_page_count = 1")
         session.connection().exec_driver_sql("INSERT INTO embedding VALUES ('k', zeroblob(1000000))")
+
+
+def test_a_write_takes_in_what_its_own_thread_does_meanwhile_and_no_other(workspace):
+    store = workspace.store
+    with pytest.raises(RuntimeError), store.write(), ThreadPoolExecutor() as other:
+        caches.add_embeddings(store, {"k": b"v"})
+        assert caches.embeddings(store, ["k"]) == {"k": b"v"}
+        assert other.submit(caches.embeddings, store, ["k"]).result() == {}
+        raise RuntimeError
+    assert caches.embeddings(store, ["k"]) == {}
 
 
 def test_a_network_file_system_gets_no_wal(workspace, tmp_path, monkeypatch, lsk, tiny):

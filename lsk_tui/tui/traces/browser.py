@@ -234,7 +234,7 @@ class TraceBrowser(InShell, Container):
 
     def _known_tags(self) -> list[str]:
         """The tags in use. New ones go last, so that a tag keeps its digit while the screen lives."""
-        self._tags = list(dict.fromkeys([*self._tags, *annotating.known_tags(self.workspace)]))
+        self._tags = list(dict.fromkeys([*self._tags, *annotating.tag_counts(self.workspace)]))
         return self._tags
 
     def _toggle(self, trace: Trace, tag: str) -> None:

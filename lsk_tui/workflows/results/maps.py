@@ -90,7 +90,7 @@ def current_map(
     ws: Workspace, run: RunRow, name: str | None = None, given: ReportOptions = DEFAULTS
 ) -> Job[MapRow]:
     """The run's named or newest map, brought up to date. It keeps each setting that is not `given` anew."""
-    own = [row.name for row in maps.of_run(ws.store, run.id)]
+    own = [row.name for row in maps.listed(ws.store, run_id=run.id)]
     name = name or next(iter(own), None)
     if name in own:
         had = open_map(find_map(ws, name)).origin
@@ -106,7 +106,7 @@ def update_maps(ws: Workspace, run: RunRow, options: ReportOptions) -> Job[None]
         return
     usual = _usual_name(ws, run)
     try:
-        for row in reversed(maps.of_run(ws.store, run.id)):
+        for row in reversed(maps.listed(ws.store, run_id=run.id)):
             if row.name != usual and embedders.on_disk(ws.settings, row.embedder):
                 yield from current_map(ws, run, row.name)
         yield from current_map(ws, run, usual, options)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 from lsk_tui.errors import LskError
 from lsk_tui.store import answers, notes
-from lsk_tui.store.notes import Counts
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.traces.finding import Trace, TraceFilter
@@ -28,13 +27,9 @@ def toggle_tag(ws: Workspace, trace: Trace, tag: str) -> bool:
     return notes.toggle(ws.store, trace.answer, tag)
 
 
-def tag_counts(ws: Workspace, run_id: int) -> Counts:
+def tag_counts(ws: Workspace, run_id: int | None = None) -> notes.Counts:
+    """The traces of a run, or of every run, by tag and language. The most used tag comes first."""
     return notes.counts(ws.store, run_id)
-
-
-def known_tags(ws: Workspace) -> list[str]:
-    """The tags of every run, the most used first."""
-    return list(notes.counts(ws.store))
 
 
 def complete_tag(typed: str, tags: Sequence[str]) -> str | None:

@@ -68,10 +68,8 @@ def records(found: Found, traces: Iterable[Trace]) -> Iterator[dict[str, object]
     """The traces' records. Where two runs are compared, each record says whose it is."""
     for trace in traces:
         run_id = trace.answer.run_id
-        whose = (
-            {"run": run_id, "model": found.names[run_id].removeprefix(f"#{run_id} ")} if found.names else {}
-        )
-        yield record(trace) | whose
+        model = found.names.get(run_id, "").removeprefix(f"#{run_id} ")
+        yield record(trace) | ({"run": run_id, "model": model} if found.names else {})
 
 
 def export(

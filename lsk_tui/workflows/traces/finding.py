@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeAlias
 
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
@@ -22,7 +21,7 @@ from lsk_tui.workflows.workspace import Workspace
 __all__ = ["Outcome", "QuestionSet", "Trace", "TraceFilter", "search_patterns"]
 
 MAX_SEARCH = 200
-Row: TypeAlias = tuple[Trace, ...]  # one trace, or the two that are compared
+Row = tuple[Trace, ...]  # one trace, or the two that are compared
 
 
 @dataclass(frozen=True)
@@ -46,9 +45,26 @@ class Found:
 
     def conditions(self) -> list[str]:
         """Each condition in a few words."""
-        if self.wanted.run_contrast:
-            return ["right in {}, wrong in {}".format(*self._sides()), *_describe(self.wanted)]
-        return [" beside ".join(self.names.values())] * bool(self.names) + _describe(self.wanted)
+        wanted, beside = self.wanted, " beside ".join(self.names.values())
+        parts = (
+            "right in {}, wrong in {}".format(*self._sides()) if wanted.run_contrast else beside,
+            wanted.contrast and "right in {}, wrong in {}".format(*wanted.contrast),
+            ", ".join(map(registry.name_of, wanted.languages)),
+            wanted.within and wanted.within.label,
+            wanted.question and f"question {wanted.question}",
+            wanted.country,
+            wanted.topic,
+            wanted.split,
+            wanted.outcome != "missing" and wanted.outcome,
+            wanted.cut_off and "cut off",
+            wanted.wrong_language and "wrong language",
+            wanted.flagged and "flagged translation",
+            wanted.suspect and "suspect key",
+            wanted.noted and "with a note",
+            wanted.tag and f"#{wanted.tag}",
+            wanted.search.strip() and f"“{wanted.search.strip()}”",
+        )
+        return [part for part in parts if part]
 
     def luck(self) -> str:
         """How large a contrast is, and how large its reverse: by chance alone, about the same."""
@@ -94,13 +110,9 @@ def revision(ws: Workspace, run: RunRow) -> tuple[int, int]:
 
 def facets(ws: Workspace, run: RunRow, against: int | None = None) -> dict[str, list[str]]:
     """The countries, topics and tags that a run's traces have, by the filter's field."""
-    return {
-        "country": traces.labels(ws.store, run.dataset_id, "country"),
-        "topic": traces.labels(ws.store, run.dataset_id, "topic"),
-        "tag": sorted(
-            {tag for run_id in {run.id, against or run.id} for tag in notes.counts(ws.store, run_id)}
-        ),
-    }
+    tags = {tag for run_id in {run.id, against or run.id} for tag in notes.counts(ws.store, run_id)}
+    labels = {column: traces.labels(ws.store, run.dataset_id, column) for column in ("country", "topic")}
+    return labels | {"tag": sorted(tags)}
 
 
 def as_stored(ws: Workspace, run: RunRow, typed: TraceFilter) -> TraceFilter:
@@ -109,16 +121,7 @@ def as_stored(ws: Workspace, run: RunRow, typed: TraceFilter) -> TraceFilter:
     if typed.question is not None and typed.question not in questions.ids_by_key(ws.store, run.dataset_id):
         raise LskError(f"There is no question {typed.question!r}.", "Each id starts a line of `lsk traces`.")
     if typed.against is not None:
-        require_comparable(run, other := runs.get(ws.store, typed.against))
-        meant = [run_meant(side, run, other) for side in typed.contrast or ()]
-        if any(meant) or not all(find_code(side) for side in typed.contrast or ()):
-            right, wrong = meant
-            if not (right and wrong) or right == wrong:
-                pair = " and ".join(f"{it.model} ({it.id})" for it in (run, other))
-                raise LskError(
-                    "Right in and wrong in take two runs or two languages.", f"The runs are {pair}."
-                )
-            typed = replace(typed, contrast=None, run_contrast=(right, wrong))
+        typed = _beside(run, runs.get(ws.store, typed.against), typed)
     contrast = typed.contrast and (_language_in(run, typed.contrast[0]), _language_in(run, typed.contrast[1]))
     if contrast and contrast[0] == contrast[1]:
         raise LskError("No answer is both right and wrong in one language.", "Name two different ones.")
@@ -210,27 +213,6 @@ def siblings(ws: Workspace, trace: Trace) -> list[Trace]:
     return sorted(found, key=lambda other: other.place)
 
 
-def _describe(wanted: TraceFilter) -> list[str]:
-    parts = (
-        wanted.contrast and "right in {}, wrong in {}".format(*wanted.contrast),
-        ", ".join(map(registry.name_of, wanted.languages)),
-        wanted.within and wanted.within.label,
-        wanted.question and f"question {wanted.question}",
-        wanted.country,
-        wanted.topic,
-        wanted.split,
-        wanted.outcome != "missing" and wanted.outcome,
-        wanted.cut_off and "cut off",
-        wanted.wrong_language and "wrong language",
-        wanted.flagged and "flagged translation",
-        wanted.suspect and "suspect key",
-        wanted.noted and "with a note",
-        wanted.tag and f"#{wanted.tag}",
-        wanted.search.strip() and f"“{wanted.search.strip()}”",
-    )
-    return [part for part in parts if part]
-
-
 def reverse(wanted: TraceFilter) -> TraceFilter:
     """The filter with a contrast's two sides swapped, in its list of languages too."""
     if wanted.run_contrast:
@@ -245,9 +227,7 @@ def _one_of(kind: str, spelling: str, known: list[str]) -> str:
     def folded(name: str) -> list[str]:
         return name.casefold().replace("_", " ").split()
 
-    found = [name for name in known if name == spelling] or [
-        n for n in known if folded(n) == folded(spelling)
-    ]
+    found = [spelling] if spelling in known else [name for name in known if folded(name) == folded(spelling)]
     if not found:
         listed = ", ".join(known[:30]) + (", ..." if len(known) > 30 else "")
         raise LskError(
@@ -271,17 +251,24 @@ def comparable(run: RunRow, other: RunRow) -> bool:
     return other.id != run.id and other.dataset_id == run.dataset_id and bool(shared)
 
 
-def require_comparable(run: RunRow, other: RunRow) -> None:
+def _beside(run: RunRow, other: RunRow, typed: TraceFilter) -> TraceFilter:
+    """The filter of two runs that can be compared. Its contrast may name the runs instead of languages."""
     if other.id == run.id:
         raise LskError(f"Run {run.id} is named twice.", "Name two different ones; `lsk runs` lists them.")
     if not comparable(run, other):
-        raise LskError(
-            f"Runs {run.id} and {other.id} have no question in the same language.",
-            "Name two runs of one dataset that share a language.",
-        )
+        remedy = "Name two runs of one dataset that share a language."
+        raise LskError(f"Runs {run.id} and {other.id} have no question in the same language.", remedy)
+    meant = [_run_meant(side, run, other) for side in typed.contrast or ()]
+    if not any(meant) and all(map(find_code, typed.contrast or ())):
+        return typed
+    right, wrong = meant
+    if not (right and wrong) or right == wrong:
+        pair = " and ".join(f"{it.model} ({it.id})" for it in (run, other))
+        raise LskError("Right in and wrong in take two runs or two languages.", f"The runs are {pair}.")
+    return replace(typed, contrast=None, run_contrast=(right, wrong))
 
 
-def run_meant(spelling: str, *pair: RunRow) -> int | None:
+def _run_meant(spelling: str, *pair: RunRow) -> int | None:
     """The one of two runs that has this id, or this model as it is listed or was typed."""
     word = spelling.strip().lstrip("#").casefold()
     meant = [it.id for it in pair if word == str(it.id)] or [

@@ -1,8 +1,8 @@
 """Finding where a reply repeats itself, and folding the repeats away for readers."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from lsk_tui.inference.replying import loop_period
 
@@ -11,8 +11,7 @@ WINDOW = 8000  # a repeated passage is seen if it fits in here twice
 FOLD = re.compile(r"(?m)^(\[loop: .* folded\])$")  # the line that `folded` leaves
 
 
-@dataclass(frozen=True)
-class Loop:
+class Loop(NamedTuple):
     """A stretch of text that is one passage of `period` characters, over and over."""
 
     start: int
