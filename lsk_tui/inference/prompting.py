@@ -164,9 +164,9 @@ def read(
 def stated_in(text: str, code: str, *, reasoned: bool, whole: bool = True) -> str:
     """A reply's short answer. Reasoning that was cut off before an answer line states none."""
     cue = registry.get(code).cue
-    return (
-        short_answer(text, cue, reasoned=reasoned)[1] if whole or not reasoned else stated_answer(text, cue)
-    )
+    if reasoned and not whole:
+        return stated_answer(text, cue)
+    return short_answer(text, cue, reasoned=reasoned)[1]
 
 
 def _example_turns(language: Language) -> list[Message]:

@@ -8,7 +8,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Literal, NamedTuple, Protocol
 
@@ -53,8 +53,7 @@ class Piece(NamedTuple):
     logprob: float | None = None
 
 
-@dataclass(frozen=True)
-class AnswerLine:
+class AnswerLine(NamedTuple):
     """Where the line starts, whether it holds an answer yet, and whether it is over."""
 
     start: int
@@ -198,7 +197,7 @@ class _Writer:
         return piece
 
     def _loops(self) -> bool:
-        return self._request.stop_loops and is_looping(self.text[self._start :])
+        return self._request.stop_loops and loop_period(self.text[self._start :]) > 0
 
     def _find_line(self, readout: Readout | None, *, ended: bool = False) -> AnswerLine | None:
         passage = self._opener + self.text[self._start :]
@@ -262,10 +261,6 @@ def answer_line(text: str, readout: Readout, *, ended: bool = False) -> AnswerLi
 def _cue_pattern(cue: str) -> re.Pattern[str]:
     word = re.escape(cue.rstrip(" \u00a0\u202f:："))
     return re.compile(rf"\**(?i:{word})[*\s]*[:：]")
-
-
-def is_looping(text: str) -> bool:
-    return loop_period(text) > 0
 
 
 def loop_period(text: str) -> int:

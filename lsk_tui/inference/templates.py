@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from jinja2 import Template, TemplateError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
@@ -45,11 +45,8 @@ BLOCKS = (
 )
 # What a special token looks like, for where only a server can say which they are.
 MARK = re.compile(r"<[^<>\s]{1,40}>|\[/?[A-Z_]{2,30}\]")
-THINKING_MARKS = (
-    "<|channel|>",
-    "<|think|>",
-    *MARK.findall("".join(it.opening + it.closing for it in BLOCKS)),
-)
+_BLOCK_MARKS = MARK.findall("".join(it.opening + it.closing for it in BLOCKS))
+THINKING_MARKS = ("<|channel|>", "<|think|>", *_BLOCK_MARKS)
 
 
 @dataclass(frozen=True)
@@ -97,7 +94,13 @@ class ChatTemplate:
         # K2's template refuses an earlier reply that lacks the field `think`.
         turns = [{"role": role, "content": f"\ue000{n}\ue001", "think": ""} for n, role in enumerate(roles)]
         try:
-            text, closing = self._in_thought(turns) if thinking else (self._at_reply(turns), "")
+            if not thinking:
+                text, closing = self._at_reply(turns), ""
+            elif block := self._block(turns, self._fill(turns, thinking=True)):
+                text, closing = block
+            else:
+                remedy = "Leave out --thinking."
+                raise LskError("This model has no thinking block: its chat template marks none.", remedy)
         except _FAILURES as error:
             raise LskError(
                 f"The model's chat template cannot put a plain question: {str(error).rstrip('.')}.",
@@ -126,13 +129,6 @@ class ChatTemplate:
                 return inside + closing
         return asked
 
-    def _in_thought(self, turns: list[Turn]) -> tuple[str, str]:
-        if block := self._block(turns, self._fill(turns, thinking=True)):
-            return block
-        raise LskError(
-            "This model has no thinking block: its chat template marks none.", "Leave out --thinking."
-        )
-
     def _block(self, turns: list[Turn], asked: str) -> tuple[str, str] | None:
         """The prompt `asked`, taken into the model's thinking block, and the text that closes the block."""
         inside, found, closing = self._finished(turns, thinking=True).partition(_THOUGHT)
@@ -150,10 +146,9 @@ class ChatTemplate:
     def _finished(self, turns: list[Turn], *, thinking: bool) -> str:
         """A conversation that the model has answered, up to the text of its reply."""
         thoughts = dict.fromkeys(("reasoning_content", "reasoning", "thinking"), _THOUGHT) if thinking else {}
+        answer = {"role": "assistant", "content": _REPLY, **thoughts}
         try:
-            text = self._fill(
-                [*turns, {"role": "assistant", "content": _REPLY, **thoughts}], thinking=thinking, ask=False
-            )
+            text = self._fill([*turns, answer], thinking=thinking, ask=False)
         except _FAILURES:
             return ""
         return text.partition(_REPLY)[0] if _REPLY in text else ""
@@ -162,9 +157,8 @@ class ChatTemplate:
         switches: dict[str, object] = {"enable_thinking": thinking}
         if thinking:  # the other names that templates give the switch
             switches |= {"thinking": True, "thinking_mode": "enabled"}
-            switches |= (
-                {"reasoning_effort": "high"} if "reasoning_effort = 'no_think'" in self._source else {}
-            )
+            if "reasoning_effort = 'no_think'" in self._source:
+                switches["reasoning_effort"] = "high"
         return self._text(turns, ask, switches)
 
     def _text(self, turns: list[Turn], ask: bool, switches: Mapping[str, object]) -> str:
@@ -184,7 +178,7 @@ class ChatTemplate:
         environment = ImmutableSandboxedEnvironment(
             trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
         )
-        environment.filters["tojson"] = _to_json
+        environment.filters["tojson"] = partial(json.dumps, ensure_ascii=False)
         return environment.from_string(
             re.sub(r"(\{%-?\s*(?:end)?)generation(\s*-?%\})", r"\1with\2", self._source)
         )
@@ -192,7 +186,3 @@ class ChatTemplate:
 
 def _refuse(message: str) -> NoReturn:
     raise TemplateError(message)
-
-
-def _to_json(value: object, **options: Any) -> str:
-    return json.dumps(value, **{"ensure_ascii": False, **options})

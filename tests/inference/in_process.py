@@ -11,11 +11,11 @@ from lsk_tui.inference.templates import ChatTemplate
 CPU = Placement((), 0, 8, 10**9, 1)
 
 
-def run(path, requests, placement=CPU, needs_gpu=False):
+def run(path, requests, placement=CPU):
     llama.start()
     events = []
     runner = Runner(Open(path, 0), events.append)
-    runner.place(Place(placement, 1024, needs_gpu))
+    runner.place(Place(placement, 1024))
     template = ChatTemplate(runner.info.template, "", "", False)
     prompts = [
         template.render(request.messages, request.opener, thinking=request.thinking) for request in requests

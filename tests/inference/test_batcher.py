@@ -135,7 +135,7 @@ def test_direct_answers_fill_their_calls(tmp_path, calls, readout):
     tokens = sum(map(len, calls))
     assert tokens < sum(it.prompt_tokens - 40 + sum(count for _, count in it.scores) for it in replies)
     # The choices' few tokens go in calls of their own, which are cheap, between those that the prompts fill.
-    assert len(calls) <= (2.1 if readout else 1.1) * math.ceil(tokens / CPU.batch)
+    assert len(calls) <= (2.1 if readout else 1.1) * math.ceil(tokens / llama.BATCH)
     if readout is None:
         assert sum(wanted for call in calls for *_, wanted in call) < 2 * len(asked)
 

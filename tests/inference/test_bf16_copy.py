@@ -13,7 +13,7 @@ from benchmarks.tiny_model import Shape, write_shaped_model
 from lsk_tui.events import Note, finish
 from lsk_tui.inference.llamacpp import widening
 from lsk_tui.inference.llamacpp.engine import LocalEngine
-from lsk_tui.inference.llamacpp.process import Task, UseCopy, Worker
+from lsk_tui.inference.llamacpp.process import Place, Task, Worker
 from lsk_tui.inference.llamacpp.widening import Copy
 from lsk_tui.settings import EngineSettings
 from tests.support.engines import completed
@@ -105,7 +105,7 @@ def test_a_worker_that_dies_loading_the_copy_gives_way_to_the_model(study, path,
     send = Worker.send
 
     def send_or_kill(worker, message):
-        return worker.process.kill() if isinstance(message, UseCopy) else send(worker, message)
+        return worker.process.kill() if isinstance(message, Place) and message.copy else send(worker, message)
 
     monkeypatch.setattr(Worker, "send", send_or_kill)
     notes, versions, replies = study(Copy(path))

@@ -8,10 +8,8 @@ from lsk_tui.inference.llamacpp.placement import (
     Machine,
     footprint,
     plan,
-    shortfall,
     usable_cores,
     usable_memory,
-    visible_devices,
 )
 from lsk_tui.settings import EngineSettings
 
@@ -62,15 +60,15 @@ def test_a_busy_gpu_is_an_error_when_asked_for_and_a_warning_otherwise():
     with pytest.raises(LskError, match=r"A40 has 1\.0 GB of 48\.0 GB free"):
         placed(busy, QWEN_14B, device="gpu")
     (host,) = placed(busy, QWEN_14B)
-    assert shortfall(Machine("", busy), QWEN_14B, EngineSettings(), host).startswith(
-        "No layer fits on the GPU"
+    assert (
+        Machine("", busy).shortfall(QWEN_14B, EngineSettings(), host).startswith("No layer fits on the GPU")
     )
 
 
 def test_partial_offload_is_announced():
     machine, settings = Machine("", (A40,)), EngineSettings()
-    assert " of 81 layers fit" in shortfall(machine, LLAMA_70B, settings, *placed((A40,), LLAMA_70B))
-    assert not shortfall(machine, QWEN_14B, settings, *placed((A40,), QWEN_14B))
+    assert " of 81 layers fit" in machine.shortfall(LLAMA_70B, settings, *placed((A40,), LLAMA_70B))
+    assert not machine.shortfall(QWEN_14B, settings, *placed((A40,), QWEN_14B))
 
 
 def test_slots_that_the_user_gives_override_the_estimate():
@@ -88,9 +86,9 @@ def test_each_replica_sees_only_its_own_gpu(monkeypatch, given, seen):
     if given:
         monkeypatch.setenv("CUDA_VISIBLE_DEVICES", given)
     machine, replicas = Machine("", (A40, A40)), placed((A40, A40), QWEN_14B)
-    assert [visible_devices(machine, it)["CUDA_VISIBLE_DEVICES"] for it in replicas] == seen
+    assert [machine.visible_devices(it)["CUDA_VISIBLE_DEVICES"] for it in replicas] == seen
     assert [it.main_gpu for it in replicas] == [0, 0]
-    assert not visible_devices(machine, *placed((A40, A40), QWEN_14B, gpus="split"))
+    assert not machine.visible_devices(*placed((A40, A40), QWEN_14B, gpus="split"))
 
 
 def test_a_hybrid_model_has_a_cache_in_its_attention_layers_and_states_in_the_rest():

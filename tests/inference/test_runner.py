@@ -112,7 +112,7 @@ def test_a_model_that_llama_cpp_rejects_is_not_tried_again_with_fewer_layers(tmp
     writer.add_chat_template(CHATML)
     finish_gguf(writer)
     with pytest.raises(LskError, match=r"cannot load .*token_embd\.weight.*damaged"):
-        run(tmp_path / "bare.gguf", [Request(0, QUESTION, 3)], replace(CPU, gpu_layers=4), needs_gpu=True)
+        run(tmp_path / "bare.gguf", [Request(0, QUESTION, 3)], replace(CPU, gpu_layers=4, needs_gpu=True))
 
 
 def test_gemma_4s_cache_is_counted_layer_by_layer():
@@ -143,4 +143,4 @@ def test_failed_allocations_back_off_to_fewer_slots_then_fewer_layers(tiny, monk
     with pytest.raises(LskError, match="smaller model"):
         run(tiny, [Request(0, QUESTION, 3)], replace(CPU, gpu_layers=2))
     with pytest.raises(LskError, match="no layer fits"):
-        run(tiny, [Request(0, QUESTION, 3)], replace(CPU, gpu_layers=2), needs_gpu=True)
+        run(tiny, [Request(0, QUESTION, 3)], replace(CPU, gpu_layers=2, needs_gpu=True))

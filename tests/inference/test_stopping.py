@@ -1,6 +1,6 @@
 import pytest
 
-from lsk_tui.inference.replying import answer_line, is_looping
+from lsk_tui.inference.replying import answer_line, loop_period
 from lsk_tui.inference.requests import Readout
 from lsk_tui.languages import registry
 
@@ -47,21 +47,21 @@ def test_each_language_has_its_answer_line_and_its_prose_is_no_loop(code):
     language = registry.get(code)
     text = f"{language.sample}\n{language.cue}{language.gap}D\n"
     assert answer_line(text, Readout(language.cue, language.gap, "ABCD")).start == len(language.sample) + 1
-    assert not any(is_looping(text[:end]) for end in range(len(text)))
+    assert not any(loop_period(text[:end]) for end in range(len(text)))
 
 
 @pytest.mark.parametrize("unit", ["HA", "It is in this country.\n", "首都は東京です。"])
 def test_a_loop_is_seen(unit):
-    assert is_looping("First of all, " + unit * 40)
+    assert loop_period("First of all, " + unit * 40)
 
 
 def test_a_long_passage_is_a_loop_the_second_time():
     passage = registry.get("en").sample
-    assert not is_looping(passage + passage[:-5])
-    assert is_looping(passage * 2)
+    assert not loop_period(passage + passage[:-5])
+    assert loop_period(passage * 2)
 
 
 def test_lists_and_rules_are_no_loop():
     listed = "".join(f"Option {letter} is not a city in this country, so it is wrong.\n" for letter in "ABCD")
     text = listed + "-" * 100
-    assert not any(is_looping(text[:end]) for end in range(len(text)))
+    assert not any(loop_period(text[:end]) for end in range(len(text)))

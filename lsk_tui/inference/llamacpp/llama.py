@@ -13,8 +13,9 @@ import numpy as np
 from llama_cpp._ggml import libggml as ggml
 from numpy.typing import NDArray
 
-from lsk_tui.inference.llamacpp.placement import BATCH, Gpu, Machine, Placement
+from lsk_tui.inference.llamacpp.placement import Gpu, Machine, Placement
 
+BATCH = 512  # tokens in one call
 _LOG_ERROR = 4
 _NO_MEMORY = re.compile(r"(failed|unable) to allocate|out ?of ?(device)?memory|bad_alloc", re.IGNORECASE)
 _ARRAY, _ARRAY_ITEMS = 9, {4: ctypes.c_uint32, 5: ctypes.c_int32, 7: ctypes.c_bool}  # of enum gguf_type
@@ -168,10 +169,10 @@ class Model:
 class Context:
     """One cache of `cells` tokens for up to `sequences` sequences, which can share their beginnings."""
 
-    def __init__(self, model: Model, cells: int, sequences: int, threads: int, batch: int = BATCH) -> None:
+    def __init__(self, model: Model, cells: int, sequences: int, threads: int) -> None:
         params = lib.llama_context_default_params()
         params.n_ctx, params.n_seq_max = cells, sequences
-        params.n_batch = params.n_ubatch = batch
+        params.n_batch = params.n_ubatch = BATCH
         params.n_outputs_max = sequences
         params.n_threads = params.n_threads_batch = threads
         params.kv_unified = True
@@ -182,10 +183,10 @@ class Context:
             raise LlamaError
         self._handle = handle
         self._memory: Any = lib.llama_get_memory(handle)
-        self._batch = lib.llama_batch_init(batch, 0, 1)
+        self._batch = lib.llama_batch_init(BATCH, 0, 1)
         self._vocabulary_size = model.size
         self._rewinds, self._window = model.rewinds, lib.llama_model_n_swa(model.handle)
-        self.cells, self.sequences, self.batch = cells, sequences, batch
+        self.cells, self.sequences, self.batch = cells, sequences, BATCH
 
     def decode(self, entries: Sequence[Entry]) -> Logits:
         """A row of logits for each entry that wants one: at most as many as there are sequences.

@@ -10,12 +10,9 @@ from typing import TYPE_CHECKING
 from lsk_tui.errors import LskError
 from lsk_tui.text import byte_size
 
-# Keys that may hold a value for each layer.
-PER_LAYER = ("attention.head_count", "attention.head_count_kv", "attention.sliding_window_pattern")
 if TYPE_CHECKING:  # the worker imports this module, and starts sooner without pydantic and psutil
     from lsk_tui.settings import EngineSettings
 
-BATCH, GPU_BATCH = 512, 512  # tokens in one call
 CPU_SLOTS, MOST_CPU_SLOTS, GPU_SLOTS = 16, 48, 64
 CHEAP_CACHE = 2_500_000_000  # more slots are a little quicker, which is worth this much memory
 GPU_RESERVE = 1_500_000_000  # the driver's context and llama.cpp's compute buffers, on each GPU
@@ -76,20 +73,12 @@ class Gpu:
 
 
 @dataclass(frozen=True)
-class Machine:
-    """What this build of llama.cpp can use. `processor` lists its instruction sets, in llama.cpp's words."""
-
-    version: str
-    gpus: tuple[Gpu, ...]
-    processor: str = ""
-
-
-@dataclass(frozen=True)
 class Placement:
     """One copy of the model. `cache_bytes` is the memory left for its slots.
 
     `copied` weights are read into memory, where they get huge pages, instead of being mapped from their file.
-    `main_gpu` is the one GPU to use, among those that the worker sees.
+    `main_gpu` is the one GPU to use, among those that the worker sees. One that `needs_gpu` fails
+    rather than go to the CPU.
     """
 
     gpus: tuple[int, ...]
@@ -99,7 +88,7 @@ class Placement:
     threads: int
     copied: bool = False
     main_gpu: int | None = None
-    batch: int = BATCH
+    needs_gpu: bool = False
 
     def slots(self, footprint: Footprint) -> int:
         """How many replies can be written at once. Recurrent states may take about half of the memory."""
@@ -128,10 +117,41 @@ class Placement:
         return replace(self, gpu_layers=layers, gpus=self.gpus if layers else ())
 
 
+@dataclass(frozen=True)
+class Machine:
+    """What this build of llama.cpp can use. `processor` lists its instruction sets, in llama.cpp's words."""
+
+    version: str
+    gpus: tuple[Gpu, ...]
+    processor: str = ""
+
+    @property
+    def shortage(self) -> str:
+        each = (f"{gpu.name} has {byte_size(gpu.free)} of {byte_size(gpu.total)} free" for gpu in self.gpus)
+        return ", and ".join(each)
+
+    def shortfall(self, model: Footprint, settings: "EngineSettings", placement: Placement) -> str:
+        """A warning, if less of the model is on a GPU than the user would expect."""
+        offloaded, layers = placement.gpu_layers, model.layers + 1
+        if not self.gpus or avoids_gpu(settings) or settings.gpu_layers or offloaded >= layers:
+            return ""
+        part = f"Only {offloaded} of {layers} layers fit" if placement.gpus else "No layer fits"
+        return f"{part} on the GPU: {self.shortage}. The CPU does the rest, many times more slowly."
+
+    def visible_devices(self, placement: Placement) -> dict[str, str]:
+        """The environment in which a worker sees only its own GPUs, since it opens a context on each."""
+        if not all(gpu.cuda for gpu in self.gpus) or len(placement.gpus) == len(self.gpus):
+            return {}
+        given = os.environ.get("CUDA_VISIBLE_DEVICES")
+        names = given.split(",") if given else list(map(str, range(len(self.gpus))))
+        return {"CUDA_VISIBLE_DEVICES": ",".join(names[index].strip() for index in placement.gpus)}
+
+
 def plan(machine: Machine, model: Footprint, settings: "EngineSettings", free_ram: int) -> list[Placement]:
     """One placement for each worker process."""
     threads = settings.threads or usable_cores()
-    if not machine.gpus and insists_on_gpu(settings):
+    insists = settings.device == "gpu" or bool(settings.gpu_layers)
+    if not machine.gpus and insists:
         raise no_gpu(machine)
     spare = (free_ram - model.weights) // 2
     cheap = min(MOST_CPU_SLOTS, CHEAP_CACHE // max(1, USUAL_LENGTH * model.cache_per_token))
@@ -150,7 +170,7 @@ def plan(machine: Machine, model: Footprint, settings: "EngineSettings", free_ra
     def on(gpus: Sequence[int], layers: int, slots: int, cache: int, threads: int) -> Placement:
         main = None if len(gpus) > 1 else 0 if machine.gpus[gpus[0]].cuda else gpus[0]
         cache = UNLIMITED if settings.slots else cache
-        return Placement(tuple(gpus), layers, slots, cache, threads, main_gpu=main, batch=GPU_BATCH)
+        return Placement(tuple(gpus), layers, slots, cache, threads, main_gpu=main, needs_gpu=insists)
 
     fitting = [index for index, free in enumerate(room) if free >= model.weights + least_cache]
     if settings.gpus == "replicas" and fitting:
@@ -162,42 +182,13 @@ def plan(machine: Machine, model: Footprint, settings: "EngineSettings", free_ra
     layers = layers if settings.gpu_layers else every_layer * sum(room) // (model.weights + least_cache)
     if layers:
         return [on(usable, layers, settings.slots or CPU_SLOTS, least_cache, threads)]
-    if insists_on_gpu(settings):
-        raise LskError(f"A GPU was asked for, but {_shortage(machine)}.", BUSY_REMEDY)
+    if insists:
+        raise LskError(f"A GPU was asked for, but {machine.shortage}.", BUSY_REMEDY)
     return [host]
-
-
-def insists_on_gpu(settings: "EngineSettings") -> bool:
-    return settings.device == "gpu" or bool(settings.gpu_layers)
 
 
 def avoids_gpu(settings: "EngineSettings") -> bool:
     return settings.device == "cpu" or settings.gpu_layers == 0
-
-
-def shortfall(machine: Machine, model: Footprint, settings: "EngineSettings", placement: Placement) -> str:
-    """A warning, if less of the model is on a GPU than the user would expect."""
-    if not machine.gpus or avoids_gpu(settings) or settings.gpu_layers or placement.gpu_layers > model.layers:
-        return ""
-    part = (
-        f"Only {placement.gpu_layers} of {model.layers + 1} layers fit" if placement.gpus else "No layer fits"
-    )
-    return f"{part} on the GPU: {_shortage(machine)}. The CPU does the rest, many times more slowly."
-
-
-def visible_devices(machine: Machine, placement: Placement) -> dict[str, str]:
-    """The environment in which a worker sees its own GPUs alone, since it opens a context on all it sees."""
-    if not all(gpu.cuda for gpu in machine.gpus) or len(placement.gpus) == len(machine.gpus):
-        return {}
-    given = os.environ.get("CUDA_VISIBLE_DEVICES")
-    names = given.split(",") if given else list(map(str, range(len(machine.gpus))))
-    return {"CUDA_VISIBLE_DEVICES": ",".join(names[index].strip() for index in placement.gpus)}
-
-
-def _shortage(machine: Machine) -> str:
-    return ", and ".join(
-        f"{gpu.name} has {byte_size(gpu.free)} of {byte_size(gpu.total)} free" for gpu in machine.gpus
-    )
 
 
 def no_gpu(machine: Machine) -> LskError:

@@ -56,19 +56,11 @@ class ModelInfo:
 
 @dataclass(frozen=True)
 class Place:
-    """Where the model is to run."""
+    """Run the model here, or load a `copy` in its stead. The worker sends the message back when it has."""
 
     placement: Placement
     context: int
-    needs_gpu: bool = False
-
-
-@dataclass(frozen=True)
-class UseCopy:
-    """Load this copy in the model's place, and send the message back. It follows the model's `Place`."""
-
-    copy: Path
-    placement: Placement
+    copy: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -107,10 +99,10 @@ class EngineStoppedError(LskError):
 
 
 class Worker:
-    """A worker process. Its messages arrive in `inbox`, ending with an `LskError` when it is gone."""
+    """A worker process. Its messages arrive in `inbox`, ending with an `LskError` when it has `failed`."""
 
     def __init__(self, inbox: Inbox, environment: Mapping[str, str] | None = None) -> None:
-        self.inbox = inbox
+        self.inbox, self.failed = inbox, False
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 - closed by the listener
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", "lsk_tui.inference.llamacpp.worker"],
@@ -173,6 +165,7 @@ def receive(inbox: Inbox) -> Job[tuple[Worker, object]]:
             yield Tick()
             continue
         if isinstance(message, LskError):
+            worker.failed = True
             raise message
         return worker, message
 

@@ -1,23 +1,16 @@
 """The worker's model: loaded when first needed, in a context that fits the prompts and the memory."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from pathlib import Path
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Note
 from lsk_tui.inference.llamacpp import llama
 from lsk_tui.inference.llamacpp.batcher import Batcher, Steps, sequences_for
-from lsk_tui.inference.llamacpp.placement import (
-    BUSY_REMEDY,
-    CONVERSATION_CELLS,
-    PER_LAYER,
-    Placement,
-    footprint,
-)
+from lsk_tui.inference.llamacpp.placement import BUSY_REMEDY, CONVERSATION_CELLS, Placement, footprint
 from lsk_tui.inference.llamacpp.process import ModelInfo, Open, Place, Task, ollama_remedy
 from lsk_tui.inference.llamacpp.sequence import LocalSequence, Vocabulary, answer_room
 from lsk_tui.inference.replying import fitted_budget, reply
@@ -25,6 +18,8 @@ from lsk_tui.inference.requests import Completion
 from lsk_tui.inference.scoring import Tokens, common_length
 from lsk_tui.inference.templates import Prompt
 
+# Keys of a header that may hold a value for each layer.
+PER_LAYER = ("attention.head_count", "attention.head_count_kv", "attention.sliding_window_pattern")
 MAPPED = Placement((), 0, 1, 0, 1)  # weights on the CPU, read from their file as they are needed
 
 
@@ -53,20 +48,16 @@ class Runner:
         self._waiting: deque[_Waiting] = deque()
         self._model = self._header if whole else None
         self._batcher: Batcher | None = None
-        self._on_copy = False
 
     def place(self, place: Place) -> None:
-        self._placement, self._limit = place.placement, place.context
-        self._needs_gpu = place.needs_gpu
+        self._placement, self._limit, self._copy = place.placement, place.context, place.copy
+        if place.copy:
+            self._model = llama.Model(place.copy, place.placement)
         if self._conversing:
             self._allocate(min(CONVERSATION_CELLS, place.context))
 
-    def use_copy(self, copy: Path, placement: Placement) -> None:
-        self._model = llama.Model(copy, placement)
-        self._placement, self._on_copy = placement, True
-
-    def count(self, text: str) -> int:
-        return len(self._header.tokenize(text))
+    def count(self, texts: Iterable[str]) -> list[int]:
+        return [len(self._header.tokenize(text)) for text in texts]
 
     @property
     def busy(self) -> bool:
@@ -86,11 +77,10 @@ class Runner:
         if budget is None:
             self._emit(Completion(request.id, "", "too-long", prompt_tokens=len(tokens)))
             return
-        length = len(tokens) + budget + together
-        steps = reply(
-            LocalSequence(request, tokens, self._vocabulary), request, budget, prompt.closing, self._emit
-        )
-        self._waiting.append(_Waiting(steps, () if self._conversing else self._prefix(task, tokens), length))
+        sequence = LocalSequence(request, tokens, self._vocabulary)
+        steps = reply(sequence, request, budget, prompt.closing, self._emit)
+        prefix = () if self._conversing else self._prefix(task, tokens)
+        self._waiting.append(_Waiting(steps, prefix, len(tokens) + budget + together))
 
     def drop(self) -> None:
         while self._waiting:
@@ -135,11 +125,11 @@ class Runner:
             try:
                 model = self._model = self._model or llama.Model(self._path, placement)
                 sequences = sequences_for(slots, rewinds=model.rewinds)
-                context = llama.Context(model, cells, sequences, placement.threads, placement.batch)
+                context = llama.Context(model, cells, sequences, placement.threads)
                 self._batcher = Batcher(context, slots, remembers=self._conversing)
                 return self._batcher
             except llama.LlamaError as error:
-                if self._on_copy:  # the engine starts again, on the model's own file
+                if self._copy:  # the engine starts again, on the model's own file
                     raise
                 if not error.lacks_memory:
                     raise LskError(
@@ -148,9 +138,8 @@ class Runner:
                         or "The file may be damaged, or made for another llama.cpp: fetch it again.",
                     ) from error
                 if self._model and slots > 1:
-                    self._emit(
-                        Note(f"Not enough memory for {slots} slots; trying {slots // 2}.", warning=True)
-                    )
+                    warning = f"Not enough memory for {slots} slots; trying {slots // 2}."
+                    self._emit(Note(warning, warning=True))
                     self._placement = placement.halved(size, length)
                 else:
                     self._placement = self._fewer_layers(error)
@@ -158,11 +147,9 @@ class Runner:
     def _fewer_layers(self, error: llama.LlamaError) -> Placement:
         fewer = self._placement.with_fewer_layers()
         if not self._placement.gpu_layers:
-            raise LskError(
-                f"Not enough memory for {self._path} ({error}).",
-                "Close other programs or use a smaller model.",
-            ) from error
-        if self._needs_gpu and not fewer.gpu_layers:
+            remedy = "Close other programs or use a smaller model."
+            raise LskError(f"Not enough memory for {self._path} ({error}).", remedy) from error
+        if fewer.needs_gpu and not fewer.gpu_layers:
             raise LskError(f"A GPU was asked for, but no layer fits on it ({error}).", BUSY_REMEDY) from error
         if self._model:
             self._model.close()

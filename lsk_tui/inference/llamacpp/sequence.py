@@ -11,20 +11,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from lsk_tui.inference import scoring
 from lsk_tui.inference.llamacpp.batcher import Feed, next_row
 from lsk_tui.inference.replying import MARGIN, NAMING_LINE, SHORT_ANSWER_LINE, Piece, Writing
 from lsk_tui.inference.requests import Readout, Request
-from lsk_tui.inference.scoring import (
-    Scores,
-    Spellings,
-    Tokens,
-    anchor_for,
-    common_length,
-    read_letters,
-    read_texts,
-    spell,
-    to_spell,
-)
+from lsk_tui.inference.scoring import Scores, Spellings, Tokens
 from lsk_tui.inference.templates import Prompt
 
 if TYPE_CHECKING:
@@ -62,18 +53,19 @@ class Vocabulary:
             if any(text[match.start() : match.start() + n] in self._markup for n in self._markup_lengths)
         ]
         first, *rest = prompt.cut(cuts)
-        return self._model.tokenize(first) + [
-            token for part in rest for token in self._continuation("", part)
-        ]
+        later = [token for part in rest for token in self._continuation("", part)]
+        return self._model.tokenize(first) + later
 
     def _continuation(self, lead: str, text: str) -> Tokens:
         """The tokens of text that goes on from others, after a `lead`. With no lead, it starts a line."""
-        anchor, tokenize = anchor_for(lead), self._model.tokenize
+        anchor, tokenize = scoring.anchor_for(lead), self._model.tokenize
         before, both = tokenize(anchor), tokenize(anchor + lead + text)
         return tuple(both[len(before) :] if both[: len(before)] == before else tokenize(lead + text))
 
     def _spellings(self, lead: str, readout: Readout) -> Spellings:
-        return spell(readout, {text: self.continuation(lead, text) for text in to_spell(readout)})
+        return scoring.spell(
+            readout, {text: self.continuation(lead, text) for text in scoring.to_spell(readout)}
+        )
 
     def first_special(self, text: str) -> int | None:
         return next((token for token in self.continuation("", text) if token in self.special), None)
@@ -132,11 +124,11 @@ class LocalSequence:
 
     async def letters(self, lead: str, readout: Readout) -> list[float]:
         spellings = self._vocabulary.spellings(lead, readout)
-        return await read_letters(partial(self._chances, spellings.stem), spellings)
+        return await scoring.read_letters(partial(self._chances, spellings.stem), spellings)
 
     async def texts(self, lead: str, readout: Readout) -> Scores:
         spellings = self._vocabulary.spellings(lead, readout)
-        return await read_texts(partial(self._chances, spellings.stem), spellings)
+        return await scoring.read_texts(partial(self._chances, spellings.stem), spellings)
 
     async def _chances(self, stem: Tokens, wanted: Mapping[Tokens, list[int]]) -> dict[Tokens, list[float]]:
         feed, found = self._feed(stem)._replace(paths=tuple(wanted)), dict[Tokens, list[float]]()
@@ -153,7 +145,7 @@ class LocalSequence:
     def _feed(self, beyond: Sequence[int] = (), *, long: bool = False) -> Feed:
         """What the batcher lacks of our tokens, followed by some that are not ours to keep."""
         new = [*self._tokens[self._fed :], *beyond]
-        same = common_length(self._beyond, new) if self._beyond else 0
+        same = scoring.common_length(self._beyond, new) if self._beyond else 0
         keep, self._fed, self._beyond = self._fed + same, len(self._tokens), beyond
         return Feed(keep, new[same:], reasoning=long)
 

@@ -47,14 +47,12 @@ def widen(
         return None
     verdict = _verdict(copy, machine)
     speed = _recorded(verdict)
-    if is_untried(copy, machine, info):
-        if not copy.worth_making:
-            return None
+    if copy.worth_making and is_untried(copy, machine, info):
         speed = yield from _try(copy.path, model, 2 * info.parameters, placement, worker)
         verdict.write_text(f"{speed:.2f}\n")
         if speed < CLEARLY_FASTER:
             yield Note("BF16 is not clearly faster here, so the model's own file is used.")
-    return speed if speed and speed >= CLEARLY_FASTER and _is_intact(copy.path) else None
+    return speed if speed >= CLEARLY_FASTER and _is_intact(copy.path) else None
 
 
 def is_untried(copy: Copy, machine: Machine, info: ModelInfo) -> bool:
@@ -86,11 +84,11 @@ def _verdict(copy: Copy, machine: Machine) -> Path:
     return copy.path.with_suffix(f".{digest(machine.version, machine.processor)[:8]}.speed")
 
 
-def _recorded(verdict: Path) -> float | None:
+def _recorded(verdict: Path) -> float:
     try:
         return float(verdict.read_text())
     except (OSError, ValueError):
-        return None
+        return 0.0
 
 
 def _try(target: Path, model: Path, size: int, placement: Placement, worker: Worker) -> Job[float]:

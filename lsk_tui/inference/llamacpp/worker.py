@@ -7,22 +7,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 from lsk_tui.errors import LskError
-from lsk_tui.inference.llamacpp import llama
+from lsk_tui.inference.llamacpp import llama, process
 from lsk_tui.inference.llamacpp.placement import Machine, Placement
-from lsk_tui.inference.llamacpp.process import (
-    Count,
-    Drop,
-    EngineStoppedError,
-    Last,
-    Open,
-    Place,
-    Task,
-    UseCopy,
-    Widen,
-)
 from lsk_tui.inference.llamacpp.runner import Runner
 
 PATIENCE_SECONDS = 1.0  # for the next task, while others are under way
@@ -45,11 +35,8 @@ def main() -> None:
     except LskError as error:
         send(error)
     except llama.LlamaError as error:
-        send(
-            EngineStoppedError(
-                f"llama.cpp failed: {error}.", "Run the same command again, with fewer --slots."
-            )
-        )
+        remedy = "Run the same command again, with fewer --slots."
+        send(process.EngineStoppedError(f"llama.cpp failed: {error}.", remedy))
     os._exit(1)
 
 
@@ -65,7 +52,7 @@ def _listen(inbox: "queue.SimpleQueue[object]") -> None:
 
 def _serve(inbox: "queue.SimpleQueue[object]", send: Callable[[object], None], machine: Machine) -> None:
     opened = inbox.get()
-    assert isinstance(opened, Open)
+    assert isinstance(opened, process.Open)
     runner = Runner(opened, send, cpu_only=not machine.gpus)
     send(runner.info)
     more_follow = False
@@ -77,44 +64,37 @@ def _serve(inbox: "queue.SimpleQueue[object]", send: Callable[[object], None], m
         try:
             message = inbox.get(timeout=PATIENCE_SECONDS if runner.busy else None)
         except queue.Empty:
-            message = Last()
+            message = process.Last()
         match message:
-            case Place() as place:
-                runner.place(place)
-            case Widen(copy, placement):
-                send(widened_speed(opened.path, copy, placement))
-            case UseCopy(copy, placement):
-                runner.use_copy(copy, placement)
+            case process.Place():
+                runner.place(message)
                 send(message)
-            case Count(texts):
-                send([runner.count(text) for text in texts])
-            case Task() as task:
-                runner.add(task)
+            case process.Widen(copy, placement):
+                send(widened_speed(opened.path, copy, placement))
+            case process.Count(texts):
+                send(runner.count(texts))
+            case process.Task():
+                runner.add(message)
                 more_follow = not opened.conversing
-            case Last():
+            case process.Last():
                 more_follow = False
-            case Drop() as drop:
+            case process.Drop():
                 runner.drop()
-                send(drop)
+                send(message)
 
 
 def widened_speed(original: Path, copy: Path, placement: Placement) -> float:
     """How many times as fast the copy is, which is written if it is missing."""
     slots = min(placement.max_slots, MOST_SLOTS)
-    models: list[llama.Model] = []
-    contexts: list[llama.Context] = []
-    try:
-        if not copy.exists():
-            llama.write_bf16(original, copy, placement.threads)
+    mapped, cells = Placement((), 0, slots, 0, placement.threads), PROMPT + STEPS * slots
+    if not copy.exists():
+        llama.write_bf16(original, copy, placement.threads)
+    with ExitStack() as stack:
+        contexts = []
         for path in (original, copy):
-            models.append(llama.Model(path, Placement((), 0, slots, 0, placement.threads)))
-            contexts.append(llama.Context(models[-1], PROMPT + STEPS * slots, slots, placement.threads))
+            model = stack.enter_context(closing(llama.Model(path, mapped)))
+            contexts.append(stack.enter_context(closing(llama.Context(model, cells, slots, mapped.threads))))
         rounds = [[_seconds(context) for context in contexts] for _ in range(ROUNDS)]
-    finally:
-        for context in contexts:
-            context.close()
-        for model in models:
-            model.close()
     return min(before for before, _ in rounds) / min(after for _, after in rounds)
 
 
