@@ -18,13 +18,7 @@ from lsk_tui.events import Job
 from lsk_tui.inference.requests import BY_TOKENS, PARSED, Engine, Message, Readout, Request
 from lsk_tui.languages import prompts, registry
 from lsk_tui.languages.listing import needs_list, refers_to_choices
-from lsk_tui.languages.parsing.answers import (
-    closing_line,
-    named_choice,
-    parse_answer,
-    short_answer,
-    stated_answer,
-)
+from lsk_tui.languages.parsing import answers
 from lsk_tui.languages.registry import Language
 from lsk_tui.records import ENGLISH, LETTERS, Wording, digest, own_letter
 
@@ -152,11 +146,12 @@ def read(
     if not (text and choices):
         written = given = None
     elif layout == HIDDEN:  # the model saw no letters, so any that it writes mean nothing
-        written = given = named_choice(stated_answer(text, registry.get(code).cue), choices)
+        written = given = answers.named_choice(answers.stated_answer(text, registry.get(code).cue), choices)
     else:
-        written = given = parse_answer(text, choices, code)
-        if probabilities and written and parse_answer(closing_line(text), choices, code) != written:
-            given = None
+        written = given = answers.parse_answer(text, choices, code)
+        if probabilities and written:
+            in_last_line = answers.parse_answer(answers.closing_line(text), choices, code)
+            given = written if in_last_line == written else None
     letter = given or max(probabilities if choices else {}, key=probabilities.__getitem__, default=None)
     return Reading(own_letter(letter, layout), own_letter(written, layout), probabilities.get(letter or ""))
 
@@ -165,8 +160,8 @@ def stated_in(text: str, code: str, *, reasoned: bool, whole: bool = True) -> st
     """A reply's short answer. Reasoning that was cut off before an answer line states none."""
     cue = registry.get(code).cue
     if reasoned and not whole:
-        return stated_answer(text, cue)
-    return short_answer(text, cue, reasoned=reasoned)[1]
+        return answers.stated_answer(text, cue)
+    return answers.short_answer(text, cue, reasoned=reasoned)[1]
 
 
 def _example_turns(language: Language) -> list[Message]:

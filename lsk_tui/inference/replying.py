@@ -67,8 +67,7 @@ class Sequence(Protocol):
     A `lead` is text that lies between the sequence's end and the cue, and is tokenised together with the cue.
     """
 
-    @property
-    def prompt_tokens(self) -> int: ...
+    prompt_tokens: int
 
     async def write(self, how: Writing) -> Piece:
         """Let the model write a little more, greedily."""
@@ -102,8 +101,7 @@ async def reply(
     readout, direct = request.readout, request.max_tokens == 0
     if closing:
         await writer.think(budget, closing)
-    if not direct:
-        await writer.reason(budget - writer.count)
+    await writer.reason(budget - writer.count)
     if readout is None or (writer.line and readout.in_words):
         return writer.completion()
     lead = "" if direct else await writer.rewind_to_answer()

@@ -11,9 +11,9 @@ from lsk_tui.inference.requests import Readout
 
 Tokens = tuple[int, ...]
 Scores = tuple[tuple[float, int], ...]
-# An engine's call. It is given the tokens that count after each of some paths from the spellings' stem, and
+# An engine's call. It is given a stem, and the tokens that count after each of some paths from there. It
 # gives their log-probabilities in the same order.
-Chances = Callable[[Mapping[Tokens, list[int]]], Awaitable[Mapping[Tokens, Sequence[float]]]]
+Chances = Callable[[Tokens, Mapping[Tokens, list[int]]], Awaitable[Mapping[Tokens, Sequence[float]]]]
 
 NOTICEABLE = 0.05  # a rare spelling is evaluated if it could add this share of the letters' probability
 LEAST_CHANCE = 1e-9  # that a text ends where another runs on; less is lost in the logits' rounding
@@ -41,6 +41,53 @@ class Spellings:
             for length, token in enumerate(ending):
                 tokens.setdefault(ending[:length], set()).add(token)
         return {path: sorted(more) for path, more in tokens.items()}
+
+    async def read_letters(self, chances: Chances) -> list[float]:
+        """Each letter's probability, summed over its spellings.
+
+        Most answers take one call. Another is made only if it could change the answer or add noticeably.
+        """
+        known: dict[Tokens, float] = {(): 0.0}
+        read: set[Tokens] = set()
+        paths: list[Tokens] = [()]
+        endings = set(chain(*self.endings))
+        while True:
+            await self._extend(known, paths, chances)
+            read.update(paths)
+            totals = [
+                sum(math.exp(self._ending(known, it)) for it in letter if it in known)
+                for letter in self.endings
+            ]
+            first, second = sorted(totals, reverse=True)[:2]
+            leading = self.endings[totals.index(first)] if first > 0 else frozenset()
+            least = min(first - second, NOTICEABLE * sum(totals))
+            unread = (known.keys() & self.following.keys()) - read
+            # Reading on from a whole letter can only lower it, which matters only to the one that leads.
+            paths = sorted(it for it in unread - (endings - leading) if math.exp(known[it]) > least)
+            if not paths:
+                return totals
+
+    async def read_texts(self, chances: Chances) -> Scores:
+        """Each text's log-probability and its number of tokens; none if broken weights give NaN."""
+        known: dict[Tokens, float] = {(): 0.0}
+        await self._extend(known, sorted(self.following), chances)
+        scores = tuple((self._ending(known, ending), len(ending)) for (ending,) in self.endings)
+        return scores if all(math.isfinite(score) for score, _ in scores) else ()
+
+    async def _extend(self, known: dict[Tokens, float], paths: Sequence[Tokens], chances: Chances) -> None:
+        """Add the log-probability of each way to go on from these paths, which are sorted."""
+        found = await chances(self.stem, {path: self.following[path] for path in paths})
+        for path in paths:
+            # Inside the cue we know what comes next, so only its continuations compete.
+            row = _normalised(found[path]) if self.mid_cue and not path else found[path]
+            for token, chance in zip(self.following[path], row, strict=True):
+                known[*path, token] = known[path] + chance
+
+    def _ending(self, known: dict[Tokens, float], ending: Tokens) -> float:
+        """The log-probability of an ending, less that of its running on into something else, if known."""
+        onward = (known.get((*ending, token), -math.inf) for token in self.runs_on.get(ending, ()))
+        share = sum(math.exp(it - known[ending]) for it in onward)
+        return known[ending] + math.log(max(LEAST_CHANCE, 1 - share))
 
 
 def common_length(first: Sequence[int], second: Sequence[int]) -> int:
@@ -81,40 +128,6 @@ def spell(readout: Readout, tokens: Mapping[str, Tokens]) -> Spellings:
     return Spellings(cue[:shared], endings, shared < len(cue), runs_on)
 
 
-async def read_letters(chances: Chances, spellings: Spellings) -> list[float]:
-    """Each letter's probability, summed over its spellings.
-
-    Most answers take one call. Another is made only where it could change the answer or noticeably add to it.
-    """
-    known: dict[Tokens, float] = {(): 0.0}
-    read: set[Tokens] = set()
-    paths: list[Tokens] = [()]
-    endings = set(chain(*spellings.endings))
-    while True:
-        await _extend(known, paths, chances, spellings)
-        read.update(paths)
-        totals = [
-            sum(math.exp(_ending(known, it, spellings)) for it in letter if it in known)
-            for letter in spellings.endings
-        ]
-        first, second = sorted(totals, reverse=True)[:2]
-        leading = spellings.endings[totals.index(first)] if first > 0 else frozenset()
-        least = min(first - second, NOTICEABLE * sum(totals))
-        unread = (known.keys() & spellings.following.keys()) - read
-        # Reading on from a whole letter can only lower it, which matters only to the one that leads.
-        paths = sorted(it for it in unread if math.exp(known[it]) > least and it not in endings - leading)
-        if not paths:
-            return totals
-
-
-async def read_texts(chances: Chances, spellings: Spellings) -> Scores:
-    """Each text's log-probability and its number of tokens; none if broken weights give NaN."""
-    known: dict[Tokens, float] = {(): 0.0}
-    await _extend(known, sorted(spellings.following), chances, spellings)
-    scores = tuple((_ending(known, ending, spellings), len(ending)) for (ending,) in spellings.endings)
-    return scores if all(math.isfinite(score) for score, _ in scores) else ()
-
-
 def text_shares(texts: Sequence[str], scores: Sequence[tuple[float, int]]) -> dict[str, float]:
     """Each text's share, under the letter of its position.
 
@@ -129,29 +142,10 @@ def text_shares(texts: Sequence[str], scores: Sequence[tuple[float, int]]) -> di
     return dict(zip(ascii_uppercase, map(math.exp, _normalised(weights)), strict=False))
 
 
-async def _extend(
-    known: dict[Tokens, float], paths: Sequence[Tokens], chances: Chances, spellings: Spellings
-) -> None:
-    """Add the log-probability of each way to go on from these paths, which are sorted."""
-    found = await chances({path: spellings.following[path] for path in paths})
-    for path in paths:
-        # Inside the cue we know what comes next, so only its continuations compete.
-        row = _normalised(found[path]) if spellings.mid_cue and not path else found[path]
-        for token, chance in zip(spellings.following[path], row, strict=True):
-            known[*path, token] = known[path] + chance
-
-
 def _normalised(logits: Sequence[float]) -> list[float]:
     top = max(logits)
     total = top + math.log(sum(math.exp(it - top) for it in logits))
     return [it - total for it in logits]
-
-
-def _ending(known: dict[Tokens, float], ending: Tokens, spellings: Spellings) -> float:
-    """The log-probability of these tokens, less that of their running on into something else, if known."""
-    onward = (known.get((*ending, token), -math.inf) for token in spellings.runs_on.get(ending, ()))
-    share = sum(math.exp(it - known[ending]) for it in onward)
-    return known[ending] + math.log(max(LEAST_CHANCE, 1 - share))
 
 
 def _starts_with(tokens: Tokens, start: Tokens) -> bool:

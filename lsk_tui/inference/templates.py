@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import pairwise
 from typing import NamedTuple, NoReturn
 
@@ -71,17 +71,14 @@ class Prompt:
 class ChatTemplate:
     def __init__(self, source: str, bos: str, eos: str, adds_bos: bool) -> None:
         self._source, self._bos, self._eos, self._adds_bos = source, bos, eos, adds_bos
-        self._frames: dict[tuple[tuple[str, ...], bool], tuple[list[str], str]] = {}
+        self._cached_frame = cache(self._frame)
 
     def prompt(self, request: Request) -> Prompt:
         thinking = request.thinking and request.max_tokens > 0
         return self.render(request.messages, request.opener, thinking=thinking)
 
     def render(self, messages: Sequence[Message], opener: str = "", *, thinking: bool = False) -> Prompt:
-        key = tuple(message.role for message in messages), thinking
-        if key not in self._frames:
-            self._frames[key] = self._frame(*key)
-        frame, closing = self._frames[key]
+        frame, closing = self._cached_frame(tuple(message.role for message in messages), thinking)
         text, contents = frame[0], []
         for index, following in zip(frame[1::2], frame[2::2], strict=True):
             content = messages[int(index)].content.strip()

@@ -220,7 +220,7 @@ def test_reasoning_that_names_another_choice_is_pointed_out(ask, lsk, tiny, monk
     other, text = ("B", "green") if letter == "A" else ("A", "red")
     for written, is_doubted in ((letter, False), (other, True)):
         found = iter([written, None])  # in the reasoning, and not in its last line
-        monkeypatch.setattr("lsk_tui.inference.prompting.parse_answer", lambda *_, it=found: next(it))
+        monkeypatch.setattr("lsk_tui.languages.parsing.answers.parse_answer", lambda *_, it=found: next(it))
         out = lsk("ask", "Which?", *CHOICES, "-m", tiny, "--max-tokens", 6, "-v").out
         assert f"Answer: {letter}." in out
         assert (f"its reasoning says {other}. {text}" in out) == is_doubted

@@ -7,17 +7,11 @@ among the answers that branch from it.
 import types
 from collections.abc import Coroutine, Generator, Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-import numpy as np
-from numpy.typing import NDArray
-
+from lsk_tui.inference.llamacpp.llama import Context, Entry, Logits
 from lsk_tui.inference.requests import Completion
 from lsk_tui.inference.scoring import Tokens, common_length
-
-if TYPE_CHECKING:
-    from lsk_tui.inference.llamacpp.llama import Context, Entry
-
 
 MOST_SEQUENCES = 256  # llama.cpp's limit
 FEWEST_SPARE = 8  # sequences beyond the slots, for prefixes and branches
@@ -38,7 +32,7 @@ class Feed(NamedTuple):
     reasoning: bool = False
 
 
-Row: TypeAlias = tuple[Tokens, NDArray[np.float32]]
+Row: TypeAlias = tuple[Tokens, Logits]
 # A reply is a coroutine that the batcher drives. It awaits `next_row` once for each path of a feed.
 Steps: TypeAlias = Coroutine[Feed | None, Row | None, Completion]
 
@@ -86,7 +80,7 @@ def sequences_for(slots: int, *, rewinds: bool) -> int:
 class Batcher:
     """Runs many replies in one context. One that `remembers` keeps the last reply for a follow-up."""
 
-    def __init__(self, context: "Context", slots: int, *, remembers: bool = False) -> None:
+    def __init__(self, context: Context, slots: int, *, remembers: bool = False) -> None:
         self._remembers = remembers
         self._last: _Lane | None = None
         self.context = context
@@ -110,11 +104,8 @@ class Batcher:
         while length - len(prefix) * (prefix in self._prefixes) > self._free:
             if not self._evict():
                 return False
-        if (
-            prefix
-            and prefix not in self._prefixes
-            and (len(self._prefixes) < self._most_prefixes or self._evict())
-        ):
+        is_new = prefix and prefix not in self._prefixes
+        if is_new and (len(self._prefixes) < self._most_prefixes or self._evict()):
             self._prefixes[prefix] = _Lane(self._ids.pop(), list(prefix), is_prompt=True)
             self._running[self._prefixes[prefix]] = None
             self._free -= len(prefix)
@@ -214,9 +205,8 @@ class Batcher:
             passed = reply.unread & {path[:length] for length in range(1, len(path) + 1)}
             reply.unread -= passed
             rows = {stem.cached + len(each) - 1: each for each in passed}
-            lane = _Lane(
-                self._ids.pop(), [*stem.tokens, *path], stem.cached, rows, is_prompt=len(path) > FED_IN_STEPS
-            )
+            lane = _Lane(self._ids.pop(), [*stem.tokens, *path], stem.cached, rows)
+            lane.is_prompt = len(path) > FED_IN_STEPS
             self.context.share(stem.id, lane.id)
             self._running[lane] = reply
 

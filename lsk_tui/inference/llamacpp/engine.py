@@ -12,7 +12,7 @@ from lsk_tui.events import Event, Job, Note, in_thread
 from lsk_tui.inference.llamacpp import process
 from lsk_tui.inference.llamacpp.placement import Machine, Placement, avoids_gpu, plan, usable_memory
 from lsk_tui.inference.llamacpp.process import ModelInfo, Worker, expect, receive
-from lsk_tui.inference.llamacpp.widening import Copy, is_untried, tidy, widen
+from lsk_tui.inference.llamacpp.widening import Copy, Trial, tidy
 from lsk_tui.inference.requests import BY_TOKENS, Completion, Request
 from lsk_tui.inference.templates import ChatTemplate
 from lsk_tui.settings import EngineSettings
@@ -33,24 +33,27 @@ class LocalEngine:
         self._starting: Future[list[Event]] | None = None
         self._on_copy: Worker | None = None
 
-    def start(self, parts: Sequence[Path], settings: EngineSettings, copy: Copy | None = None) -> Job[None]:
+    def start(
+        self,
+        parts: Sequence[Path],
+        settings: EngineSettings,
+        copy: Copy | None = None,
+        *,
+        conversing: bool = False,
+    ) -> Job[None]:
         """Read the model's header and plan its place. The weights load with the first request.
 
         A study names where a widened `copy` of the model belongs, to be used if it is quicker here.
         """
-        yield from self._place(self._probe(parts, settings), copy)
+        self._opened = process.Open(parts[0], sum(part.stat().st_size for part in parts), conversing)
+        self._settings = settings
+        return self._place(self._spawn(NO_GPU if avoids_gpu(settings) else {}), copy)
 
     def start_conversing(self, parts: Sequence[Path], settings: EngineSettings) -> None:
         """Load one copy of the model, weights and all, while the caller does something else."""
-        probe = self._probe(parts, settings, conversing=True)
-        self._starting = ThreadPoolExecutor().submit(list, self._place(probe))
+        self._starting = ThreadPoolExecutor().submit(list, self.start(parts, settings, conversing=True))
 
-    def _probe(self, parts: Sequence[Path], settings: EngineSettings, *, conversing: bool = False) -> Worker:
-        self._opened = process.Open(parts[0], sum(part.stat().st_size for part in parts), conversing)
-        self._settings = settings
-        return self._spawn(NO_GPU if avoids_gpu(settings) else {})
-
-    def _place(self, probe: Worker, copy: Copy | None = None) -> Job[None]:
+    def _place(self, probe: Worker, copy: Copy | None) -> Job[None]:
         machine = yield from expect(self._inbox, Machine)
         info = yield from expect(self._inbox, ModelInfo)
         source = _template_source(self._opened.path, info)
@@ -67,13 +70,17 @@ class LocalEngine:
         if copy:
             tidy(copy.path.parent)
         if copy and not self._first.gpus:
+            trial = Trial(copy, machine, info)
             try:
-                if (yield from self._use_copy(copy, probe, machine, info)):
+                if copy.worth_making and trial.is_untried:
+                    yield from trial.run(self._opened.path, self._first, probe)
+                if trial.is_usable:
+                    yield from self._use_copy(trial, probe, machine, info)
                     return
             except (LskError, OSError) as error:
                 yield self._give_up_copy(error)
                 return
-            self.copy_untried = is_untried(copy, machine, info)
+            self.copy_untried = trial.is_untried
 
         environments = [machine.visible_devices(placement) for placement in placements]
         if any(environments):  # the probe holds a context on every GPU
@@ -83,20 +90,15 @@ class LocalEngine:
         for worker, placement in zip(self._room, placements, strict=True):
             self._assign(worker, placement)
 
-    def _use_copy(self, copy: Copy, worker: Worker, machine: Machine, info: ModelInfo) -> Job[bool]:
-        """Put the worker on the copy, if that is faster. It loads now, while the model can still stand in."""
-        speed = yield from widen(copy, self._opened.path, machine, info, self._first, worker)
-        if speed is None:
-            return False
-        wide = replace(info.footprint, weights=copy.path.stat().st_size)
+    def _use_copy(self, trial: Trial, worker: Worker, machine: Machine, info: ModelInfo) -> Job[None]:
+        """Put the worker on the copy. It loads now, while the model can still stand in."""
+        path, speed = trial.copy.path, trial.speed
+        wide = replace(info.footprint, weights=path.stat().st_size)
         (placement,) = plan(replace(machine, gpus=()), wide, self._settings, usable_memory())
-        self._assign(worker, placement, copy.path)
+        self._assign(worker, placement, path)
         yield from expect(self._inbox, process.Place)
         self._on_copy, self.versions["weights"] = worker, "widened to BF16"
-        yield Note(
-            f"Using a BF16 copy, {speed:.1f} times as fast here: {copy.path}. --no-widen turns this off."
-        )
-        return True
+        yield Note(f"Using a BF16 copy, {speed:.1f} times as fast here: {path}. --no-widen turns this off.")
 
     def _give_up_copy(self, error: Exception) -> Note:
         """Start a worker on the model's own file, in place of one that may have died or hold the copy."""

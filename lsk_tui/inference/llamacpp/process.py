@@ -10,10 +10,9 @@ import sys
 import tempfile
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Job, T, Tick
@@ -31,8 +30,7 @@ ENVIRONMENT = {
 }
 
 
-@dataclass(frozen=True)
-class Open:
+class Open(NamedTuple):
     """Read the vocabulary and answer with a `ModelInfo`. Weights are loaded by the first `Task`.
 
     When `conversing` they are loaded at once, and each reply's tokens stay cached for the next prompt.
@@ -43,8 +41,7 @@ class Open:
     conversing: bool = False
 
 
-@dataclass(frozen=True)
-class ModelInfo:
+class ModelInfo(NamedTuple):
     template: str | None
     bos: str
     eos: str
@@ -54,8 +51,7 @@ class ModelInfo:
     parameters: int
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     """Run the model here, or load a `copy` in its stead. The worker sends the message back when it has."""
 
     placement: Placement
@@ -63,33 +59,28 @@ class Place:
     copy: Path | None = None
 
 
-@dataclass(frozen=True)
-class Widen:
+class Widen(NamedTuple):
     """Write a BF16 copy unless it is there, and answer with how many times as fast it is: a float."""
 
     copy: Path
     placement: Placement
 
 
-@dataclass(frozen=True)
-class Count:
+class Count(NamedTuple):
     """Count the tokens of these texts, and answer with a list."""
 
     texts: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Task:
+class Task(NamedTuple):
     request: Request
     prompt: Prompt
 
 
-@dataclass(frozen=True)
 class Last:
     """No more tasks follow for now, so the worker need not wait to fill its slots."""
 
 
-@dataclass(frozen=True)
 class Drop:
     """Forget every task. The worker sends it back, and nothing of those tasks follows."""
 
@@ -180,12 +171,8 @@ def expect(inbox: Inbox, kind: type[T]) -> Job[T]:
 
 def inspect_machine() -> Job[Machine]:
     """What llama.cpp can use here, asked in a process of its own."""
-    inbox: Inbox = queue.SimpleQueue()
-    worker = Worker(inbox)
-    try:
-        return (yield from expect(inbox, Machine))
-    finally:
-        worker.close()
+    with closing(Worker(queue.SimpleQueue())) as worker:
+        return (yield from expect(worker.inbox, Machine))
 
 
 def ollama_remedy(path: Path) -> str:

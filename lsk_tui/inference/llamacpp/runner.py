@@ -2,9 +2,9 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
+from typing import NamedTuple
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Note
@@ -23,8 +23,7 @@ PER_LAYER = ("attention.head_count", "attention.head_count_kv", "attention.slidi
 MAPPED = Placement((), 0, 1, 0, 1)  # weights on the CPU, read from their file as they are needed
 
 
-@dataclass(frozen=True)
-class _Waiting:
+class _Waiting(NamedTuple):
     steps: Steps
     prefix: Tokens
     length: int

@@ -4,29 +4,23 @@ import codecs
 import math
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from lsk_tui.inference import scoring
 from lsk_tui.inference.llamacpp.batcher import Feed, next_row
+from lsk_tui.inference.llamacpp.llama import Logits, Model
 from lsk_tui.inference.replying import MARGIN, NAMING_LINE, SHORT_ANSWER_LINE, Piece, Writing
 from lsk_tui.inference.requests import Readout, Request
-from lsk_tui.inference.scoring import Scores, Spellings, Tokens
+from lsk_tui.inference.scoring import Scores, Spellings, Tokens, anchor_for, common_length, spell, to_spell
 from lsk_tui.inference.templates import Prompt
-
-if TYPE_CHECKING:
-    from lsk_tui.inference.llamacpp.llama import Model
-
 
 _THINKING_MARK = re.compile(r"think|thought|channel|inner_(?:prefix|suffix)", re.IGNORECASE)
 
 
 class Vocabulary:
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: Model) -> None:
         self._model = model
         self.piece = cache(model.piece)
         self.continuation = lru_cache(maxsize=4096)(self._continuation)
@@ -58,14 +52,12 @@ class Vocabulary:
 
     def _continuation(self, lead: str, text: str) -> Tokens:
         """The tokens of text that goes on from others, after a `lead`. With no lead, it starts a line."""
-        anchor, tokenize = scoring.anchor_for(lead), self._model.tokenize
+        anchor, tokenize = anchor_for(lead), self._model.tokenize
         before, both = tokenize(anchor), tokenize(anchor + lead + text)
         return tuple(both[len(before) :] if both[: len(before)] == before else tokenize(lead + text))
 
     def _spellings(self, lead: str, readout: Readout) -> Spellings:
-        return scoring.spell(
-            readout, {text: self.continuation(lead, text) for text in scoring.to_spell(readout)}
-        )
+        return spell(readout, {text: self.continuation(lead, text) for text in to_spell(readout)})
 
     def first_special(self, text: str) -> int | None:
         return next((token for token in self.continuation("", text) if token in self.special), None)
@@ -123,12 +115,10 @@ class LocalSequence:
         return self._length
 
     async def letters(self, lead: str, readout: Readout) -> list[float]:
-        spellings = self._vocabulary.spellings(lead, readout)
-        return await scoring.read_letters(partial(self._chances, spellings.stem), spellings)
+        return await self._vocabulary.spellings(lead, readout).read_letters(self._chances)
 
     async def texts(self, lead: str, readout: Readout) -> Scores:
-        spellings = self._vocabulary.spellings(lead, readout)
-        return await scoring.read_texts(partial(self._chances, spellings.stem), spellings)
+        return await self._vocabulary.spellings(lead, readout).read_texts(self._chances)
 
     async def _chances(self, stem: Tokens, wanted: Mapping[Tokens, list[int]]) -> dict[Tokens, list[float]]:
         feed, found = self._feed(stem)._replace(paths=tuple(wanted)), dict[Tokens, list[float]]()
@@ -145,12 +135,12 @@ class LocalSequence:
     def _feed(self, beyond: Sequence[int] = (), *, long: bool = False) -> Feed:
         """What the batcher lacks of our tokens, followed by some that are not ours to keep."""
         new = [*self._tokens[self._fed :], *beyond]
-        same = scoring.common_length(self._beyond, new) if self._beyond else 0
+        same = common_length(self._beyond, new) if self._beyond else 0
         keep, self._fed, self._beyond = self._fed + same, len(self._tokens), beyond
         return Feed(keep, new[same:], reasoning=long)
 
 
-def _log_probabilities(logits: NDArray[np.float32], tokens: list[int]) -> list[float]:
+def _log_probabilities(logits: Logits, tokens: list[int]) -> list[float]:
     """The log-probabilities of some tokens. The logits are overwritten, which is three times as quick."""
     logits -= logits.max()
     wanted = logits[tokens]

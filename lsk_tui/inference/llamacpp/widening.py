@@ -36,29 +36,56 @@ class Copy:
     worth_making: bool = True
 
 
-def widen(
-    copy: Copy, model: Path, machine: Machine, info: ModelInfo, placement: Placement, worker: Worker
-) -> Job[float | None]:
-    """How many times as fast the copy is, if it is to be used. It is timed once on each kind of processor.
+class Trial:
+    """Whether a copy is faster than its model. It is timed once on each kind of processor."""
 
-    A failure to make or time it is raised and not recorded, so that a later run tries again.
-    """
-    if not _suits(machine, info):
-        return None
-    verdict = _verdict(copy, machine)
-    speed = _recorded(verdict)
-    if copy.worth_making and is_untried(copy, machine, info):
-        speed = yield from _try(copy.path, model, 2 * info.parameters, placement, worker)
-        verdict.write_text(f"{speed:.2f}\n")
-        if speed < CLEARLY_FASTER:
+    def __init__(self, copy: Copy, machine: Machine, info: ModelInfo) -> None:
+        self.copy, self._size = copy, 2 * info.parameters
+        quantised = info.footprint.weights < QUANTISED_BYTES * info.parameters
+        fits = 2 * self._size <= usable_memory()
+        self._suits = BF16_INSTRUCTIONS in machine.processor and quantised and fits
+        self._verdict = copy.path.with_suffix(f".{digest(machine.version, machine.processor)[:8]}.speed")
+        self.speed = 0.0  # how many times as fast the copy is, once that is known
+        with suppress(OSError, ValueError):
+            self.speed = float(self._verdict.read_text())
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether the copy is to be used."""
+        return self._suits and self.speed >= CLEARLY_FASTER and _is_intact(self.copy.path)
+
+    @property
+    def is_untried(self) -> bool:
+        """Whether a large study would begin by making and timing the copy."""
+        return self._suits and not self.is_usable and not 0 < self.speed < CLEARLY_FASTER
+
+    def run(self, model: Path, placement: Placement, worker: Worker) -> Job[None]:
+        """Write the copy unless it is there, time it, and keep it if it is clearly faster.
+
+        A failure to make or time it is raised and not recorded, so that a later run tries again.
+        """
+        target, unfinished = self.copy.path, self.copy.path.with_name(UNFINISHED)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with _lock(target.parent):
+            unfinished.unlink(missing_ok=True)  # what a killed run left
+            path = target if _is_intact(target) else unfinished
+            if path == unfinished:
+                size, free = byte_size(self._size), shutil.disk_usage(target.parent).free
+                if free < 2 * self._size:  # the store needs room too
+                    raise OSError(f"It takes {size}, and the disk has only {byte_size(free)} free.")
+                yield Note(f"Writing a BF16 copy of the model ({size}), to see if it is faster here.")
+            try:
+                worker.send(Widen(path, placement))
+                self.speed = yield from expect(worker.inbox, float)
+                if self.speed < CLEARLY_FASTER:
+                    _delete(target)
+                elif path == unfinished:
+                    _seal(unfinished.replace(target), model.absolute())
+            finally:
+                unfinished.unlink(missing_ok=True)
+        self._verdict.write_text(f"{self.speed:.2f}\n")
+        if self.speed < CLEARLY_FASTER:
             yield Note("BF16 is not clearly faster here, so the model's own file is used.")
-    return speed if speed >= CLEARLY_FASTER and _is_intact(copy.path) else None
-
-
-def is_untried(copy: Copy, machine: Machine, info: ModelInfo) -> bool:
-    """Whether a large study would begin by making and timing the copy."""
-    speed = _recorded(_verdict(copy, machine))
-    return _suits(machine, info) and (not speed or (speed >= CLEARLY_FASTER and not _is_intact(copy.path)))
 
 
 def tidy(folder: Path) -> None:
@@ -73,45 +100,6 @@ def tidy(folder: Path) -> None:
         for path in {path.with_suffix(".bf16") for path in (*folder.glob("*.bf16"), *folder.glob("*.seal"))}:
             if not _is_intact(path):
                 _delete(path)
-
-
-def _suits(machine: Machine, info: ModelInfo) -> bool:
-    quantised = info.footprint.weights < QUANTISED_BYTES * info.parameters
-    return BF16_INSTRUCTIONS in machine.processor and quantised and 4 * info.parameters <= usable_memory()
-
-
-def _verdict(copy: Copy, machine: Machine) -> Path:
-    return copy.path.with_suffix(f".{digest(machine.version, machine.processor)[:8]}.speed")
-
-
-def _recorded(verdict: Path) -> float:
-    try:
-        return float(verdict.read_text())
-    except (OSError, ValueError):
-        return 0.0
-
-
-def _try(target: Path, model: Path, size: int, placement: Placement, worker: Worker) -> Job[float]:
-    """Write the copy unless it is there, time it, and keep it if it is clearly faster."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with _lock(target.parent):
-        unfinished = target.with_name(UNFINISHED)
-        unfinished.unlink(missing_ok=True)  # what a killed run left
-        path = target if _is_intact(target) else unfinished
-        if path == unfinished:
-            if (free := shutil.disk_usage(target.parent).free) < 2 * size:  # the store needs room too
-                raise OSError(f"It takes {byte_size(size)}, and the disk has only {byte_size(free)} free.")
-            yield Note(f"Writing a BF16 copy of the model ({byte_size(size)}), to see if it is faster here.")
-        try:
-            worker.send(Widen(path, placement))
-            speed = yield from expect(worker.inbox, float)
-            if speed < CLEARLY_FASTER:
-                _delete(target)
-            elif path == unfinished:
-                _seal(unfinished.replace(target), model.absolute())
-        finally:
-            unfinished.unlink(missing_ok=True)
-    return speed
 
 
 def _lock(folder: Path) -> FileLock:

@@ -180,13 +180,10 @@ class ServerEngine:
         handshakes = [self._start(Handshake(it, outbox.put).server(self.name)) for it in self._connections]
         for handshake in handshakes:
             handshake.add_done_callback(outbox.put)
-        began, left, failure = time.monotonic(), len(handshakes), ""
-        while left:
-            message = self._next(outbox, began)
-            if isinstance(message, Event):
+        began, failure = time.monotonic(), ""
+        for _ in handshakes:
+            while isinstance(message := self._next(outbox, began), Event):
                 yield message
-                continue
-            left -= 1
             try:
                 message.result()
             except ServerError as error:

@@ -1,18 +1,18 @@
-"""The first calls to a server: which model it has, and whether it takes tokens or else how it chats."""
+"""A server as its first calls find it: which model it has, and whether it takes tokens or how it chats."""
 
 import math
 from collections.abc import AsyncGenerator, Callable, Sequence
-from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from contextlib import aclosing, suppress
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Note
-from lsk_tui.inference.replying import Writing
+from lsk_tui.inference.replying import End, Writing
 from lsk_tui.inference.requests import BY_CHAT, BY_TOKENS, PARSED, Message
 from lsk_tui.inference.server import wire
 from lsk_tui.inference.server.apis import APIS, TokenApi
-from lsk_tui.inference.server.connection import Connection, Said
+from lsk_tui.inference.server.connection import Connection
 from lsk_tui.inference.server.faults import DownError, FailedError, RefusedError, patiently, understood
 from lsk_tui.inference.server.listing import Listing, listing
 
@@ -28,12 +28,26 @@ UNFINISHED = (
 PROBE = "Maple engines rarely whisper beneath seven orange treaties, and quiet spoons inherit the winter."
 PROBE_TOKENS = 12
 SAME_WEIGHTS = 0.1  # the most by which rounding moves a probe's log-probabilities, on average
+_ENDED = ("stop", "eos", "eos_token", "stop_sequence", "end_turn")
+_SPENT = ("length", "max_tokens", "model_length")
 
 
 def same_weights(first: Sequence[float], second: Sequence[float]) -> bool:
     """Whether two probes agree as closely as those of one model do."""
     gaps = (abs(a - b) for a, b in zip(first, second, strict=True))
     return len(first) == len(second) and sum(gaps) <= SAME_WEIGHTS * len(first)
+
+
+@dataclass
+class Said:
+    """One chat call's reply. `top` holds the probabilities of the likeliest first tokens."""
+
+    text: str = ""
+    thought: str = ""
+    end: End | None = None
+    tokens: int = 0
+    prompt_tokens: int = 0
+    top: list[tuple[str, float]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +84,40 @@ class Server:
     def readout(self) -> str:
         return BY_TOKENS if self.api else BY_CHAT if self.top else PARSED
 
-    def pieces(
+    async def pieces(
         self, messages: Sequence[Message], budget: int, start: str, said: Said, **more: object
     ) -> AsyncGenerator[str, None]:
-        """Stream a chat reply that goes on from `start`."""
+        """The pieces of a chat reply that goes on from `start`. They also fill `said`."""
         options = {**self.options, self.budget_name: budget, **more}
         if start:
             messages = [*messages, Message("assistant", start)]
             options |= self.continuing or {}
-        return self.connection.chat(messages, options, said, start if self.echoes else "")
+        connection, is_ollama = self.connection, self.listing.is_ollama
+        url = f"{connection.root}/api/chat" if is_ollama else f"{self.url}/chat/completions"
+        body = (wire.ollama_body if is_ollama else wire.openai_body)(connection.model, messages, options)
+        echo = len(start) if self.echoes else 0
+        async with aclosing(connection.events(url, body)) as events:
+            async for event in events:
+                with understood(self.url):
+                    chunk = wire.Chunk.model_validate(event)
+                words = chunk.choice.delta or chunk.choice.message or wire.Words()
+                reason, content = (chunk.choice.finish_reason or "").lower(), words.content or ""
+                if words.refusal or reason == "content_filter":
+                    refusal = connection.quoted(words.refusal or "its content filter")
+                    raise RefusedError(f"{self.url}: {refusal}")
+                piece, echo = content[echo:], max(0, echo - len(content))
+                said.text, said.thought = said.text + piece, said.thought + words.thought
+                said.tokens = chunk.tokens or said.tokens + bool(piece or words.thought)
+                said.prompt_tokens = chunk.prompt_tokens or said.prompt_tokens
+                said.top = said.top or chunk.choice.chances
+                if reason in _ENDED + _SPENT:
+                    said.end = "length" if reason in _SPENT else "end"
+                elif reason:
+                    raise FailedError(f"{self.url}: the reply ended in `{connection.quoted(reason)}`")
+                if piece:
+                    yield piece
+        if not said.end:
+            raise FailedError(f"{self.url}: the reply broke off")
 
     async def say(self, messages: Sequence[Message], budget: int, start: str = "", **more: object) -> Said:
         said = Said()
@@ -123,7 +162,7 @@ class Handshake:
         connection = self._connection
         try:
             listed = await self._patiently(lambda: listing(connection, model), absent=DownError)
-            connection.model, connection.ollama = listed.facts["id"], listed.is_ollama
+            connection.model = listed.facts["id"]
             server = await self._by_tokens(listed) or await self._continuing(await self._options(listed))
         except RefusedError as error:
             if error.status in (401, 403):

@@ -11,11 +11,10 @@ from functools import partial
 from lsk_tui.events import Event, Note
 from lsk_tui.inference.replying import MARGIN, SHORT_ANSWER_LINE, Piece, Writing, fitted_budget, reply
 from lsk_tui.inference.requests import Completion, Delta, Readout, Request
-from lsk_tui.inference.scoring import Scores, Tokens, read_letters, read_texts, to_spell
+from lsk_tui.inference.scoring import Scores, Tokens, to_spell
 from lsk_tui.inference.server.apis import Pieces, TokenApi
-from lsk_tui.inference.server.connection import Said
 from lsk_tui.inference.server.faults import FailedError, TooLongError, understood
-from lsk_tui.inference.server.handshake import Server
+from lsk_tui.inference.server.handshake import Said, Server
 from lsk_tui.inference.server.tokenizer import Tokenizer
 from lsk_tui.inference.templates import Prompt
 from lsk_tui.languages.parsing.markup import visible
@@ -110,20 +109,18 @@ class TokenSequence(StreamedSequence):
 
     async def letters(self, lead: str, readout: Readout) -> list[float]:
         tokens, spellings = await asyncio.gather(self._tokens(), self._tokenizer.spellings(lead, readout))
-        chances = partial(self._chances, (*tokens, *spellings.stem), spellings.mid_cue)
-        return await read_letters(chances, spellings)
+        return await spellings.read_letters(partial(self._chances, tokens, spellings.mid_cue))
 
     async def texts(self, lead: str, readout: Readout) -> Scores:
         tokens, spellings = await asyncio.gather(self._tokens(), self._tokenizer.spellings(lead, readout))
-        return await read_texts(partial(self._chances, (*tokens, *spellings.stem), True), spellings)
+        return await spellings.read_texts(partial(self._chances, tokens, True))
 
     async def _tokens(self) -> list[int]:
         if self._encoded is None or self._encoded[0] != self.text:
             start = len(self._prompt.text)
             edges = [start + at for span in [(0,), *self._own, (len(self.text),)] for at in span]
             written = zip(edges[::2], edges[1::2], strict=True)
-            whole = replace(self._prompt, text=self._prompt.text + self.text)
-            whole = replace(whole, contents=(*whole.contents, *written))
+            whole = Prompt(self._prompt.text + self.text, (*self._prompt.contents, *written))
             self._encoded = self.text, await self._tokenizer.encode(whole)
         return self._encoded[1]
 
@@ -135,9 +132,10 @@ class TokenSequence(StreamedSequence):
                 yield piece
 
     async def _chances(
-        self, stem: Tokens, exact: bool, wanted: Mapping[Tokens, list[int]]
+        self, before: list[int], exact: bool, stem: Tokens, wanted: Mapping[Tokens, list[int]]
     ) -> dict[Tokens, list[float]]:
         """The wanted log-probabilities, asked in turn so that each call finds the prompt in the cache."""
+        stem = (*before, *stem)
         unread = {(*path, token) for path, tokens in wanted.items() for token in tokens}
         found: dict[Tokens, float] = {}
         asked: set[Tokens] = set()
@@ -246,7 +244,7 @@ class ChatSequence(StreamedSequence):
         if not how.may_end:  # nothing forbids a chat reply to end
             yield Piece(end="end")
         server, budget, said = self._server, how.room, Said()
-        while not said.reason:
+        while not said.end:
             start = self._opener + self.text
             try:
                 async with aclosing(server.pieces(self._request.messages, budget, start, said)) as pieces:
@@ -259,12 +257,12 @@ class ChatSequence(StreamedSequence):
                 if budget > 1:
                     budget = await self._smaller(budget, start)
                 elif self.text and not self._cue:  # an answer line cannot outrun a full context
-                    said.reason = "stop"
+                    said.end = "end"
                 elif not self._shorten():
                     raise
         self._thought += said.thought
         self.prompt_tokens = self.prompt_tokens or said.prompt_tokens
-        yield Piece("", said.tokens, "length" if said.spent else "end")
+        yield Piece("", said.tokens, said.end)
 
     async def _smaller(self, budget: int, start: str) -> int:
         """The budget to try next: what the context leaves if that is known, and else three quarters."""

@@ -1,5 +1,6 @@
 """The two chat formats: OpenAI's, and Ollama's own, which alone takes its penalty and cuts no prompt."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
@@ -72,6 +73,11 @@ class Choice(BaseModel):
     message: Words | None = None
     top: list[Chance] | None = _found_at("logprobs.content.0.top_logprobs", "logprobs.0.top_logprobs")
     finish_reason: str | None = _found_at("finish_reason", "done_reason")
+
+    @property
+    def chances(self) -> list[tuple[str, float]]:
+        known = ((it.token, it.logprob) for it in self.top or [] if it.logprob is not None)
+        return [(token, math.exp(min(logprob, 0))) for token, logprob in known if not math.isnan(logprob)]
 
 
 class Chunk(Choice):
