@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
-from lsk_tui.datasets.columns import Layout, find_layout
+from lsk_tui.datasets.columns import usual_layout
 from lsk_tui.datasets.entries import RawQuestion, quoted
 from lsk_tui.datasets.nesting import flattened
 from lsk_tui.datasets.shapes import choices_in
@@ -169,13 +169,13 @@ def _add_details(found: RawAnswer, row: Row) -> None:
         with suppress(BadRowError):
             row = flattened(row)
             found.shown = Wording(row.text("question"))
-            if not (layout := _layout(tuple(row.cells))).wrong:
+            if not (layout := usual_layout(tuple(row.cells))).wrong:
                 found.shown = Wording(row.text("question"), choices_in(row, layout, with_key=False).texts)
 
 
 def _other_cells(row: Row) -> tuple[tuple[str, str], ...]:
     """The short texts in columns that we do not know, one of which may be the model's answer."""
-    names = (name for name in _layout(tuple(row.cells)).other_columns(row) if name not in _DETAILS)
+    names = (name for name in usual_layout(tuple(row.cells)).other_columns(row) if name not in _DETAILS)
     cells = ((name, row.cells[name]) for name in names)
     return tuple(
         (name, it) for name, it in cells if isinstance(it, str) and 0 < len(it) <= MAX_PREDICTION_CHARACTERS
@@ -203,11 +203,6 @@ def _columns(keys: tuple[str, ...]) -> Mapping[str, str]:
     if found["reasoning"] == "result" and found["id"] != "custom_id":  # elsewhere it is a verdict
         found["reasoning"] = None
     return {name: key for name, key in found.items() if key}
-
-
-@lru_cache(maxsize=64)
-def _layout(keys: tuple[str, ...]) -> Layout:
-    return find_layout(keys, {})
 
 
 def _tokens(row: Row) -> int | None:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from lsk_tui.datasets.tables.rows import BadRowError, Row, column_key, parsed
 from lsk_tui.errors import LskError
@@ -81,7 +82,7 @@ class Layout:
     """
 
     fields: Mapping[str, str]
-    choices: tuple[str | None, ...]
+    choices: tuple[str | None, ...] = ()
     wrong: tuple[str, ...] = ()
     marking: bool = False  # whether the choices themselves say which is right
 
@@ -125,6 +126,10 @@ class Layout:
             with suppress(BadRowError):
                 kept[key] = row.as_text(str(value) if isinstance(value, date) else value, key)
         return {key: text for key, text in kept.items() if 0 < len(text) <= MAX_LABEL_CHARACTERS}
+
+    def cell(self, row: Row, name: str) -> object:
+        """The value of a field as the file has it."""
+        return row.cells.get(self.fields.get(name, ""))
 
     def text(self, row: Row, name: str) -> str:
         """The text of a field. Several columns are joined, and so are the sentences of a passage."""
@@ -189,6 +194,11 @@ def find_layout(
     if results and not (choices or wrong or "choices" in fields or "answer" in mapping):
         fields["answer"] = results[0]
     return Layout(fields, choices, wrong, marking=fields.get("choices", "").replace("_", "") in _MARKING)
+
+
+@lru_cache(maxsize=64)
+def usual_layout(keys: tuple[str, ...]) -> Layout:
+    return find_layout(keys, {})
 
 
 def series(columns: Mapping[str, str], prefixes: Sequence[str] = _PREFIXES) -> tuple[str | None, ...]:

@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
 
 from lsk_tui.datasets.entries import Findings, RawQuestion, quoted
@@ -35,11 +35,9 @@ def read_claim(row: Row) -> Claim | None:
     label = row.text("10")
     if label.lower() not in ("true", "false"):
         raise row.bad(f"column 10 holds {quoted(label)}, not True or False")
-    if not row.text("0"):
+    if not (country := row.text("0")):
         raise row.bad("the country in column 0 is empty")
-    return Claim(
-        row.where, row.text("0"), row.text("1"), row.text("8") or text, text, label.lower() == "true"
-    )
+    return Claim(row.where, country, row.text("1"), row.text("8") or text, text, label.lower() == "true")
 
 
 def build_questions(
@@ -66,28 +64,18 @@ def build_questions(
                 unused += 1
                 continue
             choices.insert(place := next(places[split]), claim.text)
-            entries.append(
-                RawQuestion(
-                    claim.where,
-                    f"atlas-{digest(country, claim.text)[:12]}",
-                    f"Which of the following is true about {country}?",
-                    tuple(choices),
-                    LETTERS[place],
-                    country=country,
-                    topic=claim.topic or None,
-                    group=groups[claim],
-                    split=split,
-                )
-            )
+            key = f"atlas-{digest(country, claim.text)[:12]}"
+            question = f"Which of the following is true about {country}?"
+            entry = RawQuestion(claim.where, key, question, tuple(choices), LETTERS[place], country=country)
+            entries.append(replace(entry, topic=claim.topic or None, group=groups[claim], split=split))
     if not entries:
         raise LskError(
             "No question can be built: each needs one true and three false claims about a country.",
             "Import CultureAtlas's files of true and of false claims together.",
         )
     if unused:
-        findings.warn(
-            f"Left out {plural(unused, 'true claim')} with too few false ones about the same country."
-        )
+        count = plural(unused, "true claim")
+        findings.warn(f"Left out {count} with too few false ones about the same country.")
     return entries
 
 

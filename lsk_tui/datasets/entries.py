@@ -68,18 +68,9 @@ class RawQuestion:
         return BadRowError(self.where, problem)
 
     def to_question(self) -> Question:
-        return Question(
-            self.id,
-            self.question,
-            self.choices,
-            self.answer,
-            self.country,
-            self.topic,
-            self.group,
-            self.split,
-            accepted=self.accepted,
-            extra=self.extra,
-        )
+        asked = self.id, self.question, self.choices, self.answer
+        labels = self.country, self.topic, self.group, self.split
+        return Question(*asked, *labels, accepted=self.accepted, extra=self.extra)
 
 
 def entries_of(questions: Iterable[Question], language: str) -> Iterator[RawQuestion]:
@@ -96,11 +87,9 @@ def entries_of(questions: Iterable[Question], language: str) -> Iterator[RawQues
             if isinstance(wording.accepted, str) or not all(text.strip() for text in wording.accepted):
                 raise BadRowError(where, "its accepted answers are not a list of texts")
             place = where if code == language else f"{where} in {code}"
-            texts = wording.question, tuple(wording.choices)
-            labels = q.country, q.topic, q.group
-            entry = RawQuestion(
-                place, q.id, *texts, q.answer, code, *labels, q.split, tuple(wording.accepted), q.extra
-            )
+            entry = RawQuestion(place, q.id, wording.question, tuple(wording.choices), q.answer, code)
+            entry.country, entry.topic, entry.group, entry.split = q.country, q.topic, q.group, q.split
+            entry.accepted, entry.extra = tuple(wording.accepted), q.extra
             entry.check(short=bool(q.accepted))
             yield entry
 
@@ -143,9 +132,8 @@ class Findings:
 def listed(lines: Sequence[str], total: int = 0) -> str:
     """The first few lines, indented, and how many of the `total` are left out."""
     rest = (total or len(lines)) - SHOWN
-    return "".join(
-        f"\n  {one_line(line)}" for line in [*lines[:SHOWN], *[f"and {rest:,} more."] * (rest > 0)]
-    )
+    more = f"\n  and {rest:,} more." if rest > 0 else ""
+    return "".join(f"\n  {one_line(line)}" for line in lines[:SHOWN]) + more
 
 
 def quoted(text: str) -> str:

@@ -62,10 +62,12 @@ def language_in_name(path: Path, texts: Sequence[str], assumed: str) -> str | No
 def require_english(questions: Sequence[str], path: Path) -> None:
     """Refuse questions that were taken for English, for want of a stated language, and plainly are not."""
     texts = [question[:300] for question in questions]
-    if reads_as_english(texts):
-        return
     text = unicodedata.normalize("NFC", " ".join(texts))
-    guess = _likeliest(text) if _says_enough(text) else None
+    if reads_as_english(texts) or not _says_enough(text):
+        return
+    confidence = _confidence(text)
+    best = max(confidence, key=confidence.__getitem__)
+    guess = best if confidence[best] - confidence[ENGLISH] >= MARGIN else None
     if guess or _in_another_script(text):
         looks = f"look like {registry.name_of(guess)}, not English" if guess else "do not look like English"
         raise LskError(
@@ -81,13 +83,6 @@ def _in_another_script(text: str) -> bool:
 
 def _says_enough(text: str) -> bool:
     return _in_another_script(text) or len(regex.findall(r"\p{L}", text)) >= FEWEST_LETTERS
-
-
-def _likeliest(text: str) -> str | None:
-    """The text's language among all that lingua knows, if that is clearly not English."""
-    confidence = _confidence(text)
-    best = max(confidence, key=confidence.__getitem__)
-    return best if confidence[best] - confidence[ENGLISH] >= MARGIN else None
 
 
 def _confidence(text: str) -> dict[str, float]:

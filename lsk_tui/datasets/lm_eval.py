@@ -152,7 +152,7 @@ class Log:
         """The question, and the places that its choices have among the log's."""
         layout = find_layout(doc.cells, {})
         question = layout.text(doc, "question")
-        passage = layout.text(doc, "context") or doc.text(passage_in([(doc, layout)]))
+        passage = layout.text(doc, "context") or doc.text(passage_in([doc], lambda _: layout))
         if continuations and not all(map(_LETTER.fullmatch, continuations)):
             choices = continuations
             if len(question) < MIN_QUESTION_CHARACTERS or layout.fields["question"] in SENTENCES:

@@ -1,7 +1,7 @@
 """What the columns that no field names may hold: a part of the question, or choices in disguise."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -74,6 +74,14 @@ class _Column:
         cells, questions = ({*part} for part in zip(*self.cells, strict=True))
         return len(cells) > 1 and (self.early or 2 * len(questions) <= len(cells))
 
+    def is_needed(self, name: str) -> bool:
+        """Whether a column of prose that has this name may be part of the questions."""
+        if _PASSAGE.search(name) or _MAYBE.search(name):
+            return True
+        if re.search("question|prompt|query", name):
+            return False
+        return self.is_pointed_to() or (not _SOURCE.search(name) and (self.leads_up() or self.tells_more()))
+
 
 @dataclass
 class Unused:
@@ -93,39 +101,27 @@ class Unused:
             if len(cells := self.columns[key].cells) < SAMPLED:
                 cells.append((_text(value), _text(row.cells.get(asked))))
 
-    def passage(self) -> str | None:
-        """The one column that plainly is the questions' context, by its name and its cells."""
-        found = [key for key in self._prose() if _PASSAGE.search(key) and not _SOURCE.search(key)]
-        return found[0] if len(found) == 1 and not self.columns[found[0]].listed else None
-
-    def refuse_parts(self, path: Path) -> None:
-        for key in self._prose():
-            if _PASSAGE.search(key) or _MAYBE.search(key) or self._is_needed(key):
-                raise LskError(
-                    f"The column `{key}` of {path} looks like part of the question, so nothing was imported.",
-                    f"Add --column context={key} to put it before the question, "
-                    "or --column context= to leave it out.",
-                )
-
-    def _is_needed(self, key: str) -> bool:
-        column = self.columns[key]
-        if re.search("question|prompt|query", key):
-            return False
-        return column.is_pointed_to() or (
-            not _SOURCE.search(key) and (column.leads_up() or column.tells_more())
-        )
-
-    def _prose(self) -> list[str]:
+    def prose(self) -> list[str]:
         return [key for key, it in self.columns.items() if not _ASIDE.search(key) and it.holds_prose()]
 
+    def refuse_parts(self, path: Path) -> None:
+        if key := next((key for key in self.prose() if self.columns[key].is_needed(key)), None):
+            raise LskError(
+                f"The column `{key}` of {path} looks like part of the question, so nothing was imported.",
+                f"Add --column context={key} to put it before the question, "
+                "or --column context= to leave it out.",
+            )
 
-def passage_in(sample: Sequence[tuple[Row, Layout]]) -> str | None:
+
+def passage_in(rows: Sequence[Row], layout_of: Callable[[Row], Layout]) -> str | None:
+    """The one unused column that plainly is the questions' context, by its name and its cells."""
     unused = Unused()
-    for row, layout in sample:
-        if "context" in layout.fields:
+    for row in rows:
+        if "context" in layout_of(row).fields:
             return None
-        unused.see(row, layout)
-    return unused.passage()
+        unused.see(row, layout_of(row))
+    found = [key for key in unused.prose() if _PASSAGE.search(key) and not _SOURCE.search(key)]
+    return found[0] if len(found) == 1 and not unused.columns[found[0]].listed else None
 
 
 def _text(value: object) -> str:
@@ -144,11 +140,11 @@ def _overlap(cell: str, question: str) -> bool:
     return cell in question or (len(question) > 15 and question in cell)
 
 
-def sign_of_choices(sample: Sequence[tuple[Row, Layout]]) -> str | None:
+def sign_of_choices(sample: Sequence[Row], layout_of: Callable[[Row], Layout]) -> str | None:
     """Why rows with an answer and no choices look like multiple choice all the same, if they do."""
-    rows = [(_answer(row, layout), _others(row, layout)) for row, layout in sample]
-    rows = [(answer, others) for answer, others in rows if answer]
-    columns = list(dict.fromkeys(key for row, layout in sample for key in layout.other_columns(row)))
+    answered = [(_answer(row, layout_of(row)), row) for row in sample]
+    rows = [(answer, _others(row, layout_of(row))) for answer, row in answered if answer]
+    columns = list(dict.fromkeys(key for row in sample for key in layout_of(row).other_columns(row)))
     stems = [match[1] for match in map(_NUMBERED.fullmatch, columns) if match]
     if named := next((key for key in columns if _CHOICE_COLUMN.search(key)), None):
         return f"it has the column `{named}`"
@@ -160,13 +156,13 @@ def sign_of_choices(sample: Sequence[tuple[Row, Layout]]) -> str | None:
         return "its answers stand in other columns too"
     if rows and all(_PLACE.fullmatch(answer) and len(others) > 1 for answer, others in rows):
         return "its answers could be the numbers of other columns"
-    alike = [key for key in columns if _like_answers(sample, key)]
+    alike = [key for key in columns if _like_answers(answered, key)]
     return f"`{alike[0]}` and `{alike[1]}` could hold wrong answers" if len(alike) > 1 else None
 
 
-def _like_answers(sample: Sequence[tuple[Row, Layout]], column: str) -> bool:
+def _like_answers(answered: Sequence[tuple[str, Row]], column: str) -> bool:
     """Whether its cells vary as answers do, are about as short, and are numbers where the answer is one."""
-    pairs = [(_answer(row, layout), plain(str(row.cells.get(column) or ""))) for row, layout in sample]
+    pairs = [(answer, plain(str(row.cells.get(column) or ""))) for answer, row in answered]
     alike = {
         cell
         for answer, cell in pairs
@@ -177,7 +173,7 @@ def _like_answers(sample: Sequence[tuple[Row, Layout]], column: str) -> bool:
 
 def _answer(row: Row, layout: Layout) -> str:
     """The row's answer, unless that is a list or an object."""
-    value = row.cells.get(layout.fields.get("answer", ""))
+    value = layout.cell(row, "answer")
     return "" if value is None or isinstance(parsed(value), list | dict) else plain(str(value))
 
 

@@ -117,10 +117,8 @@ class PublishedFile:
         place = self._subjects[subject]
         self._subjects[subject] += 1
         if "choices" in row.cells or self._language == ENGLISH:
-            cells = _lettered(row, "answer", 0) | {"id": f"{subject}/{row.text('question_index') or place}"}
-            return {key: cell for key, cell in cells.items() if key != "question_index"} | {
-                "language": ENGLISH
-            }
+            name = f"{subject}/{row.text('question_index') or place}"
+            return _lettered(row, "answer", 0, "question_index") | {"id": name, "language": ENGLISH}
         name = f"{subject}{UNPAIRED}{row.text('unnamed_0') or place}"
         return {**row.cells, "id": name, "language": self._language}
 
@@ -189,13 +187,10 @@ def _blend(row: Row) -> Cells:
     question, instruction, _ = row.text("prompt").partition("Without any explanation")
     if not instruction:
         raise row.bad('the prompt lacks BLEnD\'s "Without any explanation", where its question ends')
-    labels = {
+    return {
         "id": row.text("mcqid"),
         "group": row.text("id"),
         "country": row.text("country").replace("_", " "),
-    }
-    return {
-        **labels,
         "question": question,
         "choices": row.cells.get("choices"),
         "answer": row.text("answer_idx"),
@@ -214,10 +209,7 @@ def topics_file(annotations: Path) -> Path | None:
 
 
 def explained(row: Row, stem: str) -> Row:
-    """A plain table's row with its id, language, topic and key under the usual names.
-
-    `stem` is its file's name.
-    """
+    """A row of the file named `stem`, with its id, language, topic and key under the usual names."""
     keys = row.cells.keys()
     cells: Cells
     if row.place is not None and "choices" in keys and (mmlu := _MMLU_FILE.fullmatch(stem)):

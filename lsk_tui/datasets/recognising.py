@@ -1,82 +1,39 @@
 """Finding the files of one import, and the format of each."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from lsk_tui.datasets.columns import Layout, parse_mapping
 from lsk_tui.datasets.entries import Findings, some
 from lsk_tui.datasets.file_language import language_in_name
-from lsk_tui.datasets.keys import STYLES
+from lsk_tui.datasets.files import ImportOptions, SourceFile, Target
 from lsk_tui.datasets.other_columns import passage_in, sign_of_choices
-from lsk_tui.datasets.published import (
-    FORMATS,
-    LABELS_ENDING,
-    PLAIN_FORMATS,
-    SHORT_FORMATS,
-    format_of,
-    topics_file,
-)
+from lsk_tui.datasets.published import LABELS_ENDING, PLAIN_FORMATS, SHORT_FORMATS, format_of, topics_file
 from lsk_tui.datasets.shapes import accepted_in, choices_in
-from lsk_tui.datasets.source_file import SourceFile
 from lsk_tui.datasets.tables.reading import SUFFIXES, unzipped
 from lsk_tui.datasets.tables.rows import BadRowError, Row, is_filled, keyed, parsed
 from lsk_tui.errors import LskError
 from lsk_tui.languages.codes import require_code
-from lsk_tui.records import ENGLISH
 from lsk_tui.text import plural
 
 SAMPLED = 20
 
 
-@dataclass(frozen=True)
-class ImportOptions:
-    """The options of an import. One that is None is worked out from the files, or taken from the dataset."""
-
-    format: str | None = None
-    columns: Sequence[str] = ()
-    key: str | None = None
-    language: str | None = None
-    encoding: str | None = None
-    skip_bad: bool = False
-    seed: int | None = None
-    test_share: float | None = None
-
-    def __post_init__(self) -> None:
-        for option, value, allowed in (("format", self.format, FORMATS), ("key", self.key, STYLES)):
-            if value is not None and value not in allowed:
-                raise LskError(f"--{option} cannot be `{value}`.", f"Choose from {', '.join(allowed)}.")
-        if self.test_share is not None and not 0 < self.test_share < 1:
-            raise LskError("--test-share must be between 0 and 1.", "0.2 holds out a fifth of the groups.")
-        if self.seed is not None and not 0 <= self.seed < 2**63:
-            raise LskError("--seed must be a whole number from 0 to 2^63 - 1.")
-
-
-@dataclass(frozen=True)
-class StoredDataset:
-    """What the dataset that is added to settles for its new files."""
-
-    format: str
-    language: str
-    short: bool
-    ids: Callable[[], Sequence[str]]  # of its questions, in the order of their import
-
-
 def recognised(
-    paths: Sequence[Path], options: ImportOptions, stored: StoredDataset | None, findings: Findings
+    paths: Sequence[Path], options: ImportOptions, target: Target, findings: Findings
 ) -> list[SourceFile]:
     """Each file with its format. A folder may hold other tables too, but a file that is named must fit."""
     mapping = parse_mapping(options.columns)
     language = require_code(options.language) if options.language else None
-    assumed = stored.language if stored else ENGLISH
     samples = []
     for path in dict.fromkeys(_files(paths)):
-        source = SourceFile(path, mapping, language, assumed, options.encoding, options.format == "short")
+        source = SourceFile(path, options, target, mapping, language, short=options.format == "short")
         with closing(source.rows()) as every:
             samples.append((source, list(islice(every, SAMPLED))))
-    with_mmmlu = bool(stored and stored.format == "mmmlu") or any(
+    with_mmmlu = target.format == "mmmlu" or any(
         _published(source, rows, with_mmmlu=False) == "mmmlu" for source, rows in samples
     )
     found, misfits, unheaded = [], {}, []
@@ -84,17 +41,17 @@ def recognised(
         format = _published(source, rows, with_mmmlu=with_mmmlu)
         if format is None or options.format in PLAIN_FORMATS:
             source, rows = _studied(source, rows)
-            if error := _misfit(source, rows, options, stored):
+            if error := _misfit(source, rows):
                 misfits[source.path] = error
                 continue
-            format = "short" if _is_short(source.layout(rows[0]), stored) else "table"
+            format = "short" if _is_short(source.layout(rows[0]), target) else "table"
         if options.format not in (None, format) and (options.format, format) != ("table", "short"):
             if {format, options.format} & {"culture-atlas", *SHORT_FORMATS}:
                 raise LskError(f"{source.path} is not in the {options.format} format.", "Leave out --format.")
             format = options.format or format
-        if format in PLAIN_FORMATS:
-            _name_language(source, rows)
-        found.append(source.learned(format=format))
+        if format in PLAIN_FORMATS and not language:
+            source.language = _named_language(source, rows)
+        found.append(replace(source, format=format))
         unheaded += [source.path.name] if rows[0].place is not None else []
     if named := [f"{it.path.name} ({it.language})" for it in found if it.language != language]:
         findings.note(f"These files' names gave their languages, and their text agrees: {some(named, 20)}.")
@@ -108,7 +65,7 @@ def recognised(
     if misfits:
         names = some(list(map(str, misfits)))
         findings.warn(f"Passed over {plural(len(misfits), 'file')} without questions: {names}.")
-    return _of_one_kind(found, paths, stored, findings)
+    return _of_one_kind(found, paths, target, findings)
 
 
 def _published(source: SourceFile, rows: Sequence[Row], *, with_mmmlu: bool) -> str | None:
@@ -117,16 +74,16 @@ def _published(source: SourceFile, rows: Sequence[Row], *, with_mmmlu: bool) -> 
     return next(filter(None, formats), None)
 
 
-def _is_short(layout: Layout, stored: StoredDataset | None) -> bool:
+def _is_short(layout: Layout, target: Target) -> bool:
     """Whether a table has short questions. A translation of such questions may have no answers."""
-    return layout.short or bool(stored and stored.short and not layout.has_choices)
+    return layout.short or (target.short and not layout.has_choices)
 
 
 def _of_one_kind(
-    found: list[SourceFile], named: Sequence[Path], stored: StoredDataset | None, findings: Findings
+    found: list[SourceFile], named: Sequence[Path], target: Target, findings: Findings
 ) -> list[SourceFile]:
     """The files of the dataset's kind. Of short and multiple-choice ones, a new dataset takes the latter."""
-    short = stored.short if stored else all(source.format in SHORT_FORMATS for source in found)
+    short = target.short if target.format else all(source.format in SHORT_FORMATS for source in found)
     others = [source.path for source in found if (source.format in SHORT_FORMATS) != short]
     if not others:
         return found
@@ -171,46 +128,42 @@ def _studied(source: SourceFile, first: Sequence[Row]) -> tuple[SourceFile, list
 
     rows = [version for row in first for version in source.versions(row)]
     filled = {key for row in rows for key, cell in row.cells.items() if is_filled(cell) and cell == cell}
-    source = source.learned(blank=frozenset(key for row in rows for key in row.cells) - filled)
+    source = replace(source, blank=frozenset(key for row in rows for key in row.cells) - filled)
     if "context" not in source.mapping and not any("dataset_format" in row.cells for row in rows):
-        source = source.learned(passage=passage_in([(row, source.layout(row)) for row in rows]))
+        source = replace(source, passage=passage_in(rows, source.layout))
     for row in rows:
         layout = source.layout(row)
         with suppress(BadRowError):
             if layout.missing == ["answer"] and layout.fields.get("choices") == "answers" and _accepts(row):
-                source = source.learned(short=True)
+                source = replace(source, short=True)
             elif layout.missing == ["answer"]:
-                source = source.learned(marking=choices_in(row, layout).marked)
+                source = replace(source, marking=choices_in(row, layout).marked)
     return source, sorted(rows, key=faults)
 
 
 def _accepts(row: Row) -> bool:
     """Whether `answers` holds accepted answers: there is just one, or they have fields that choices lack."""
-    if any(
-        path.endswith((".answer_start", ".aliases", ".type")) for path in _paths("", row.cells["answers"])
-    ):
+    paths = _paths("", row.cells["answers"])
+    if any(path.endswith((".answer_start", ".aliases", ".type")) for path in paths):
         return True
-    return len(accepted_in(row, Layout({"accepted": "answers"}, ()), row.text("language"))) == 1
+    return len(accepted_in(row, Layout({"accepted": "answers"}), row.text("language"))) == 1
 
 
-def _name_language(source: SourceFile, rows: Sequence[Row]) -> None:
-    """Give a file that states no language the one in its name, as in `val.it.jsonl`."""
+def _named_language(source: SourceFile, rows: Sequence[Row]) -> str | None:
+    """For rows that state no language, the one in their file's name, as in `val.it.jsonl`."""
+    texts = []
+    for row in rows:
+        layout = source.layout(row)
+        if not layout.cell(row, "language"):
+            texts.append(f"{layout.cell(row, 'question') or ''} {layout.cell(row, 'context') or ''}")
+    return language_in_name(source.path, texts, source.target.language) if texts else None
 
-    def cell(row: Row, name: str) -> str:
-        return str(row.cells.get(source.layout(row).fields.get(name, "")) or "")
 
-    texts = [f"{cell(row, 'question')} {cell(row, 'context')}" for row in rows if not cell(row, "language")]
-    if texts and not source.language:
-        source.language = language_in_name(source.path, texts, source.assumed)
-
-
-def _misfit(
-    source: SourceFile, rows: Sequence[Row], options: ImportOptions, stored: StoredDataset | None
-) -> LskError | None:
+def _misfit(source: SourceFile, rows: Sequence[Row]) -> LskError | None:
     """Why a plain table that starts with these rows cannot be imported, if it cannot."""
     if not rows:
         return LskError(f"{source.path} holds no questions.", "It needs a header and at least one row.")
-    row, layout = rows[0], source.layout(rows[0])
+    row, layout, target = rows[0], source.layout(rows[0]), source.target
     if not row.cells:
         return row.bad(row.problem or "it has no fields")
     names = [path for key, cell in row.cells.items() if key for path in _paths(key, cell)]
@@ -222,21 +175,20 @@ def _misfit(
         if absent and not isinstance(row.cells.get("_".join(keys)), str):  # one name may hold a comma
             return LskError(f"{source.path} has no column `{absent[0]}`.", has)
     missing = layout.missing
-    if source.language not in (None, source.assumed) or "language" in layout.fields:  # a translation
-        optional = ("answer", "choices") if _is_short(layout, stored) else ("answer",)
+    if source.language not in (None, target.language) or "language" in layout.fields:  # a translation
+        optional = ("answer", "choices") if _is_short(layout, target) else ("answer",)
         missing = missing if set(missing) - set(optional) else []
     if missing:
-        return LskError(
-            f"{source.path} has no column for the {' or the '.join(missing)}. {has}", _remedy(source, layout)
-        )
+        lacking = " or the ".join(missing)
+        return LskError(f"{source.path} has no column for the {lacking}. {has}", _remedy(source, layout))
     if layout.short and not source.short and "accepted" not in layout.fields:
-        sign = "--key was given" if options.key else sign_of_choices([(it, source.layout(it)) for it in rows])
+        sign = "--key was given" if source.options.key else sign_of_choices(rows, source.layout)
         if sign:
             return LskError(
                 f"{source.path} has no column for the choices, but looks like multiple choice: {sign}. {has}",
                 "Name them with --column choices=ONE,TWO,THREE, or only the wrong ones with "
                 "--column wrong=ONE,TWO."
-                + ("" if stored and not stored.short else " For short answers, add --format short."),
+                + ("" if target.format and not target.short else " For short answers, add --format short."),
             )
     return None
 

@@ -121,7 +121,7 @@ def test_half_a_character_is_a_bad_cell():
 
 def test_files_and_lines_over_the_limits_are_refused():
     with pytest.raises(LskError, match="line 2 is over the limit of 2,000,000"):
-        read("question,answer\n" + "x" * (rows.MAX_LINE_CHARACTERS + 1))
+        read("question,answer\n" + "x" * (reading.MAX_LINE_CHARACTERS + 1))
     with Path("huge.csv").open("wb") as file:
         file.truncate(rows.MAX_FILE_BYTES + 1)
     with pytest.raises(LskError, match="larger than the limit of 1 GB"):

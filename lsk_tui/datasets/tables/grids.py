@@ -15,17 +15,15 @@ from fractions import Fraction
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 from xml.etree.ElementTree import ParseError
-
-import openpyxl
 
 from lsk_tui.datasets.tables.rows import FENCE, MAX_FILE_BYTES, Row, column_key, is_filled
 from lsk_tui.errors import LskError
 
 HEADER_WITHIN = 30
 
-Line: TypeAlias = tuple[int, Sequence[object]]
+Line = tuple[int, Sequence[object]]
 
 FEWEST_CELLS = 4
 _QUESTION_MARKS = ("?", "？", "؟")
@@ -76,9 +74,8 @@ def _header_index(top: Sequence[Line], known: Collection[str]) -> int:
     scores = [header_score(cells, known) for _, cells in top]
     named, width = max(scores)
     # A row of data may be a little wider than the header; a title is far narrower.
-    return next(
-        i for i, score in enumerate(scores) if score[0] == named and score[1] * 2 >= width + bool(width)
-    )
+    least = width + bool(width)
+    return next(i for i, score in enumerate(scores) if score[0] == named and score[1] * 2 >= least)
 
 
 def _keys(cells: Sequence[object]) -> list[str]:
@@ -96,12 +93,11 @@ def first_question(top: Sequence[Line], known: Collection[str]) -> int | None:
     rows = [[str(cell).strip() if is_filled(cell) else "" for cell in _trimmed(cells)] for _, cells in top]
     start = next((i for i, cells in enumerate(rows) if not _is_title(cells)), 0)
     rows = rows[start:]
-    if _are_short_questions(rows, known):
+    names = sum(len(key) > 1 and key in known for key in _keys(rows[0]))
+    if not names and _are_short_questions(rows):
         return start
     fitting = [cells for cells in rows if len(cells) >= FEWEST_CELLS and _KEY.fullmatch(cells[-1])]
-    if fitting[:1] != rows[:1] or 4 * len(fitting) < 3 * len(rows):
-        return None
-    if sum(len(key) > 1 and key in known for key in map(column_key, (it[:100] for it in rows[0]))) > 1:
+    if names > 1 or fitting[:1] != rows[:1] or 4 * len(fitting) < 3 * len(rows):
         return None
     # An id or a subject would pass for the question or for a choice.
     asks = sum(" " in cells[0] or "?" in cells[0] or not cells[0].isascii() for cells in fitting)
@@ -113,12 +109,11 @@ def first_question(top: Sequence[Line], known: Collection[str]) -> int | None:
     return start
 
 
-def _are_short_questions(rows: Sequence[Sequence[str]], known: Collection[str]) -> bool:
+def _are_short_questions(rows: Sequence[Sequence[str]]) -> bool:
     """Whether the rows, from the first on, are mostly a question and its answer."""
     asks = [len(it) <= 2 and (it[0].endswith(_QUESTION_MARKS) or len(it[0].encode()) > 30) for it in rows]
-    named = any(len(key) > 1 and key in known for key in _keys(rows[0]))
     is_row = asks[0] or (len(rows[0]) == 2 and rows[0][1].isdecimal())
-    return is_row and not named and 2 * sum(asks) > len(rows) and any(len(it) == 2 for it in rows)
+    return is_row and 2 * sum(asks) > len(rows) and any(len(it) == 2 for it in rows)
 
 
 def unheaded_rows(lines: Iterable[Line], place: str) -> Iterator[Row]:
@@ -161,6 +156,8 @@ def workbook_rows(path: Path, known: Collection[str]) -> Iterator[Row]:
 
 def _open(path: Path, stack: ExitStack, *, results: bool) -> Any:
     """Open the workbook to show either its formulas or their saved `results`; openpyxl cannot do both."""
+    import openpyxl
+
     file = stack.enter_context(path.open("rb"))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about parts that we do not read
         return stack.enter_context(closing(openpyxl.load_workbook(file, read_only=True, data_only=results)))
@@ -213,6 +210,5 @@ def shown(value: object, number_format: str) -> object:
     places = min(len(match["part"] or ""), 10)
     rounded = number.quantize(Decimal(10) ** -places, ROUND_HALF_UP)
     digits, point, decimals = format(rounded, ",f" if "," in match["whole"] else "f").partition(".")
-    return (
-        f"{sign}{match['before']}{digits.zfill(match['whole'].count('0'))}{point}{decimals}{match['after']}"
-    )
+    digits = digits.zfill(match["whole"].count("0"))
+    return f"{sign}{match['before']}{digits}{point}{decimals}{match['after']}"

@@ -15,27 +15,20 @@ from typing import Any, TextIO
 import filetype
 import ijson
 
-from lsk_tui.datasets.tables.grids import HEADER_WITHIN, Line, grid_rows, header_score
-from lsk_tui.datasets.tables.rows import (
-    FENCE,
-    MAX_CELL_CHARACTERS,
-    MAX_FILE_BYTES,
-    MAX_LINE_CHARACTERS,
-    SURROGATES,
-    Row,
-    column_key,
-    keyed,
-)
+from lsk_tui.datasets.tables.grids import HEADER_WITHIN, Line, grid_rows, header_score, workbook_rows
+from lsk_tui.datasets.tables.rows import FENCE, MAX_CELL_CHARACTERS, MAX_FILE_BYTES, SURROGATES, Row, keyed
 from lsk_tui.errors import LskError
 from lsk_tui.text import one_line
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", *JSON_SUFFIXES)
 SEPARATORS = ",;\t|"
+MAX_LINE_CHARACTERS = 2_000_000
 STREAMED_BYTES = 20_000_000
 # Not all that `filetype` knows: text that starts with "BM" would be a picture.
 UNREADABLE = ("zip", "bz2", "xz", "zst", "7z", "rar", "xls", "ods", "doc", "docx", "pdf", "sqlite")
 
+_FETCH_AGAIN = "Fetch or save it again."
 _SAVE_AS = "Save it as CSV, TSV, xlsx, JSON, JSON Lines or Parquet."
 _NAME_ENCODING = 'Save it as UTF-8 (in Excel, "CSV UTF-8"), or name its encoding, as in --encoding cp1252.'
 # Decimal keeps `1.50` as it was written.
@@ -67,8 +60,6 @@ def _rows(path: Path, known: Collection[str], encoding: str | None) -> Iterator[
     if start.startswith(b"PAR1") or path.suffix.lower() == ".parquet":
         yield from _parquet_rows(path)
     elif kind == "xlsx" or path.suffix.lower() in (".xlsx", ".xlsm"):
-        from lsk_tui.datasets.tables.grids import workbook_rows
-
         yield from workbook_rows(path, known)
     elif kind in UNREADABLE:
         raise LskError(f"{path} is in the {kind} format, which cannot be read.", _SAVE_AS)
@@ -87,22 +78,18 @@ def unzipped(path: Path) -> Path:
 
 def _size(path: Path) -> int:
     """The file's size. A gzipped one is unpacked to find it, though no further than the limit."""
-    if not _is_gzipped(path):
+    if filetype.guess_extension(path) != "gz":
         return path.stat().st_size
     try:
         with gzip.open(path) as file:
             return file.seek(MAX_FILE_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
-        raise LskError(f"{path} is not a readable gzip file: {error}.", "Fetch or save it again.") from error
-
-
-def _is_gzipped(path: Path) -> bool:
-    return bool(filetype.guess_extension(path) == "gz")
+        raise LskError(f"{path} is not a readable gzip file: {error}.", _FETCH_AGAIN) from error
 
 
 def open_text(path: Path, encoding: str | None = None) -> TextIO:
     """Open UTF-8, or UTF-16 as Excel writes it. Older encodings cannot be told apart, and must be named."""
-    opener: Any = gzip.open if _is_gzipped(path) else open
+    opener: Any = gzip.open if filetype.guess_extension(path) == "gz" else open
     with opener(path, "rb") as file:
         marked = json.detect_encoding(file.read(4))
     try:
@@ -179,9 +166,8 @@ def _json_rows(path: Path, text: TextIO, *, streamed: bool) -> Iterator[Row]:
     try:
         if streamed:
             text.seek(0)
-            records = ijson.items(
-                ijson.from_iter(map(str.encode, iter(partial(text.read, 65536), ""))), "item"
-            )
+            blocks = map(str.encode, iter(partial(text.read, 65536), ""))
+            records = ijson.items(ijson.from_iter(blocks), "item")
         else:
             records = _unwrapped(_JSON.decode("".join(_lines(path, text, limit=MAX_FILE_BYTES))))
         for number, record in enumerate(records, 1):
@@ -191,9 +177,8 @@ def _json_rows(path: Path, text: TextIO, *, streamed: bool) -> Iterator[Row]:
     except (ValueError, RecursionError) as error:
         raise LskError(f"{path}, line {getattr(error, 'lineno', 1)}: {_not_json(error)}.") from error
     except ijson.JSONError as error:
-        raise LskError(
-            f"{path}, record {number + 1}: it is not valid JSON ({one_line(str(error))})."
-        ) from error
+        problem = f"it is not valid JSON ({one_line(str(error))})"
+        raise LskError(f"{path}, record {number + 1}: {problem}.") from error
 
 
 def json_row(where: str, text: str) -> Row:
@@ -210,11 +195,8 @@ def _not_json(error: Exception) -> str:
 def _unwrapped(value: object) -> list[object]:
     """The records in an array, in a wrapper such as {"questions": [...]}, or each under its id."""
     if isinstance(value, dict) and all(isinstance(it, dict) and "question" in it for it in value.values()):
-        return [
-            record if "id" in map(column_key, record) else {"id": key} | record
-            for key, record in value.items()
-        ]
-    if isinstance(value, dict) and not {"question", "doc", "choices"} & set(map(column_key, value)):
+        return [record if "id" in keyed(record) else {"id": key} | record for key, record in value.items()]
+    if isinstance(value, dict) and not {"question", "doc", "choices"} & keyed(value).keys():
         arrays = [item for item in value.values() if isinstance(item, list) and item]
         if "eval" in value and isinstance(samples := value.get("samples"), list):  # a log of inspect_ai
             return samples
@@ -224,7 +206,6 @@ def _unwrapped(value: object) -> list[object]:
 
 
 def _parquet_rows(path: Path) -> Iterator[Row]:
-    import pyarrow
     import pyarrow.parquet
 
     try:
@@ -236,9 +217,7 @@ def _parquet_rows(path: Path) -> Iterator[Row]:
             for number, record in enumerate(records, 1):
                 yield _record(f"{path}, row {number}", record)
     except pyarrow.ArrowException as error:
-        raise LskError(
-            f"{path} is not a readable Parquet file: {error}", "Fetch or save it again."
-        ) from error
+        raise LskError(f"{path} is not a readable Parquet file: {error}", _FETCH_AGAIN) from error
 
 
 def _record(where: str, value: object) -> Row:

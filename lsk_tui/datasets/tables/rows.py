@@ -13,7 +13,6 @@ from typing import Any
 from lsk_tui.errors import LskError
 
 MAX_FILE_BYTES = 1_000_000_000
-MAX_LINE_CHARACTERS = 2_000_000
 MAX_CELL_CHARACTERS = 1_000_000
 
 SURROGATES = re.compile("[\ud800-\udfff]")

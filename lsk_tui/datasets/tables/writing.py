@@ -127,7 +127,6 @@ def _csv_cell(value: object) -> str:
 
 def _write_parquet(records: Iterator[Record], file: BinaryIO) -> int:
     """Write Parquet. A column's type is known only at the end, so the parts wait in memory."""
-    import pyarrow
     import pyarrow.parquet
 
     parts = []
@@ -173,9 +172,8 @@ def holds_corrections(path: Path) -> bool:
     """Whether it is a corrections file that is no longer as it was exported."""
     try:
         for row in read_rows(path, CORRECTION_COLUMNS):
-            if "answer" in row.cells or not (
-                "language" in row.cells and {"stamp", "choice_a"} & {*row.cells}
-            ):
+            columns = row.cells.keys()
+            if "answer" in columns or "language" not in columns or not columns & {"stamp", "choice_a"}:
                 return False
             if _is_edited(row):
                 return True

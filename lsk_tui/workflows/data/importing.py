@@ -7,16 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lsk_tui.assets import files
-from lsk_tui.assets.files import download
-from lsk_tui.datasets import culture_atlas, merging, splits
+from lsk_tui.assets.files import AIR_GAP_REMEDY, download, fetch
+from lsk_tui.datasets import culture_atlas, keys, merging, splits
 from lsk_tui.datasets.entries import Findings, RawQuestion, entries_of
-from lsk_tui.datasets.files import read_files
+from lsk_tui.datasets.files import ImportOptions, Target, read_files
 from lsk_tui.datasets.keys import STYLES as KEY_STYLES
-from lsk_tui.datasets.keys import place_keys
-from lsk_tui.datasets.merging import Additions, merge
 from lsk_tui.datasets.published import BLEND_LANGUAGES, FORMATS
-from lsk_tui.datasets.recognising import ImportOptions, StoredDataset
+from lsk_tui.datasets.recognising import recognised
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Tick
 from lsk_tui.languages import registry
@@ -35,6 +32,7 @@ MAX_NAME_CHARACTERS = 100
 SOCIAL_IQA_URL = "https://storage.googleapis.com/ai2-mosaic/public/socialiqa/socialiqa-train-dev.zip"
 SOCIAL_IQA_SHA256 = "ee073914a0fc33265cfbcfc50ec20df9b2e07809c3f420f599138d1f394ef5c3"
 SOCIAL_IQA_FILES = ("train.jsonl", "train-labels.lst", "dev.jsonl", "dev-labels.lst")
+BLEND_SHORT_FILES = ("data/annotations_hf/{}_data.json", "data/questions/{}_questions.csv")
 # Those of Global-MMLU-Lite's languages that are among the paper's 16.
 GLOBAL_MMLU_LANGUAGES = ("en", "ar", "bn", "de", "es", "fr", "hi", "it", "ja", "ko", "pt", "zh")
 MGSM_LANGUAGES = ("en", "bn", "de", "es", "fr", "ja", "ru", "sw", "te", "th", "zh")
@@ -47,18 +45,8 @@ REVISIONS = {
 }
 ON_THE_HUB = {
     "blend": (BLEND, ["data/mc_questions_hf/mc_questions_file_v1.1.json"]),
-    "blend-short": (
-        BLEND,
-        [
-            name
-            for region in BLEND_LANGUAGES
-            for name in (f"data/annotations_hf/{region}_data.json", f"data/questions/{region}_questions.csv")
-        ],
-    ),
-    "global-mmlu": (
-        GLOBAL_MMLU,
-        [f"{language}/test-00000-of-00001.parquet" for language in GLOBAL_MMLU_LANGUAGES],
-    ),
+    "blend-short": (BLEND, [name.format(region) for region in BLEND_LANGUAGES for name in BLEND_SHORT_FILES]),
+    "global-mmlu": (GLOBAL_MMLU, [f"{code}/test-00000-of-00001.parquet" for code in GLOBAL_MMLU_LANGUAGES]),
     "mgsm": (MGSM, [f"mgsm_{language}.tsv" for language in MGSM_LANGUAGES]),
 }
 NAMES = ("blend", "blend-short", "social-iqa", "global-mmlu", "mgsm")
@@ -77,11 +65,9 @@ class ImportSummary:
     notes: tuple[Note, ...]
 
     def outcome(self) -> list[str]:
-        dataset = self.dataset
+        dataset, added = self.dataset, plural(self.added, "question")
         language = "" if dataset.language == ENGLISH else f" in {registry.name_of(dataset.language)}"
-        lines = [
-            f"Imported {plural(self.added, 'question')}{language} into {dataset.name} ({dataset.format})."
-        ]
+        lines = [f"Imported {added}{language} into {dataset.name} ({dataset.format})."]
         if self.translations:
             counts = ", ".join(f"{code} {count:,}" for code, count in self.translations.items())
             lines.append(f"Ready-made translations: {counts}.")
@@ -101,13 +87,13 @@ def import_files(
     """Read files and folders into a dataset, which is created if it is new."""
     target = _target(ws, name, options)
     findings = Findings(options.skip_bad)
-    short = bool(target.format) and question_store.is_short(ws.store, target.id)
+    short = question_store.is_short(ws.store, target.id)
 
     def ids() -> list[str]:
         return [question.id for question in question_store.everything(ws.store, target.id)]
 
-    stored = StoredDataset(target.format, target.language, short, ids) if target.format else None
-    contents = yield from read_files(paths, options, stored, findings)
+    stored = Target(target.format, target.language, short, ids)
+    contents = yield from read_files(recognised(paths, options, stored, findings), stored, findings)
     target.language = contents.language
     if "culture-atlas" in contents.formats and len({*contents.formats, target.format} - {""}) > 1:
         raise LskError(
@@ -115,7 +101,7 @@ def import_files(
             "Import it alone, under its own --name.",
         )
     entries = contents.entries
-    place_keys(entries, target.seed, findings)
+    keys.place_keys(entries, target.seed, findings)
     if not contents.exported:
         _ignore_one_sided_split(entries, target.language, findings)
     if contents.claims:
@@ -138,9 +124,8 @@ def import_questions(
 
 def check_name(name: str, role: str, example: str) -> None:
     if not name or name != one_line(name) or name.startswith("-") or len(name) > MAX_NAME_CHARACTERS:
-        raise LskError(
-            f"`{one_line(name)[:120]}` cannot be {role}.", f"Choose a short one, such as {example}."
-        )
+        shown = one_line(name)[:120]
+        raise LskError(f"`{shown}` cannot be {role}.", f"Choose a short one, such as {example}.")
 
 
 def _target(ws: Workspace, name: str, options: ImportOptions) -> DatasetRow:
@@ -175,14 +160,20 @@ def _store(
     merging.pair_mmmlu(entries, stored)
     if len({bool(it.choices) for it in entries} | {bool(it.choices) for it in stored.values()}) > 1:
         raise LskError("One dataset cannot hold both short and multiple-choice questions.", "Use two names.")
-    additions = merge(entries, stored, target.language, findings)
+    additions = merging.merge(entries, stored, target.language, findings)
     usable = bool(additions.questions or additions.translations or additions.known)
     findings.refuse_bad(skippable=usable)
     if not usable:
-        raise _nothing_to_import(entries, bool(stored), findings)
+        if entries and not stored and all(merging.UNPAIRED in entry.id for entry in entries):
+            raise LskError(
+                f"These are translations ({', '.join(sorted({entry.language for entry in entries}))}), "
+                "and the dataset has no English questions.",
+                "Import the English file with them, or before them under the same --name.",
+            )
+        raise findings.nothing_to_import("There is no question or translation to import.")
     entries.clear()  # frees their memory
     yield Tick()
-    new = _placed(additions, stored, target, findings)
+    new = _placed(list(additions.questions.values()), stored, target, findings)
     yield Tick()
     expected = len(stored), sum(len(question.translations) for question in stored.values())
     dataset = question_store.add(ws.store, target, new, additions.translations, expected=expected)
@@ -199,32 +190,19 @@ def _store(
 
 
 def _placed(
-    additions: Additions, stored: Mapping[str, Question], target: DatasetRow, findings: Findings
+    new: list[Question], stored: Mapping[str, Question], target: DatasetRow, findings: Findings
 ) -> list[Question]:
-    new = list(additions.questions.values())
     if target.format == "culture-atlas" and all(question.split and question.group for question in new):
         return new
     placed = splits.place(new, stored.values(), target.seed, target.test_share)
     pairs = list(zip(new, placed, strict=True))
     if merged := len({given.group for given, now in pairs if given.group and given.group != now.group}):
-        findings.note(
-            f"Merged {plural(merged, 'group')} into others that hold a question with the same text."
-        )
+        count = plural(merged, "group")
+        findings.note(f"Merged {count} into others that hold a question with the same text.")
     if moved := sum(given.split not in (None, now.split) for given, now in pairs):
-        findings.warn(
-            f"Moved {plural(moved, 'question')} across the given split, to stay with their group or text."
-        )
+        count = plural(moved, "question")
+        findings.warn(f"Moved {count} across the given split, to stay with their group or text.")
     return placed
-
-
-def _nothing_to_import(entries: Sequence[RawQuestion], has_questions: bool, findings: Findings) -> LskError:
-    if entries and not has_questions and all(merging.UNPAIRED in entry.id for entry in entries):
-        return LskError(
-            f"These are translations ({', '.join(sorted({entry.language for entry in entries}))}), "
-            "and the dataset has no English questions.",
-            "Import the English file with them, or before them under the same --name.",
-        )
-    return findings.nothing_to_import("There is no question or translation to import.")
 
 
 def pull_dataset(ws: Workspace, name: str) -> Job[ImportSummary]:
@@ -247,14 +225,14 @@ def _from_hub(settings: Settings, repo: str, filenames: Sequence[str], folder: P
     folder /= revision[:12]
     for filename in filenames:
         if not (folder / filename).is_file():
-            yield from files.fetch(settings, repo, filename, folder, repo_type="dataset", revision=revision)
+            yield from fetch(settings, repo, filename, folder, repo_type="dataset", revision=revision)
     return [folder / filename for filename in filenames]
 
 
 def _social_iqa(settings: Settings, folder: Path) -> Job[list[Path]]:
     path = folder / "socialiqa-train-dev.zip"
     if not path.is_file():
-        settings.require_online("Fetching Social IQa", files.AIR_GAP_REMEDY)
+        settings.require_online("Fetching Social IQa", AIR_GAP_REMEDY)
         yield from download(SOCIAL_IQA_URL, path, task="Downloading Social IQa", sha256=SOCIAL_IQA_SHA256)
     try:
         with zipfile.ZipFile(path) as archive:

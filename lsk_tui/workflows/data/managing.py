@@ -30,18 +30,12 @@ class DatasetOverview:
 
 
 def list_datasets(ws: Workspace) -> list[DatasetOverview]:
-    return [
-        DatasetOverview(
-            row.name,
-            row.format,
-            count,
-            questions.count(ws.store, row.id, split="test"),
-            row.seed,
-            questions.ready_made_counts(ws.store, row.id),
-            row.language,
-        )
-        for row, count in questions.datasets(ws.store)
-    ]
+    found = []
+    for row, count in questions.datasets(ws.store):
+        test = questions.count(ws.store, row.id, split="test")
+        translations = questions.ready_made_counts(ws.store, row.id)
+        found.append(DatasetOverview(row.name, row.format, count, test, row.seed, translations, row.language))
+    return found
 
 
 def export_questions(
@@ -64,14 +58,11 @@ def _records(ws: Workspace, dataset: DatasetRow, translations: bool, *, spread: 
         wordings = {dataset.language: question.wording, **(question.translations if translations else {})}
         for language, wording in wordings.items():
             choices = dict(zip_longest(letters, wording.choices)) if spread else {"choices": wording.choices}
-            answers: Record = (
-                {**choices, "answer": question.answer} if letters else {"accepted": wording.accepted}
-            )
             yield {
                 "id": question.id,
                 **({"language": language} if translations or language != ENGLISH else {}),
                 "question": wording.question,
-                **answers,
+                **({**choices, "answer": question.answer} if letters else {"accepted": wording.accepted}),
                 "country": question.country,
                 "topic": question.topic,
                 "group": question.group,
