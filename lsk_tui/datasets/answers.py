@@ -84,6 +84,15 @@ class RawAnswer:
     written: str | None = None
     written_in: str | None = None
 
+    def bad(self, problem: str) -> BadRowError:
+        return BadRowError(self.where, problem)
+
+    def given_grade(self) -> bool | None:
+        grade = _GRADES.get(self.correct.lower())
+        if self.correct and grade is None:
+            raise self.bad(f"`correct` is {quoted(self.correct)}, not true or false")
+        return grade
+
 
 def check_columns(first: Row, language: Tag | None) -> None:
     """Refuse a file of another kind at its first row, rather than row by row."""
@@ -147,11 +156,8 @@ def language_of(row: Row, given: Tag | None) -> Tag:
     spelling = row.text(_columns(tuple(row.cells)).get("language"))
     tag = read_tag(spelling) if spelling else given
     if tag is None:
-        raise row.bad(
-            f"{quoted(spelling)} is not a language's code or name"
-            if spelling
-            else "the language is empty; give it with --language"
-        )
+        unknown = f"{quoted(spelling)} is not a language's code or name"
+        raise row.bad(unknown if spelling else "the language is empty; give it with --language")
     return tag
 
 
@@ -176,17 +182,8 @@ def _add_details(found: RawAnswer, row: Row) -> None:
 def _other_cells(row: Row) -> tuple[tuple[str, str], ...]:
     """The short texts in columns that we do not know, one of which may be the model's answer."""
     names = (name for name in usual_layout(tuple(row.cells)).other_columns(row) if name not in _DETAILS)
-    cells = ((name, row.cells[name]) for name in names)
-    return tuple(
-        (name, it) for name, it in cells if isinstance(it, str) and 0 < len(it) <= MAX_PREDICTION_CHARACTERS
-    )
-
-
-def given_grade(record: RawAnswer) -> bool | None:
-    grade = _GRADES.get(record.correct.lower())
-    if record.correct and grade is None:
-        raise BadRowError(record.where, f"`correct` is {quoted(record.correct)}, not true or false")
-    return grade
+    texts = ((name, cell) for name in names if isinstance(cell := row.cells[name], str))
+    return tuple((name, text) for name, text in texts if 0 < len(text) <= MAX_PREDICTION_CHARACTERS)
 
 
 def long_text(row: Row, value: object) -> str:
@@ -245,12 +242,9 @@ class Unwrapped:
 
 def unwrapped(row: Row, column: str) -> Unwrapped:
     found, value = Unwrapped(), row.cells.get(column)
-    if (
-        isinstance(value, list)
-        and len(value) > 1
-        and not all(isinstance(it, dict) and "type" in it for it in value)
-    ):
-        raise row.bad(f"`{column}` holds {len(value)} replies, and only one can be imported")
+    parts = value if isinstance(value, list) else []
+    if len(parts) > 1 and not all(isinstance(it, dict) and "type" in it for it in parts):
+        raise row.bad(f"`{column}` holds {len(parts)} replies, and only one can be imported")
     if not _descend(value, found, _DEEPEST) and value:
         raise row.bad(f"`{column}` holds neither text nor a model's message")
     return found
@@ -266,11 +260,8 @@ def _descend(value: object, found: Unwrapped, depth: int) -> bool:
     if not isinstance(value, dict) or not depth:
         return False
     states = [value.get(name) for name in ("finish_reason", "stop_reason", "status", "type")]
-    if (
-        value.get("error")
-        or str(value.get("status_code", 200))[:1] != "2"
-        or any(it in _FAILED for it in states)
-    ):
+    refused = str(value.get("status_code", 200))[:1] != "2"
+    if value.get("error") or refused or any(it in _FAILED for it in states):
         raise FailedRequestError
     found.truncated |= any(it in _CUT_OFF for it in states)
     if isinstance(usage := value.get("usage"), dict):

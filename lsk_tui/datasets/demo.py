@@ -2,8 +2,8 @@
 
 import random
 import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -22,6 +22,7 @@ CURRENCIES_AS_OF = date(2025, 1, 1)  # fixed, so that the questions do not chang
 FIRST_WEEKEND_DAYS = ("3", "4", "5", "6")  # Thursday to Sunday
 
 Namer = Callable[[Locale, str], str | None]
+Templates = Mapping[str, Mapping[str, str]]  # by topic and language
 
 
 @dataclass(frozen=True)
@@ -37,25 +38,17 @@ def demo_questions() -> list[Question]:
     """One question for each country and topic that has a clear answer which the name does not give away."""
     data = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     places = {name: text.split() for name, text in data["places"].items()}
-    topics: dict[str, tuple[Iterator[Fact], Namer]] = {
-        "city": (_cities(places["cities"]), _city_name),
-        "currency": (_currencies(), lambda locale, code: locale.currencies.get(code)),
-        "language": (
-            _languages(places["unclear_languages"]),
-            lambda locale, code: locale.languages.get(code),
-        ),
-        "weekend": (_weekends(places["weekends"]), _weekend_name),
-    }
+    templates, languages = data["questions"], _languages(places["unclear_languages"])
     return [
-        question
-        for topic, (facts, namer) in topics.items()
-        for question in _questions(topic, list(facts), namer, data["questions"][topic])
+        *_questions("city", _cities(places["cities"]), _city_name, templates),
+        *_questions("currency", _currencies(), lambda locale, code: locale.currencies.get(code), templates),
+        *_questions("language", languages, lambda locale, code: locale.languages.get(code), templates),
+        *_questions("weekend", _weekends(places["weekends"]), _weekend_name, templates),
     ]
 
 
-def _questions(
-    topic: str, facts: list[Fact], namer: Namer, templates: Mapping[str, str]
-) -> Iterator[Question]:
+def _questions(topic: str, found: Iterable[Fact], namer: Namer, by_topic: Templates) -> Iterator[Question]:
+    facts, templates = list(found), by_topic[topic]
     locales = {code: Locale(code) for code in templates}
     names = _names({value for fact in facts for value in (fact.right, *fact.wrong)}, namer, locales)
     countries = _names({fact.country for fact in facts}, lambda it, code: it.territories.get(code), locales)
@@ -74,15 +67,8 @@ def _questions(
             for code, template in templates.items()
         }
         english = wordings.pop(ENGLISH)
-        yield Question(
-            id=f"{topic}-{fact.country}",
-            question=english.question,
-            choices=english.choices,
-            answer=LETTERS[position],
-            country=country[ENGLISH],
-            topic=topic,
-            translations=wordings,
-        )
+        question = Question(f"{topic}-{fact.country}", english.question, english.choices, LETTERS[position])
+        yield replace(question, country=country[ENGLISH], topic=topic, translations=wordings)
 
 
 def _names(values: set[str], namer: Namer, locales: Mapping[str, Locale]) -> dict[str, dict[str, str]]:

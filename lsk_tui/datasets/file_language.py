@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import regex
@@ -10,7 +11,7 @@ import regex
 from lsk_tui.datasets.tables.reading import unzipped
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
-from lsk_tui.languages.codes import find_code
+from lsk_tui.languages.codes import Tag, find_code, read_tag
 from lsk_tui.records import ENGLISH
 
 FEWEST_LETTERS = 60
@@ -19,6 +20,12 @@ UNLIKELY = 0.02
 
 _TAG = re.compile(r"[a-z]{2,3}_[a-z]{4}|[a-z]{2}(?:_[a-z]{2})?|fil|[a-z]{4,}", re.IGNORECASE)
 _ENGLISH_WORDS = re.compile(r"\b(?:the|what|which|who|where|when|how|why|and|with)\b", re.IGNORECASE)
+_FILE_NAME = re.compile(r"(?:samples_)?(.*?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?")
+_WORD = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}(?![a-z])|[a-z]{2}(?:_[A-Z]{2}|-[A-Za-z]{2})(?![A-Za-z])|[^\W_]+")
+# In AGIEval's `lsat_ar`, that is analytical reasoning; and one of MMLU's subjects is `us_foreign_policy`.
+_NO_TAGS = re.compile(r"lsat_ar|us_foreign")
+_MADE_UP_REGIONS = ("ar_xy", "es_la")  # MMMLU's
+_SAME_QUESTIONS = {"mmmlu": "mmlu"}
 
 
 def source_of(of_rows: Iterable[str], given: str | None) -> str:
@@ -91,3 +98,40 @@ def _confidence(text: str) -> dict[str, float]:
     detector = LanguageDetectorBuilder.from_all_languages().with_low_accuracy_mode().build()
     values = detector.compute_language_confidence_values(unicodedata.normalize("NFC", text))
     return {it.language.iso_code_639_1.name.lower(): it.value for it in values}
+
+
+@lru_cache(maxsize=64)
+def read_name(stem: str) -> tuple[str, frozenset[Tag | None]]:
+    """The task, which its translations share, and the languages in a log's name, `samples_TASK_DATE`."""
+    name = _FILE_NAME.fullmatch(stem)
+    words = _joined(_WORD.findall(name[1] if name else stem))
+    # Three letters need a script: `arc` and `bbh` are also codes.
+    codes = [word for word in words if re.fullmatch(r"..|fil|.*[-_].*", word) and find_code(word)]
+    codes = codes or [word for word in words if len(word) > 3 and find_code(word)]
+    if "piqa" in words and codes and len(words[-1]) == 4 and words[-2] in codes:
+        words.pop()  # a region, as in `por_latn_braz`
+    parallel = not {"nonparallel", "completions", "prompted"} & {*words} or "piqa" not in words
+    task = [_SAME_QUESTIONS.get(word, word) for word in words if word not in codes or not parallel]
+    return "_".join(task), frozenset(map(read_tag, codes))
+
+
+def _joined(words: list[str]) -> list[str]:
+    """The words, with the two parts of a tag in small letters as one: `deu_latn`, `pt_br`."""
+    joined: list[str] = []
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        pair = f"{joined[-1]}_{word}" if joined else ""
+        if _NO_TAGS.fullmatch(pair) or (_is_tag(pair) and not _NO_TAGS.fullmatch(f"{word}_{following}")):
+            joined[-1] = pair
+        else:
+            joined.append(word)
+    return joined
+
+
+def _is_tag(pair: str) -> bool:
+    """Whether it is a language with its script, or with a region that speaks it, unlike `mt_de`."""
+    if re.fullmatch(r"[a-z]{3}_[a-z]{4}", pair):
+        return find_code(pair) is not None
+    if not re.fullmatch(r"[a-z]{2}_[a-z]{2}", pair):
+        return False
+    spoken = registry.cldr_table("territory_languages").get(pair[3:].upper(), ())
+    return pair in _MADE_UP_REGIONS or pair[:2] in spoken

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 from lsk_tui.datasets.entries import Findings, RawQuestion, quoted
@@ -12,14 +13,13 @@ from lsk_tui.datasets.splits import draw, plain
 from lsk_tui.errors import LskError
 from lsk_tui.records import ENGLISH, LETTERS
 
-STYLES = ("letter", "text", "zero-based", "one-based")
-
 _WORDS = {
     "letter": "a choice's letter",
     "text": "a choice's text",
     "zero-based": "a choice's number counted from 0",
     "one-based": "a choice's number counted from 1",
 }
+STYLES = tuple(_WORDS)
 _LETTER = re.compile(r"(?:(?:option|choice|answer)[ _]?)?[(\[]?([a-j])(?:[.):\]]+(?: (.+))?)?", re.DOTALL)
 _NUMBER = re.compile(r"(?:(?:option|choice|answer)[ _]?)?(\d{1,2})(?:\.0+)?", re.IGNORECASE)
 
@@ -35,13 +35,11 @@ def settle_keys(
         return list(entries)
     readings = [_readings(entry) for entry in entries]
     for_words = [style] if style else _word_styles(readings)
-    numeric = [
-        found for entry, found in zip(entries, readings, strict=True) if _NUMBER.fullmatch(entry.answer)
-    ]
+    numbered = [bool(_NUMBER.fullmatch(entry.answer)) for entry in entries]
+    numeric = list(compress(readings, numbered))
     for_numbers = [style] if style else _number_styles(numeric, readings)
     settled = []
-    for entry, found in zip(entries, readings, strict=True):
-        is_number = _NUMBER.fullmatch(entry.answer)
+    for entry, found, is_number in zip(entries, readings, numbered, strict=True):
         styles = for_numbers if is_number else for_words
         places = [found[name] for name in styles if name in found]
         if is_number and len(set(places)) > 1:

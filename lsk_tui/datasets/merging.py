@@ -55,22 +55,20 @@ def merge(
             _reject_change(entry, difference, findings)
         else:
             additions.known += 1
-    _report_duplicate_choices(additions.questions.items(), "question", findings)
+    _report_duplicates(additions.questions, "question", findings)
     originals = {**stored, **additions.questions}
     for language, translated in sorted(by_language.items()):
-        kept = _matching(list(translated.values()), originals, source, findings)
         new = {}
-        for entry in kept:
-            wording = entry.wording
+        for entry in _matching(list(translated.values()), originals, source, findings):
             old = originals[entry.id].translations.get(language)
             if old is None:
-                additions.translations[entry.id, language] = new[entry.id] = wording
-            elif old != wording:
+                additions.translations[entry.id, language] = new[entry.id] = entry.wording
+            elif old != entry.wording:
                 _reject_change(entry, f"another {language} translation", findings)
             else:
                 additions.known += 1
-        merged = ((key, wording) for key, wording in new.items() if not _has_duplicates(originals[key]))
-        _report_duplicate_choices(merged, f"{language} translation", findings)
+        merged = {key: wording for key, wording in new.items() if not _has_duplicates(originals[key])}
+        _report_duplicates(merged, f"{language} translation", findings)
     return additions
 
 
@@ -139,9 +137,8 @@ def _aligned(entry: RawQuestion, original: Question, source: str) -> RawQuestion
     """
     copied = set(filter(_THOUSANDS.fullmatch, original.accepted)) if source == ENGLISH else set()
     if copied & set(entry.accepted):
-        return replace(
-            entry, accepted=tuple(it.replace(",", "") if it in copied else it for it in entry.accepted)
-        )
+        accepted = tuple(it.replace(",", "") if it in copied else it for it in entry.accepted)
+        return replace(entry, accepted=accepted)
     if not (entry.glosses and entry.answer) or len(entry.choices) != len(original.choices):
         return entry
     order = order_of(original.choices, entry.glosses)
@@ -152,15 +149,13 @@ def _aligned(entry: RawQuestion, original: Question, source: str) -> RawQuestion
     return replace(entry, choices=choices, answer=LETTERS[order.index(entry.answer)])
 
 
+def _report_duplicates(wordings: Mapping[str, Question | Wording], noun: str, findings: Findings) -> None:
+    if ids := [key for key, wording in wordings.items() if _has_duplicates(wording)]:
+        findings.warn(f"Duplicate choices in {plural(len(ids), noun)}, kept as given: {some(ids)}.")
+
+
 def _has_duplicates(wording: Question | Wording) -> bool:
     return len(set(wording.choices)) < len(wording.choices)
-
-
-def _report_duplicate_choices(
-    wordings: Iterable[tuple[str, Question | Wording]], noun: str, findings: Findings
-) -> None:
-    if ids := [key for key, wording in wordings if _has_duplicates(wording)]:
-        findings.warn(f"Duplicate choices in {plural(len(ids), noun)}, kept as given: {some(ids)}.")
 
 
 def give_ids(

@@ -10,7 +10,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.records import now, source_first
 from lsk_tui.store import answers
 from lsk_tui.store.answers import BATCH, Cell, Reply
-from lsk_tui.store.database import Store
+from lsk_tui.store.database import Store, chunks
 from lsk_tui.store.questions import ids_by_key
 from lsk_tui.store.tables import AnswerRow, DatasetRow, QuestionRow, ReplyRow, RunRow, WordingRow
 from lsk_tui.store.translations import DATASET
@@ -26,23 +26,13 @@ class RecordedCell(NamedTuple):
     full_row: bool = True
 
 
-class Said(NamedTuple):
-    """What tells two recorded cells apart: the letter or the stated answer, a given grade, and the reply."""
-
-    answer: str | None
-    given: bool | None
-    reply_key: str | None
-
-
-def stored_cells(store: Store, run_id: int) -> Iterator[tuple[str, str, Said]]:
-    """Each with its question's key and its language."""
+def stored_cells(store: Store, run_id: int) -> Iterator[tuple[str, str, str | None, bool | None, str | None]]:
+    """Each cell's question key, language, letter or stated answer, given grade, and reply's key."""
     answer = func.coalesce(AnswerRow.letter, AnswerRow.stated)
     columns: list[Any] = [QuestionRow.key, AnswerRow.language, answer, AnswerRow.given, ReplyRow.key]
     query = select(*columns).select_from(AnswerRow).join(QuestionRow).outerjoin(ReplyRow)
-    query = query.where(AnswerRow.run_id == run_id).execution_options(yield_per=BATCH)
     with store.read() as session:
-        for key, code, *said in session.exec(query):
-            yield key, code, Said(*said)
+        yield from session.exec(query.where(AnswerRow.run_id == run_id).execution_options(yield_per=BATCH))
 
 
 def add(
@@ -61,27 +51,22 @@ def add(
         ready_made = select(QuestionRow.key, WordingRow.language, WordingRow.id).join(WordingRow)
         ready_made = ready_made.where(of_dataset, WordingRow.translator == DATASET)
         wordings = {(key, code): row_id for key, code, row_id in session.exec(ready_made)}
-
-        picked: list[tuple[int, str]] = []
-
-        def placed() -> Iterator[tuple[Cell, Reply | None]]:
-            done = 0
-            for key, own, cell, reply, full_row in cells:
-                if done % BATCH == 0:
-                    on_progress(done)
-                done += 1
-                if not full_row:
-                    picked.append((ids[key], cell.language))
+        done = 0
+        on_progress(done)
+        for batch in chunks(cells, BATCH):
+            placed = []
+            for key, own, cell, reply, _ in batch:
                 wording_id = wordings.get((key, cell.language)) if own else None
-                yield cell._replace(run_id=stored.id, question_id=ids[key], wording_id=wording_id), reply
+                cell = cell._replace(run_id=stored.id, question_id=ids[key], wording_id=wording_id)
+                placed.append((cell, reply))
+            answers.add(store, placed)
+            picked = [(ids[it.key], it.cell.language) for it in batch if not it.full_row]
+            answers.add_chosen(store, stored.id, picked)
+            done += len(batch)
             on_progress(done)
-
-        answers.add(store, placed())
-        answers.add_chosen(store, stored.id, picked)
         languages = session.exec(select(AnswerRow.language).where(in_run).distinct())
         stored.languages = source_first(languages, session.get_one(DatasetRow, run.dataset_id).language)
-        stored.planned = session.exec(
-            select(func.count(col(AnswerRow.question_id).distinct())).where(in_run)
-        ).one()
+        asked = func.count(col(AnswerRow.question_id).distinct())
+        stored.planned = session.exec(select(asked).where(in_run)).one()
         stored.reasoning, stored.updated_at = run.reasoning, now()
     return stored

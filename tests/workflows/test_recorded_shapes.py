@@ -7,11 +7,11 @@ from pathlib import Path
 import pyarrow
 import pytest
 
-from lsk_tui.datasets.lm_eval import read_name
+from lsk_tui.datasets.file_language import read_name
 from lsk_tui.errors import LskError
 from lsk_tui.events import finish
 from lsk_tui.languages.codes import Tag
-from lsk_tui.workflows.data.recorded import reading
+from lsk_tui.workflows.data.recorded import importing, reading
 from lsk_tui.workflows.data.recorded.importing import AnswerOptions, import_answers
 from tests.support.question_files import load, record, stored, write
 from tests.workflows.test_recorded import cells, letters, scored
@@ -190,7 +190,7 @@ def test_a_log_answers_questions_whose_key_was_moved(workspace):
 
 def test_answers_that_went_through_the_disk_are_still_all_or_nothing(quiz, monkeypatch):
     monkeypatch.setattr(reading, "CHUNK", 2)
-    monkeypatch.setattr(reading, "IN_MEMORY_BYTES", 1)
+    monkeypatch.setattr(importing, "IN_MEMORY_BYTES", 1)
     rows = [{"id": f"q{n}", "language": code, "answer": "ABC"[n]} for code in ("de", "en") for n in range(3)]
     with pytest.raises(LskError, match=r"b\.csv, line 2: it repeats `q2` in de of a\.csv, line 4"):
         add(quiz, write("a.csv", rows[:5]), write("b.csv", [rows[2] | {"answer": "A"}]))

@@ -8,14 +8,13 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing
 from datetime import datetime
 from decimal import ROUND_HALF_UP, Decimal
 from fractions import Fraction
 from functools import cache, partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from xml.etree.ElementTree import ParseError
 
 from lsk_tui.datasets.tables.rows import FENCE, MAX_FILE_BYTES, Row, column_key, is_filled
@@ -138,12 +137,11 @@ def _is_title(cells: Sequence[str]) -> bool:
 def workbook_rows(path: Path, known: Collection[str]) -> Iterator[Row]:
     """The rows of every visible sheet that has about as good a header as the best one."""
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+        with path.open("rb") as file:
+            if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_FILE_BYTES:
                 raise LskError(f"{path} unpacks to more than the limit of 1 GB.", "Split it.")
-        with ExitStack() as stack:
-            book = _open(path, stack, results=False)
-            results = cache(partial(_open, path, stack, results=True))
+            book = _open(file, results=False)
+            results = cache(partial(_open, file, results=True))
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
             named = [_named_columns(_lines(sheet, results), known) for sheet in sheets]
             chosen = [sheet for sheet, count in zip(sheets, named, strict=True) if count * 2 > max(named)]
@@ -154,13 +152,12 @@ def workbook_rows(path: Path, known: Collection[str]) -> Iterator[Row]:
         raise LskError(f"{path} is not a readable workbook: {error}.", "Save it again as .xlsx.") from error
 
 
-def _open(path: Path, stack: ExitStack, *, results: bool) -> Any:
+def _open(file: BinaryIO, *, results: bool) -> Any:
     """Open the workbook to show either its formulas or their saved `results`; openpyxl cannot do both."""
     import openpyxl
 
-    file = stack.enter_context(path.open("rb"))
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about parts that we do not read
-        return stack.enter_context(closing(openpyxl.load_workbook(file, read_only=True, data_only=results)))
+        return openpyxl.load_workbook(file, read_only=True, data_only=results)
 
 
 def _named_columns(lines: Iterator[Line], known: Collection[str]) -> int:

@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from enum import Enum, auto
 from pathlib import Path
 
-from lsk_tui.datasets.answers import RawAnswer, given_grade
+from lsk_tui.datasets.answers import RawAnswer
 from lsk_tui.datasets.entries import Findings, quoted
 from lsk_tui.datasets.shapes import order_of
 from lsk_tui.datasets.splits import plain
@@ -27,19 +27,12 @@ MOSTLY = 0.95  # a file's keys may be those of another release of its questions
 FEWEST_KEYS = 3
 
 
-class Graded(Enum):
-    RIGHT = auto()
-    WRONG = auto()
-    UNANSWERED = auto()
-
-
 def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell:
     question, code = matching.questions.get(record.id), matching.codes[record.language]
     if question is None:
-        raise BadRowError(record.where, f"the dataset has no question {quoted(record.id)}")
+        raise record.bad(f"the dataset has no question {quoted(record.id)}")
     if question.accepted:
-        return _short_cell(record, code, question, matching.source, label)
-    ready_made = question.translations.get(code)
+        return _short_cell(record, matching, label)
     seen, layout = _seen(record, question, matching)
     key = shown_letter(question.answer, layout) or ""
     stated = record.asked.answer if record.asked and code == matching.source else record.key
@@ -54,42 +47,34 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
     cell, reply = Cell(0, 0, code, missing=record.missing, layout=layout), _reply(record, label)
     if not record.missing:
         cell = _filled(cell, question.answer, reading, reply, record)
-    own = bool(
-        ready_made and ready_made.question == seen.question and order_of(seen.choices, ready_made.choices)
-    )
-    return RecordedCell(record.id, own, cell, reply, record.full_row)
+    own = question.translations.get(code)
+    saw_own = bool(own and own.question == seen.question and order_of(seen.choices, own.choices))
+    return RecordedCell(record.id, saw_own, cell, reply, record.full_row)
 
 
-def _graded_as(answer: str | None, record: RawAnswer, matching: Matching) -> Graded:
-    """The grade that the record would get with this answer or, for None, by its reply."""
-    reply = record.reasoning if answer is None else ""
-    question, code = matching.questions[record.id], matching.codes[record.language]
+def _is_right(text: str, record: RawAnswer, matching: Matching) -> bool | None:
+    """Whether the text, as the record's reply, would be graded right. None if it would be no answer."""
+    question = matching.questions[record.id]
     if question.accepted:
-        cell = _short_cell(
-            replace(record, answer=answer, reasoning=reply, correct=""), code, question, matching.source, ""
-        ).cell
-        said, right = cell.stated, cell.matched is not None
-    else:
-        seen, layout = _seen(record, question, matching)
-        text = reply or answer or ""
-        said = text if text in tuple(seen.letters) else parse_answer(text, seen.choices, code)
-        right = own_letter(said, layout) == question.answer
-    return Graded.RIGHT if right else Graded.WRONG if said else Graded.UNANSWERED
+        cell = _short_cell(replace(record, answer=None, reasoning=text, correct=""), matching, "").cell
+        return cell.matched is not None if cell.stated else None
+    seen, layout = _seen(record, question, matching)
+    code = matching.codes[record.language]
+    said = text if text in tuple(seen.letters) else parse_answer(text, seen.choices, code)
+    return own_letter(said, layout) == question.answer if said else None
 
 
 def _is_key(text: str, record: RawAnswer, matching: Matching) -> bool:
     """Whether it is the right answer as a file of questions would have it."""
     question = matching.questions[record.id]
     if question.accepted:
-        accepted = (it.accepted for it in (question.wording, *question.translations.values()))
-        return bool(text) and {*map(plain, split_accepted(text))} <= {
-            plain(it) for some in accepted for it in some
-        }
+        accepted = key_of({matching.source: question.wording, **question.translations})
+        return bool(text) and {*map(plain, split_accepted(text))} <= {*map(plain, accepted)}
     if number := _NUMBER.fullmatch(text):
         key = shown_letter(question.answer, _seen(record, question, matching)[1]) or ""
         if int(number[1]) - LETTERS.index(key) in (0, 1):
             return True
-    return _graded_as(text, record, matching) is Graded.RIGHT
+    return bool(_is_right(text, record, matching))
 
 
 def _seen(record: RawAnswer, question: Question, matching: Matching) -> tuple[Wording, str | None]:
@@ -107,11 +92,12 @@ def _seen(record: RawAnswer, question: Question, matching: Matching) -> tuple[Wo
 
 
 def _another_question(record: RawAnswer) -> BadRowError:
-    return BadRowError(record.where, f"the dataset's {quoted(record.id)} has other choices or another key")
+    return record.bad(f"the dataset's {quoted(record.id)} has other choices or another key")
 
 
-def _short_cell(record: RawAnswer, code: str, question: Question, source: str, label: str) -> RecordedCell:
+def _short_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell:
     """A short answer's cell. An answer with no reply stands in for one, so that a search finds it."""
+    question, code = matching.questions[record.id], matching.codes[record.language]
     reply = _reply(replace(record, reasoning=record.reasoning or record.answer or ""), label)
     cell = Cell(0, 0, code, missing=record.missing)
     if not record.missing:
@@ -120,9 +106,9 @@ def _short_cell(record: RawAnswer, code: str, question: Question, source: str, l
         if stated is None:
             stated = stated_in(record.reasoning, code, reasoned=True, whole=not record.truncated)
         cell = _filled(cell, "", Reading(None, None, None), reply, record)
-        key = key_of({source: question.wording, **question.translations})
+        key = key_of({matching.source: question.wording, **question.translations})
         cell = matched(cell, stated, question.translations.get(code, question.wording), key)
-        cell = cell._replace(given=given_grade(record))
+        cell = cell._replace(given=record.given_grade())
     return RecordedCell(record.id, code in question.translations, cell, reply, record.full_row)
 
 
@@ -148,14 +134,14 @@ def _letter(record: RawAnswer, choices: Sequence[str], key: str, code: str) -> s
         return LETTERS[place] if 0 <= place < len(choices) else None
     letter = parse_answer(answer, choices, code)
     if letter is None and number:
-        raise BadRowError(record.where, f"the answer {answer} could count from 0 or from 1; write its letter")
+        raise record.bad(f"the answer {answer} could count from 0 or from 1; write its letter")
     return letter
 
 
 def _refuse_error_value(record: RawAnswer, meant: Sequence[str]) -> None:
     for text in (record.answer or "", record.reasoning):
         if ERROR_VALUE.fullmatch(text) and text not in meant:
-            raise BadRowError(record.where, f"{quoted(text)} is a spreadsheet's error value, not an answer")
+            raise record.bad(f"{quoted(text)} is a spreadsheet's error value, not an answer")
 
 
 def _reply(record: RawAnswer, label: str) -> Reply | None:
@@ -190,7 +176,8 @@ def holds_keys(
         if done % REPORT_EVERY == 0:
             yield Tick()
         signs.update(_signs(record, matching))
-        others.update(name for name, text in record.others if _is_wrong_answer(text, record, matching))
+        if matching.questions[record.id].choices:
+            others.update(name for name, text in record.others if _is_right(text, record, matching) is False)
     if signs["contradicted"] > 4 * wrong and (right > 1 or not signs["ours"]):
         findings.warn(
             f"`answer` in {path} holds the right answers and not the model's, so its replies were read."
@@ -203,29 +190,23 @@ def holds_keys(
 
 def _doubtful(records: Iterable[RawAnswer], matching: Matching) -> Iterator[RawAnswer]:
     for record in records:
-        try:
+        with suppress(BadRowError):
             key = matching.id_of(record)
-        except BadRowError:
-            continue
-        if record.doubtful and not record.missing and key in matching.questions:
-            yield replace(record, id=key or "")
+            if record.doubtful and not record.missing and key in matching.questions:
+                yield replace(record, id=key or "")
 
 
 def _signs(record: RawAnswer, matching: Matching) -> Iterator[str]:
     """What the record suggests about whether its `answer` is the key or the model's own."""
     if record.doubtful != "alone":
         yield from ("replies", record.doubtful)
-        grade = _graded_as(None, record, matching)
-        if grade is Graded.WRONG or (grade is Graded.UNANSWERED and record.doubtful != "ours"):
+        right = _is_right(record.reasoning, record, matching)
+        if right is False or (right is None and record.doubtful != "ours"):
             yield "contradicted"
     if record.shown and record.shown.choices:
         yield "questions"
     if record.correct.lower() in ("false", "0", "no") and matching.questions[record.id].choices:
         yield "marked wrong"
-
-
-def _is_wrong_answer(text: str, record: RawAnswer, matching: Matching) -> bool:
-    return bool(matching.questions[record.id].choices) and _graded_as(text, record, matching) is Graded.WRONG
 
 
 def _refuse_keys(path: Path, count: int, signs: Counter[str], others: Counter[str]) -> None:

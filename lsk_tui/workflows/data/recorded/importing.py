@@ -2,11 +2,11 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from tempfile import SpooledTemporaryFile
 
 from lsk_tui.datasets.answers import RawAnswer
 from lsk_tui.datasets.entries import SHOWN, Findings, quoted, some
@@ -17,7 +17,7 @@ from lsk_tui.events import Event, Job, Note, Progress, relay
 from lsk_tui.languages.codes import Tag, find_code, read_tag, require_code, settle_codes
 from lsk_tui.records import digest
 from lsk_tui.store import questions, recorded, runs
-from lsk_tui.store.recorded import RecordedCell, Said
+from lsk_tui.store.recorded import RecordedCell
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.coverage import recognised
@@ -26,6 +26,8 @@ from lsk_tui.workflows.data.recorded.cells import holds_keys, make_cell
 from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching, Spool, read_answers
 from lsk_tui.workflows.data.stored import find_dataset, require_dataset
 from lsk_tui.workflows.workspace import Workspace
+
+IN_MEMORY_BYTES = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -43,50 +45,42 @@ class AnswerOptions:
     regrade: bool = False
 
 
-@dataclass(frozen=True)
+DEFAULTS = AnswerOptions()
+
+
+@dataclass
 class AnswerSummary:
     """What an import stored, by language, and how many cells the run then has."""
 
     run: RunRow
     dataset: str
-    added: Mapping[str, int]
-    unanswered: int
-    known: int
-    replaced: int
-    cells: int
+    added: Counter[str] = field(default_factory=Counter)
+    unanswered: int = 0
+    known: int = 0
+    replaced: int = 0
+    cells: int = 0
 
     def lines(self) -> list[str]:
         run, total = self.run, sum(self.added.values())
-        counts = ", ".join(f"{code} {count:,}" for code, count in self.added.items())
+        counts = ", ".join(f"{code} {count:,}" for code, count in sorted(self.added.items()))
         lines = [f"Imported {plural(total, 'answer')} of {run.model}{f': {counts}' if counts else ''}."]
-        for count, what in (
-            (self.unanswered, "Unanswered, and so wrong"),
-            (self.replaced, "Replaced"),
-            (self.known, "Already there"),
-        ):
-            lines += [f"{what}: {count:,}."] if count else []
-        size = (
-            f"{plural(run.planned, 'question')} of {self.dataset} in {plural(len(run.languages), 'language')}"
-        )
+        lines += [f"Unanswered, and so wrong: {self.unanswered:,}."] if self.unanswered else []
+        lines += [f"Replaced: {self.replaced:,}."] if self.replaced else []
+        lines += [f"Already there: {self.known:,}."] if self.known else []
+        languages = plural(len(run.languages), "language")
+        size = f"{plural(run.planned, 'question')} of {self.dataset} in {languages}"
         absent = sum(run.cells.values()) - self.cells
         gaps = f", {plural(absent, 'cell')} missing" if absent else ""
         return [*lines, f"Run {run.id} has {size}, {'with' if run.reasoning else 'without'} reasoning{gaps}."]
 
 
 class NewCells:
-    """The cells to store, of which `replaced` take another's place; `known` more were stored before."""
+    """The cells to store, graded from the records and compared with the run's own. `summary` counts them."""
 
     def __init__(
-        self,
-        records: Spool[RawAnswer],
-        cells: Spool[RecordedCell],
-        matching: Matching,
-        label: str,
-        options: AnswerOptions,
+        self, records: Spool[RawAnswer], matching: Matching, summary: AnswerSummary, options: AnswerOptions
     ) -> None:
-        self.cells, self.matching, self.label = cells, matching, label
-        self.added: Counter[str] = Counter()
-        self.existing = self.known = self.replaced = self.unanswered = 0
+        self.cells, self.matching, self.summary = Spool[RecordedCell](records.file), matching, summary
         self._records, self._options = records, options
         self._given = self._unreadable = 0
         self._first_unreadable = ""
@@ -95,21 +89,19 @@ class NewCells:
         # and the place of the record that gave each.
         self._stored, self._stored_bare, self._said, self._places = (self._table() for _ in range(4))
 
-    @property
-    def total(self) -> int:
-        return self.existing + len(self.cells) - self.replaced
-
-    def compare_with(self, stored: Iterable[tuple[str, str, Said]]) -> None:
+    def compare_with(self, ws: Workspace) -> None:
         codes = set(self.matching.codes.values())
-        for key, code, said in stored:
-            self.existing += 1
+        for key, code, answer, given, reply_key in recorded.stored_cells(ws.store, self.summary.run.id):
+            self.summary.cells += 1
             if code in codes and (number := self._numbers.get(key)) is not None:
-                self._stored[code][number] = _hash(said)
-                self._stored_bare[code][number] = _hash(said._replace(reply_key=None))
+                self._stored[code][number] = _hash(answer, given, reply_key)
+                self._stored_bare[code][number] = _hash(answer, given, None)
 
-    def add(self, places: range, findings: Findings, *, by_reply: bool) -> Job[None]:
-        """Check and grade one file's records. `by_reply` says that their `answer` is the key."""
-        for place, record in zip(places, self._records.part(places), strict=True):
+    def add(self, path: Path, places: range, doubtful: bool, findings: Findings) -> Job[None]:
+        """Check and grade one file's records, by their replies if their `answer` turns out to be the key."""
+        records = partial(self._records.part, places)
+        by_reply = doubtful and (yield from holds_keys(path, records, self.matching, findings))
+        for place, record in zip(places, records(), strict=True):
             if place % REPORT_EVERY == 0 or place == places.start:
                 yield Progress("Checking", place, len(self._records), "answers")
             try:
@@ -126,56 +118,51 @@ class NewCells:
     def report_unreadable(self, findings: Findings) -> None:
         if self._unreadable * 2 > self._given:
             raise LskError(
-                f"Most answers name no choice, {self._first_unreadable}.",
+                f"Most answers name no choice, such as {self._first_unreadable}.",
                 "`answer` must hold a letter or a choice's text; put a reply to be parsed in `reasoning`.",
             )
         if self._unreadable:
             count = plural(self._unreadable, "answer names", "answers name")
-            findings.warn(f"{count} no choice, {self._first_unreadable}. Those count as unanswered.")
+            findings.warn(f"{count} no choice, such as {self._first_unreadable}. Those count as unanswered.")
 
     def _add(self, record: RawAnswer, place: int, findings: Findings) -> None:
         self._given += bool(record.answer)
-        made = make_cell(record, self.matching, self.label)
+        summary, label = self.summary, self.summary.run.model
+        made = make_cell(record, self.matching, label)
         cell, code, number = made.cell, made.cell.language, self._numbers[record.id]
         answer = cell.letter or cell.stated
-        said = _hash(Said(answer, cell.given, made.reply.key if made.reply else None))
+        said = _hash(answer, cell.given, made.reply.key if made.reply else None)
         if earlier := self._said[code][number]:
             if said != earlier:
                 first = self._places[code][number]
+                since = self._records.part(range(first, place))
                 # Finding it reads from the disk, and only the first few bad rows are shown.
-                where = (
-                    next(self._records.part(range(first, first + 1))).where if findings.bad <= SHOWN else ""
-                )
-                problem = f"it repeats {quoted(record.id)} in {code} of {where} with another answer"
-                raise BadRowError(record.where, problem)
+                where = next(since).where if findings.bad <= SHOWN else ""
+                raise record.bad(f"it repeats {quoted(record.id)} in {code} of {where} with another answer")
             return
         self._said[code][number], self._places[code][number] = said, place
         if record.answer and not answer:
             self._unreadable += 1
-            self._first_unreadable = (
-                self._first_unreadable or f"such as {quoted(record.answer)} in {record.where}"
-            )
+            self._first_unreadable = self._first_unreadable or f"{quoted(record.answer)} in {record.where}"
         stored = self._stored[code][number] if code in self._stored else 0
         if stored and said in (stored, self._stored_bare[code][number]):
-            self.known += 1
+            summary.known += 1
         elif stored and not self._options.replace:
-            problem = f"{self.label} already has another answer to {quoted(record.id)} in {code}"
-            raise BadRowError(record.where, f"{problem}; use another --model, or --replace")
+            problem = f"{label} already has another answer to {quoted(record.id)} in {code}"
+            raise record.bad(f"{problem}; use another --model, or --replace")
         else:
-            self.replaced += bool(stored)
-            self.added[code] += 1
-            self.unanswered += not (answer or cell.missing)
+            summary.replaced += bool(stored)
+            summary.added[code] += 1
+            summary.unanswered += not (answer or cell.missing)
             self.cells.append(made)
 
     def _table(self) -> "defaultdict[str, array[int]]":
         return defaultdict(lambda: array("q", [0]) * len(self._numbers))
 
 
-def _hash(said: Said) -> int:
-    return hash(said) or 1
-
-
-DEFAULTS = AnswerOptions()
+def _hash(answer: str | None, given: bool | None, reply_key: str | None) -> int:
+    """What tells two recorded cells apart: the letter or the stated answer, a given grade, and the reply."""
+    return hash((answer, given, reply_key)) or 1
 
 
 def import_answers(
@@ -187,59 +174,57 @@ def import_answers(
     language = None
     if options.language is not None:
         language = read_tag(options.language) or Tag(require_code(options.language))
-    with closing(Spool[RawAnswer]()) as records, closing(Spool[RecordedCell]()) as cells:
-        read = yield from read_answers(paths, language, options.encoding, records, findings)
-        if not records:
+    with SpooledTemporaryFile(IN_MEMORY_BYTES) as scratch:
+        read = yield from read_answers(paths, language, options.encoding, scratch, findings)
+        if not read.records:
             findings.refuse_bad(skippable=False)
             raise findings.nothing_to_import(f"There are no answers in {', '.join(map(str, paths))}.")
         target = find_dataset(ws, dataset) if read.logged else require_dataset(ws, dataset)
         stored = {it.id: it for it in questions.everything(ws.store, target.id)} if target else {}
-        run = _run(
-            runs.listed(ws.store, target.id) if target else [], label, options.reasoning, read.has_text
-        )
-        codes = settle_codes(read.languages, run.languages)
+        others = runs.listed(ws.store, target.id) if target else []
+        summary = AnswerSummary(_run(others, label, options.reasoning, read.has_text), dataset)
+        codes = settle_codes(read.languages, summary.run.languages)
         if unknown := sorted({code for code in codes.values() if not find_code(code)}):
             findings.warn(f"These codes name no known language, and are kept as they are: {some(unknown)}.")
         source = target.language if target else source_of(map(codes.__getitem__, read.languages), None)
         matching = Matching(stored, codes, source)
         matching.add_logged(read.logged, findings)
-        made = NewCells(records, cells, matching, label, options)
-        if run.id:
-            made.compare_with(recorded.stored_cells(ws.store, run.id))
+        made = NewCells(read.records, matching, summary, options)
+        made.compare_with(ws)
         for path, places, doubtful in read.files:
-            own = partial(records.part, places)
-            by_reply = doubtful and (yield from holds_keys(path, own, matching, findings))
-            yield from made.add(places, findings, by_reply=by_reply)
+            yield from made.add(path, places, doubtful, findings)
         made.report_unreadable(findings)
-        findings.refuse_bad(skippable=bool(cells or made.known))
-        if not cells and not made.known:
+        findings.refuse_bad(skippable=bool(made.cells or summary.known))
+        if not made.cells and not summary.known:
             raise findings.nothing_to_import("There is no answer to import.")
         findings.warn_of_skipped()
         yield from findings.notes
-        run = yield from _keep(ws, dataset, run, made)
-    added = dict(sorted(made.added.items()))
-    return AnswerSummary(run, dataset, added, made.unanswered, made.known, made.replaced, made.total)
+        if logged := matching.grown.values():
+            in_source = ImportOptions(language=source)
+            grown = yield from import_questions(ws, dataset, logged, format="lm-eval", options=in_source)
+            yield Note(grown.outcome()[-1])
+        if made.cells:
+            yield from _store(ws, made.cells, summary)
+    return summary
 
 
-def _keep(ws: Workspace, dataset: str, run: RunRow, made: NewCells) -> Job[RunRow]:
-    source, logged = made.matching.source, made.matching.grown
-    if logged:
-        in_source = ImportOptions(language=source)
-        summary = yield from import_questions(
-            ws, dataset, logged.values(), format="lm-eval", options=in_source
-        )
-        yield Note(summary.outcome()[-1])
-    if not made.cells:
-        return run
-    run.dataset_id = require_dataset(ws, dataset).id
-    run.key = run.key or digest("imported", run.dataset_id, made.label, run.settings)
-    short = questions.is_short(ws.store, run.dataset_id)
-    run.settings = run.settings | {"source_language": source} | ({"scoring": "short"} if short else {})
-    run = yield from _store(ws, run, made.cells, made.existing)
-    if made.total < run.planned * len(run.languages) or run.progress.cells:
-        run.settings = run.settings_with(*recognised(ws, run, require_dataset(ws, dataset)))
+def _store(ws: Workspace, cells: Spool[RecordedCell], summary: AnswerSummary) -> Job[None]:
+    """Store the cells. A thread lets the one long transaction report its progress and be rolled back."""
+    run, dataset = summary.run, require_dataset(ws, summary.dataset)
+    run.dataset_id = dataset.id
+    run.key = run.key or digest("imported", dataset.id, run.model, run.settings)
+    scoring = {"scoring": "short"} if questions.is_short(ws.store, dataset.id) else {}
+    run.settings = run.settings | {"source_language": dataset.language} | scoring
+    add = partial(recorded.add, ws.store, run, cells, summary.cells)
+
+    def work(report: Callable[[Event], None]) -> RunRow:
+        return add(lambda done: report(Progress("Storing", done, len(cells), "answers")))
+
+    summary.run = run = yield from relay(work)
+    summary.cells += len(cells) - summary.replaced
+    if summary.cells < run.planned * len(run.languages) or run.progress.cells:
+        run.settings = run.settings_with(*recognised(ws, run, dataset))
         runs.change(ws.store, run.id, settings=run.settings)
-    return run
 
 
 def _run(others: Sequence[RunRow], label: str, stated: bool | None, has_text: bool) -> RunRow:
@@ -259,14 +244,3 @@ def _run(others: Sequence[RunRow], label: str, stated: bool | None, has_text: bo
         settings={"max_tokens": None, "reasoning_stated": stated},
         status="done",
     )
-
-
-def _store(ws: Workspace, run: RunRow, cells: Spool[RecordedCell], seen: int) -> Job[RunRow]:
-    """Store the cells. A thread lets the one long transaction report its progress and be rolled back."""
-
-    def work(report: Callable[[Event], None]) -> RunRow:
-        return recorded.add(
-            ws.store, run, cells, seen, lambda done: report(Progress("Storing", done, len(cells), "answers"))
-        )
-
-    return relay(work)

@@ -2,22 +2,21 @@
 
 import pickle
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import IO, Generic, TypeVar
 
-from lsk_tui.datasets import answers, inspect_logs, lm_eval
+from lsk_tui.datasets import answers, logs
 from lsk_tui.datasets.answers import FailedRequestError, RawAnswer
 from lsk_tui.datasets.entries import Findings, RawQuestion
 from lsk_tui.datasets.merging import merge
 from lsk_tui.datasets.shapes import comparable, order_of
 from lsk_tui.datasets.splits import plain
 from lsk_tui.datasets.tables.reading import read_rows
-from lsk_tui.datasets.tables.rows import BadRowError, Row
+from lsk_tui.datasets.tables.rows import BadRowError
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Progress, T
 from lsk_tui.languages.codes import Tag
@@ -28,16 +27,15 @@ REPORT_EVERY = 200
 
 Asked = TypeVar("Asked", Question, RawQuestion)
 CHUNK = 2_000
-IN_MEMORY_BYTES = 8_000_000
 
 
+@dataclass
 class Spool(Generic[T]):
-    """Items that are appended, and read back in order, through a temporary file that has no name."""
+    """Items that are appended, and read back in order, through a temporary file that spools may share."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
-        self._starts: list[int] = []
-        self._last: list[T] = []
+    file: IO[bytes]
+    _starts: list[int] = field(default_factory=list)
+    _last: list[T] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self._starts) * CHUNK + len(self._last)
@@ -48,26 +46,24 @@ class Spool(Generic[T]):
     def append(self, item: T) -> None:
         self._last.append(item)
         if len(self._last) == CHUNK:
-            self._starts.append(self._file.seek(0, 2))
-            pickle.dump(self._last, self._file)
+            self._starts.append(self.file.seek(0, 2))
+            pickle.dump(self._last, self.file)
             self._last = []
 
     def part(self, places: range) -> Iterator[T]:
         for number in range(places.start // CHUNK, (places.stop - 1) // CHUNK + 1):
             chunk = self._last
             if number < len(self._starts):
-                self._file.seek(self._starts[number])
-                chunk = pickle.load(self._file)
+                self.file.seek(self._starts[number])
+                chunk = pickle.load(self.file)
             yield from chunk[max(places.start - number * CHUNK, 0) : places.stop - number * CHUNK]
-
-    def close(self) -> None:
-        self._file.close()
 
 
 @dataclass
 class AnswerFiles:
-    """What was read besides the records. A file has its records' places, and whether any is doubtful."""
+    """What was read. A file has its places among the records, and whether any of those is doubtful."""
 
+    records: Spool[RawAnswer]
     files: list[tuple[Path, range, bool]] = field(default_factory=list)
     languages: dict[Tag, None] = field(default_factory=dict)
     logged: list[tuple[RawQuestion, Tag]] = field(default_factory=list)
@@ -75,31 +71,28 @@ class AnswerFiles:
 
 
 def read_answers(
-    paths: Sequence[Path],
-    language: Tag | None,
-    encoding: str | None,
-    records: Spool[RawAnswer],
-    findings: Findings,
+    paths: Sequence[Path], language: Tag | None, encoding: str | None, scratch: IO[bytes], findings: Findings
 ) -> Job[AnswerFiles]:
-    read, failed, repeats = AnswerFiles(), 0, 0
-    first_failed = ""
+    records = Spool[RawAnswer](scratch)
+    read, failed, first_failed, repeats = AnswerFiles(records), 0, "", 0
     for path in _files(paths):
-        log, start, checked, doubtful = lm_eval.Log(path, language), len(records), False, False
-        for count, row in enumerate(_rows(path, encoding)):
+        log, start, checked, doubtful = logs.HarnessLog(path, language), len(records), False, False
+        table = read_rows(path, answers.KNOWN, encoding=encoding, keep_bad=True)
+        for count, row in enumerate(logs.archived_rows(path) if path.suffix == logs.ARCHIVE else table):
             if count % REPORT_EVERY == 0:
                 yield Progress("Reading", len(records), None, "answers")
             try:
                 if row.problem:
                     raise row.bad(row.problem)
-                if lm_eval.is_sample(row):
+                if logs.is_harness_sample(row):
                     record = log.sample(row)
-                elif not inspect_logs.is_sample(row):
+                elif not logs.is_inspect_sample(row):
                     if not checked:
                         answers.check_columns(row, language)
                     checked = True
                     record = answers.recorded_answer(row, language)
                 elif row.text("epoch") in ("1", "1.0"):
-                    record = inspect_logs.sample(row, language)
+                    record = logs.inspect_sample(row, language)
                 else:
                     repeats += 1
                     continue
@@ -122,15 +115,9 @@ def read_answers(
     return read
 
 
-def _rows(path: Path, encoding: str | None) -> Iterator[Row]:
-    if path.suffix == inspect_logs.SUFFIX:
-        return inspect_logs.archived_rows(path)
-    return read_rows(path, answers.KNOWN, encoding=encoding, keep_bad=True)
-
-
 def _files(paths: Sequence[Path]) -> Iterator[Path]:
     """The named files, with each folder replaced by the logs in it."""
-    patterns = ("samples_*.jsonl", f"*{inspect_logs.SUFFIX}", "????-??-??T*.json")
+    patterns = ("samples_*.jsonl", f"*{logs.ARCHIVE}", "????-??-??T*.json")
     for path in paths:
         found = sorted(log for name in patterns for log in path.rglob(name)) if path.is_dir() else [path]
         if not found:
@@ -158,10 +145,8 @@ class Matching:
             return
         stored = self.questions
         originals = {entry.id: entry for entry, tag in logged if self.codes[tag] == self.source}
-        self._ids = _stored_ids(list(originals.values()), stored)
-        entries = (
-            replace(it, id=self._ids.get(it.id, it.id), language=self.codes[tag]) for it, tag in logged
-        )
+        self._ids = ids = _stored_ids(originals.values(), stored)
+        entries = (replace(it, id=ids.get(it.id, it.id), language=self.codes[tag]) for it, tag in logged)
         new = [self._as_stored(it) for it in entries if it.language != self.source or it.id not in stored]
         bare = {key: replace(question, translations={}) for key, question in stored.items()}
         additions = merge(new, bare, self.source, findings)
@@ -184,9 +169,7 @@ class Matching:
         shown = record.shown.choices
         ids = {key for key, choices in found if not shown or order_of(shown, choices)}
         if len(ids) != 1:
-            raise BadRowError(
-                record.where, f"it has no id, and {len(ids)} of the dataset's questions match it"
-            )
+            raise record.bad(f"it has no id, and {len(ids)} of the dataset's questions match it")
         return ids.pop()
 
     def _as_stored(self, entry: RawQuestion) -> RawQuestion:
@@ -194,10 +177,8 @@ class Matching:
         question = self.questions.get(entry.id)
         known = question.translations.get(entry.language) if question else None
         if question and known and (order := order_of(entry.choices, known.choices)):
-            letters = question.wording.letters
-            return replace(
-                entry, choices=known.choices, answer=order[letters.index(entry.answer)], glosses=()
-            )
+            answer = order[question.wording.letters.index(entry.answer)]
+            return replace(entry, choices=known.choices, answer=answer, glosses=())
         return entry
 
     @cached_property
@@ -209,28 +190,24 @@ class Matching:
         return found
 
 
-def _stored_ids(logged: Sequence[RawQuestion], stored: Mapping[str, Question]) -> dict[str, str]:
+def _stored_ids(logged: Iterable[RawQuestion], stored: Mapping[str, Question]) -> dict[str, str]:
     """The dataset's id for each logged question that it has under another.
 
     A harness may shuffle the choices, or put a template around the text.
     """
-    found = {}
-    by_choices, logged_by_choices = _by_choices(stored.values()), _by_choices(logged)
-    by_wording = {(plain(it.question), choices): it.id for choices, same in by_choices.items() for it in same}
+    found, by_choices = {}, _by_choices(stored.values())
     exactly = {(it.question, it.choices): key for key, it in stored.items()}
-    for choices, entries in logged_by_choices.items():
+    for choices, entries in _by_choices(logged).items():
         candidates = by_choices.get(choices, [])
+        by_text = {plain(it.question): it.id for it in candidates}
         for entry in entries:
             own = stored.get(entry.id)
             if own and plain(own.question) == plain(entry.question) and order_of(entry.choices, own.choices):
                 continue
-            key = exactly.get((entry.question, entry.choices)) or by_wording.get(
-                (plain(entry.question), choices)
-            )
-            if not key and not own and len(candidates) == len(entries) == 1 and _quotes(entry, candidates[0]):
-                key = candidates[0].id
-            if key:
+            if key := exactly.get((entry.question, entry.choices)) or by_text.get(plain(entry.question)):
                 found[entry.id] = key
+            elif not own and len(candidates) == len(entries) == 1 and _quotes(entry, candidates[0]):
+                found[entry.id] = candidates[0].id
     return found
 
 

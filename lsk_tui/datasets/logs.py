@@ -1,116 +1,65 @@
-"""Reading the sample logs that lm-evaluation-harness writes with `--log_samples`.
+"""Reading the logs of evaluation harnesses, whose samples hold both a question and its answer.
 
-A log's name, `samples_TASK_DATE.jsonl`, gives its task and usually its language.
+lm-evaluation-harness writes them with `--log_samples`, and inspect_ai as JSON or as `.eval` archives.
 """
 
 import math
 import re
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-from lsk_tui.datasets.answers import RawAnswer, long_text
-from lsk_tui.datasets.columns import SENTENCES, find_layout
+from lsk_tui.datasets.answers import FailedRequestError, RawAnswer, language_of, long_text, unwrapped
+from lsk_tui.datasets.columns import SENTENCES, usual_layout
 from lsk_tui.datasets.entries import RawQuestion, quoted
-from lsk_tui.datasets.file_language import reads_as_english
+from lsk_tui.datasets.file_language import read_name, reads_as_english
 from lsk_tui.datasets.nesting import flattened
 from lsk_tui.datasets.other_columns import passage_in
 from lsk_tui.datasets.published import belebele_id, glosses
 from lsk_tui.datasets.shapes import askable, choices_in, unlabelled
 from lsk_tui.datasets.splits import text_group
-from lsk_tui.datasets.tables.reading import read_rows, unzipped
-from lsk_tui.datasets.tables.rows import Row, column_key, only, parsed
+from lsk_tui.datasets.tables.reading import json_row, read_rows, unzipped
+from lsk_tui.datasets.tables.rows import MAX_FILE_BYTES, Row, column_key, only, parsed
 from lsk_tui.errors import LskError
-from lsk_tui.languages.codes import Tag, find_code, read_tag
+from lsk_tui.languages.codes import Tag, read_tag
 from lsk_tui.records import ENGLISH, LETTERS
-
-_FILE_NAME = re.compile(r"(?:samples_)?(.*?)(?:_\d{4}-\d\d-\d\dT[\d.-]+)?")
-_WORD = re.compile(r"[a-z]{3}_[A-Z][a-z]{3}(?![a-z])|[a-z]{2}(?:_[A-Z]{2}|-[A-Za-z]{2})(?![A-Za-z])|[^\W_]+")
-# In AGIEval's `lsat_ar`, that is analytical reasoning; and one of MMLU's subjects is `us_foreign_policy`.
-_NO_TAGS = re.compile(r"lsat_ar|us_foreign")
-_MADE_UP_REGIONS = ("ar_xy", "es_la")  # MMMLU's
-_SAME_QUESTIONS = {"mmmlu": "mmlu"}
 
 RENAMED = {"instruction": "stem"}  # Okapi's question
 MIN_QUESTION_CHARACTERS = 10
 SAMPLED = 20
+ARCHIVE = ".eval"  # the ending of inspect_ai's logs that are not JSON
 
 _LETTER = re.compile(r"\(?([A-J])[.)]?")
+_ZSTANDARD = 93  # a zip's compression method, which `zipfile` reads only from Python 3.14
 
 
-class TaskName(NamedTuple):
-    """What a log's name says. `task` is without the language, so all of its translations share it."""
-
-    task: str
-    languages: frozenset[Tag | None]
-
-
-def read_name(stem: str) -> TaskName:
-    name = _FILE_NAME.fullmatch(stem)
-    words = _joined(_WORD.findall(name[1] if name else stem))
-    # Three letters need a script: `arc` and `bbh` are also codes.
-    codes = [word for word in words if re.fullmatch(r"..|fil|.*[-_].*", word) and find_code(word)]
-    codes = codes or [word for word in words if len(word) > 3 and find_code(word)]
-    if "piqa" in words and codes and len(words[-1]) == 4 and words[-2] in codes:
-        words.pop()  # a region, as in `por_latn_braz`
-    parallel = not {"nonparallel", "completions", "prompted"} & {*words} or "piqa" not in words
-    task = [_SAME_QUESTIONS.get(word, word) for word in words if word not in codes or not parallel]
-    return TaskName("_".join(task), frozenset(map(read_tag, codes)))
-
-
-def _joined(words: list[str]) -> list[str]:
-    """The words, with the two parts of a tag in small letters as one: `deu_latn`, `pt_br`."""
-    joined: list[str] = []
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        pair = f"{joined[-1]}_{word}" if joined else ""
-        if _NO_TAGS.fullmatch(pair) or (_is_tag(pair) and not _NO_TAGS.fullmatch(f"{word}_{following}")):
-            joined[-1] = pair
-        else:
-            joined.append(word)
-    return joined
-
-
-def _is_tag(pair: str) -> bool:
-    """Whether it is a language with its script, or with a region that speaks it, unlike `mt_de`."""
-    from babel.core import get_global
-
-    if re.fullmatch(r"[a-z]{3}_[a-z]{4}", pair):
-        return find_code(pair) is not None
-    if not re.fullmatch(r"[a-z]{2}_[a-z]{2}", pair):
-        return False
-    return pair in _MADE_UP_REGIONS or pair[:2] in get_global("territory_languages").get(pair[3:].upper(), ())
-
-
-def is_sample(row: Row) -> bool:
+def is_harness_sample(row: Row) -> bool:
     return "doc" in row.cells and "resps" in row.cells
 
 
 @dataclass
-class Log:
-    """One file. Only its name tells the task, and usually the language."""
+class HarnessLog:
+    """One log of lm-evaluation-harness. Only its name tells the task, and usually the language."""
 
     path: Path
     given: Tag | None
 
     @cached_property
-    def _name(self) -> TaskName:
-        return read_name(unzipped(self.path).stem)
-
-    @cached_property
     def _named_language(self) -> Tag | None:
         """The language in the task's name. With none there, it is English if its first questions read so."""
-        if self._name.languages:
-            return next(iter(self._name.languages)) if len(self._name.languages) == 1 else None
+        _, languages = read_name(unzipped(self.path).stem)
+        if languages:
+            return next(iter(languages)) if len(languages) == 1 else None
         with closing(read_rows(self.path, keep_bad=True)) as rows:
             docs = [_doc(row) for row in islice(rows, SAMPLED) if isinstance(row.cells.get("doc"), dict)]
-        columns = [(doc, find_layout(doc.cells, {}).fields) for doc in docs]
-        texts = [
-            f"{doc.cells.get(at.get('question', ''))} {doc.cells.get(at.get('context', ''))}"
-            for doc, at in columns
-        ]
+        layouts = [(doc, usual_layout(tuple(doc.cells))) for doc in docs]
+        texts = [f"{layout.cell(doc, 'question')} {layout.cell(doc, 'context')}" for doc, layout in layouts]
         return Tag(ENGLISH) if reads_as_english(texts) else None
 
     def language(self, doc: Row) -> Tag:
@@ -150,7 +99,7 @@ class Log:
         self, row: Row, doc: Row, prompt: str, continuations: tuple[str, ...]
     ) -> tuple[RawQuestion, list[int]]:
         """The question, and the places that its choices have among the log's."""
-        layout = find_layout(doc.cells, {})
+        layout = usual_layout(tuple(doc.cells))
         question = layout.text(doc, "question")
         passage = layout.text(doc, "context") or doc.text(passage_in([doc], lambda _: layout))
         if continuations and not all(map(_LETTER.fullmatch, continuations)):
@@ -184,7 +133,8 @@ class Log:
     def _made_id(self, row: Row) -> str:
         if not row.text("doc_id"):
             raise row.bad("it has no `doc_id`")
-        return f"{self._name.task}/{row.text('doc_id')}"
+        task, _ = read_name(unzipped(self.path).stem)
+        return f"{task}/{row.text('doc_id')}"
 
 
 def _doc(row: Row) -> Row:
@@ -200,11 +150,10 @@ def _requests(row: Row) -> list[list[object]]:
     arguments = row.cells.get("arguments")
     if isinstance(arguments, dict):
         arguments = [list(it.values()) if isinstance(it, dict) else it for it in arguments.values()]
-    if not isinstance(arguments, list) or not all(
-        isinstance(it, list) and len(it) > 1 for it in arguments or [0]
-    ):
+    requests = arguments if isinstance(arguments, list) else []
+    if not requests or not all(isinstance(it, list) and len(it) > 1 for it in requests):
         raise row.bad("`arguments` does not hold its requests")
-    return arguments
+    return requests
 
 
 def _key(row: Row, choices: tuple[str, ...], *, generated: bool) -> int:
@@ -232,3 +181,66 @@ def _probabilities(row: Row, responses: list[object]) -> list[float]:
         raise row.bad("`resps` holds neither a reply nor log-likelihoods")
     weights = [math.exp(score - max(scores)) for score in scores]
     return [weight / sum(weights) for weight in weights]
+
+
+def is_inspect_sample(row: Row) -> bool:
+    return "epoch" in row.cells and "input" in row.cells and "target" in row.cells
+
+
+def archived_rows(path: Path) -> Iterator[Row]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [it for it in archive.infolist() if it.filename.startswith("samples/") and it.file_size]
+            if sum(member.file_size for member in members) > MAX_FILE_BYTES:
+                raise LskError(f"{path} unpacks to more than the limit of 1 GB.")
+            # A sample that was run again is appended under the same name.
+            for name, member in {member.filename: member for member in members}.items():
+                yield json_row(f"{path}, {name}", _unpacked(path, archive, member).decode())
+    except (zipfile.BadZipFile, zlib.error, struct.error, OSError, ValueError, RuntimeError) as error:
+        raise LskError(
+            f"{path} is not a readable log of inspect_ai: {error}.", "Try `inspect log convert --to json`."
+        ) from error
+
+
+def inspect_sample(row: Row, language: Tag | None) -> RawAnswer:
+    """The reply in a sample of inspect_ai, to be parsed. The log's own scores are ignored."""
+    if row.cells.get("error") or not row.cells.get("output"):
+        raise FailedRequestError
+    output, metadata = row.cells["output"], row.cells.get("metadata")
+    reply = unwrapped(row, "output")
+    if isinstance(output, dict) and isinstance(completion := output.get("completion"), str) and completion:
+        reply.said = [completion]  # where a solver has undone its shuffling of the choices
+    cells = {column_key(key): it for key, it in metadata.items()} if isinstance(metadata, dict) else {}
+    about = Row(row.where, {key: it for key, it in cells.items() if isinstance(it, str)})
+    found = RawAnswer(row.where, row.text("id"), language or language_of(about, None), None)
+    found.reasoning, found.prompt = long_text(row, reply.text), long_text(row, _asked(row, "messages"))
+    found.tokens, found.truncated = reply.tokens, reply.truncated
+    if isinstance(choices := row.cells.get("choices"), list) and choices:
+        texts = unlabelled(tuple(row.as_text(choice, "choices") for choice in choices))
+        key = row.as_text(only(row.cells["target"]), "target")
+        if key not in tuple(LETTERS[: len(texts)]):
+            raise row.bad("its target is not the letter of a choice")
+        topic = about.text("subject") or about.text("category") or None
+        found.asked = RawQuestion(row.where, found.id, _asked(row, "input").strip(), texts, key, topic=topic)
+        found.asked.check()
+    return found
+
+
+def _asked(row: Row, column: str) -> str:
+    """A text, or the user's last one among messages."""
+    value = row.cells.get(column)
+    if isinstance(value, list):
+        value = next((it for it in reversed(value) if isinstance(it, dict) and it.get("role") == "user"), "")
+    return unwrapped(Row(row.where, {column: value}), column).text
+
+
+def _unpacked(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.compress_type != _ZSTANDARD:
+        return archive.read(member)
+    import pyarrow
+
+    with path.open("rb") as file:
+        file.seek(member.header_offset + 26)  # the lengths of the name and the extra field end the header
+        file.seek(sum(struct.unpack("<HH", file.read(4))), 1)
+        packed = file.read(min(member.compress_size, MAX_FILE_BYTES))
+    return bytes(pyarrow.decompress(packed, member.file_size, "zstd", asbytes=True))
