@@ -113,11 +113,9 @@ class SourceFile:
                     row = row if self.is_mapped or row.problem else published.explained(row, stem)
                 yield row
 
-    def versions(self, row: Row, number: int = 0) -> list[Row]:
-        """The plain rows, one for each language, that the file's row of this number stands for."""
-        if self.format in PLAIN_FORMATS:
-            return nesting.by_language(row, self.layout, self.mapping, self.language)
-        return self._published.rewritten(self.format, row, number)
+    def versions(self, row: Row) -> list[Row]:
+        """The rows, one for each language, that a plain table's row stands for."""
+        return nesting.by_language(row, self.layout, self.mapping, self.language)
 
     def entry(self, row: Row) -> RawQuestion:
         """The question in a plain row. Our CSV exports lose the apostrophes that guard formulas."""
@@ -162,10 +160,6 @@ class SourceFile:
             _refuse_error_values(entry, question, context)
         entry.check(short=short)
         return entry
-
-    @cached_property
-    def _published(self) -> published.PublishedFile:
-        return published.PublishedFile(self.path, self.language)
 
 
 def _refuse_error_values(entry: RawQuestion, *question_parts: str) -> None:
@@ -239,7 +233,8 @@ def _tidy_choices(entries: Sequence[RawQuestion]) -> None:
 def _read(source: SourceFile, contents: FileContents, findings: Findings) -> Job[list[RawQuestion]]:
     """The entries of one file."""
     entries, unused, exported_as = [], Unused(), set()
-    states_language = False
+    is_plain, states_language = source.format in PLAIN_FORMATS, False
+    publisher = published.PublishedFile(source.path, source.language, source.format)
     unstated: list[str] = []  # the first questions for which the file states no language
     for number, row in enumerate(source.rows()):
         contents.rows += 1
@@ -251,7 +246,7 @@ def _read(source: SourceFile, contents: FileContents, findings: Findings) -> Job
                 continue
             if row.problem:
                 raise row.bad(row.problem)
-            versions = source.versions(row, number)
+            versions = source.versions(row) if is_plain else publisher.rewritten(row, number)
             found = [source.entry(version) for version in versions]
             exported_as.add(row.text("dataset_format"))
         except BadRowError as error:
@@ -268,11 +263,10 @@ def _read(source: SourceFile, contents: FileContents, findings: Findings) -> Job
             elif len(unstated) < SAMPLED:
                 cause, effect = COPA[ENGLISH]  # our own wording, which says nothing of the file's language
                 unstated.append(entry.question.removesuffix(cause).removesuffix(effect))
-    if source.format in PLAIN_FORMATS:
-        if "context" not in source.mapping:
-            unused.refuse_parts(source.path)
-        if not (source.language or states_language) and source.target.language == ENGLISH:
-            require_english(unstated, source.path)
+    if is_plain and "context" not in source.mapping:
+        unused.refuse_parts(source.path)
+    if is_plain and not (source.language or states_language) and source.target.language == ENGLISH:
+        require_english(unstated, source.path)
     if source.format == "social-iqa":
         merging.give_social_iqa_ids(entries, findings)
     exported = exported_as & {*FORMATS, "demo"}

@@ -30,6 +30,9 @@ from lsk_tui.errors import LskError
 from lsk_tui.languages.codes import Tag, read_tag
 from lsk_tui.records import ENGLISH, LETTERS
 
+# The fields by which a row is known as a sample.
+HARNESS_FIELDS = {"doc", "resps"}
+INSPECT_FIELDS = {"epoch", "input", "target"}
 RENAMED = {"instruction": "stem"}  # Okapi's question
 MIN_QUESTION_CHARACTERS = 10
 SAMPLED = 20
@@ -37,10 +40,6 @@ ARCHIVE = ".eval"  # the ending of inspect_ai's logs that are not JSON
 
 _LETTER = re.compile(r"\(?([A-J])[.)]?")
 _ZSTANDARD = 93  # a zip's compression method, which `zipfile` reads only from Python 3.14
-
-
-def is_harness_sample(row: Row) -> bool:
-    return "doc" in row.cells and "resps" in row.cells
 
 
 @dataclass
@@ -181,10 +180,6 @@ def _probabilities(row: Row, responses: list[object]) -> list[float]:
         raise row.bad("`resps` holds neither a reply nor log-likelihoods")
     weights = [math.exp(score - max(scores)) for score in scores]
     return [weight / sum(weights) for weight in weights]
-
-
-def is_inspect_sample(row: Row) -> bool:
-    return "epoch" in row.cells and "input" in row.cells and "target" in row.cells
 
 
 def archived_rows(path: Path) -> Iterator[Row]:

@@ -114,7 +114,7 @@ def by_language(
         if "a" in cells and "b" not in cells:
             cells["answer"] = cells.pop("a")
     own = layout_of(row)
-    asked = row.cells.get(own.fields.get("question", ""))
+    asked = own.cell(row, "question")
     has_own = isinstance(asked, str) and is_filled(asked) and not in_languages(asked)
     needs_choices = has_own and own.has_choices and "answer" in own.fields
     whole = {
@@ -137,16 +137,13 @@ def by_language(
         whole = {home: {}} | whole
         # An answer in an object may name itself in each language, so translations keep it.
         labels = {key: it for key, it in shared.items() if key not in own.wording or isinstance(it, dict)}
-    rows = []
     for code, cells in whole.items():
-        cells = cells | (shared if code == home else labels) | cells | {language: code}
-        rows.append(replace(row, cells=cells))
-    first = layout_of(rows[0])
-    made_id = f"q-{digest([str(rows[0].cells.get(key)) for key in first.wording])[:12]}"
-    key = first.fields.get("id", "id")
-    return [
-        it if is_filled(it.cells.get(key)) else replace(it, cells={**it.cells, key: made_id}) for it in rows
-    ]
+        whole[code] = cells | (shared if code == home else labels) | cells | {language: code}
+    first = next(iter(whole.values()))
+    own = layout_of(Row("", first))
+    key = own.fields.get("id", "id")
+    made_id = {key: f"q-{digest([str(first.get(column)) for column in own.wording])[:12]}"}
+    return [replace(row, cells=it if is_filled(it.get(key)) else it | made_id) for it in whole.values()]
 
 
 def in_languages(value: object) -> dict[str, object]:

@@ -46,7 +46,6 @@ COPA = {
     "vi": ("Nguyên nhân là gì?", "Kết quả là gì?"),
     "zh": ("原因是什么？", "结果是什么？"),
 }
-_COPA_KINDS = ("cause", "effect")
 _MMLU_FILE = re.compile(r"([a-z_]+)_(test|val|dev)")
 
 Cells = dict[str, object]
@@ -79,11 +78,12 @@ class PublishedFile:
 
     path: Path
     given: str | None
+    format: str
     _subjects: Counter[str] = field(default_factory=Counter)
 
-    def rewritten(self, format: str, row: Row, number: int) -> list[Row]:
+    def rewritten(self, row: Row, number: int) -> list[Row]:
         """The plain rows that the file's row of this number, from 0, stands for."""
-        match format:
+        match self.format:
             case "blend":
                 found = [_blend(row)]
             case "blend-short":
@@ -222,7 +222,7 @@ def explained(row: Row, stem: str) -> Row:
         cells = {"id": re.sub(r"(?<=\d)_[a-z]{3}_[a-z]{4}(_[a-z]{4})?$", "", row.text("example_id"))}
         cells |= _lettered(row, "label", 0, "example_id")
         cells["language"] = re.sub(r"(?<=^[a-z]{3}_[a-z]{4})_[a-z]{4}$", "", row.text("language"))
-    elif keys >= {"label", "premise"} and _kind(row.text("question")) in _COPA_KINDS:
+    elif keys >= {"label", "premise"} and _kind(row.text("question")) in ("cause", "effect"):
         cells = _lettered(row, "label", 0)
     elif keys >= {"incorrect_answer_1", "record_id"}:  # GPQA
         cells = {"id": row.text("record_id"), "topic": row.text("subdomain")}
@@ -245,9 +245,8 @@ def belebele_id(row: Row) -> str:
 
 def worded(question: str, language: str) -> str:
     """The question that follows a premise."""
-    if _kind(question) not in _COPA_KINDS:
-        return question
-    return COPA.get(language, COPA[ENGLISH])[_COPA_KINDS.index(_kind(question))]
+    cause, effect = COPA.get(language, COPA[ENGLISH])
+    return {"cause": cause, "effect": effect}.get(_kind(question), question)
 
 
 def glosses(row: Row, count: int) -> tuple[str, ...]:

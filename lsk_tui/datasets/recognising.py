@@ -33,9 +33,8 @@ def recognised(
         source = SourceFile(path, options, target, mapping, language, short=options.format == "short")
         with closing(source.rows()) as every:
             samples.append((source, list(islice(every, SAMPLED))))
-    with_mmmlu = target.format == "mmmlu" or any(
-        _published(source, rows, with_mmmlu=False) == "mmmlu" for source, rows in samples
-    )
+    alone = (_published(source, rows, with_mmmlu=False) for source, rows in samples)
+    with_mmmlu = target.format == "mmmlu" or "mmmlu" in alone
     found, misfits, unheaded = [], {}, []
     for source, rows in samples:
         format = _published(source, rows, with_mmmlu=with_mmmlu)

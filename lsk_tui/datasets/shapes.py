@@ -146,12 +146,10 @@ def unlabelled(choices: tuple[str, ...]) -> tuple[str, ...]:
 def without_labels(every: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
     """A file's choices without labels. Where few rows have any, `A. Lincoln` is a name and stays whole."""
     bare = [unlabelled(choices) for choices in every]
-    if 2 * sum(new != old for new, old in zip(bare, every, strict=True)) > len(every):
+    pairs = list(zip(bare, every, strict=True))
+    if 2 * sum(new != old for new, old in pairs) > len(every):
         return bare
-    return [
-        new if len(old) > 2 and re.match(r"[(（]?[Aa][)）]", old[0]) else old
-        for new, old in zip(bare, every, strict=True)
-    ]
+    return [new if len(old) > 2 and re.match(r"[(（]?[Aa][)）]", old[0]) else old for new, old in pairs]
 
 
 def split_at_labels(text: str) -> list[str]:

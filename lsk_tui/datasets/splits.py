@@ -66,11 +66,8 @@ def place(
     for question, group in zip(new, named, strict=True):
         if question.split and stated.get(links.root(group)) != "train":
             stated[links.root(group)] = question.split
-    sides = stored_sides | {
-        name: stated.get(root) or side(name, seed, test_share)
-        for root, name in names.items()
-        if name not in stored_sides
-    }
+    new_sides = {name: stated.get(root) or side(name, seed, test_share) for root, name in names.items()}
+    sides = new_sides | stored_sides
     placed = []
     for question, group in zip(new, named, strict=True):
         # Stored groups cannot be merged any more: where a question links two, it follows its text.

@@ -143,7 +143,8 @@ def workbook_rows(path: Path, known: Collection[str]) -> Iterator[Row]:
             book = _open(file, results=False)
             results = cache(partial(_open, file, results=True))
             sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-            named = [_named_columns(_lines(sheet, results), known) for sheet in sheets]
+            tops = (islice(_lines(sheet, results), HEADER_WITHIN) for sheet in sheets)
+            named = [max((header_score(cells, known)[0] for _, cells in top), default=0) for top in tops]
             chosen = [sheet for sheet, count in zip(sheets, named, strict=True) if count * 2 > max(named)]
             for sheet in chosen or sheets[:1]:
                 place = f"{path}, sheet {sheet.title}, row" if len(sheets) > 1 else f"{path}, row"
@@ -158,10 +159,6 @@ def _open(file: BinaryIO, *, results: bool) -> Any:
 
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # about parts that we do not read
         return openpyxl.load_workbook(file, read_only=True, data_only=results)
-
-
-def _named_columns(lines: Iterator[Line], known: Collection[str]) -> int:
-    return max((header_score(cells, known)[0] for _, cells in islice(lines, HEADER_WITHIN)), default=0)
 
 
 def _lines(sheet: Any, results: Callable[[], Any]) -> Iterator[Line]:

@@ -3,8 +3,8 @@
 It never replaces a store, or corrections that someone has typed.
 """
 
+import codecs
 import csv
-import io
 import json
 import os
 import re
@@ -106,16 +106,13 @@ def _write_csv(records: Iterator[Record], file: BinaryIO, *, to_file: bool) -> i
     columns, count = [column for record in first for column in record], 0
     on_screen = file.isatty()
     # Without the byte order mark, Excel reads UTF-8 as a local code page.
-    text = io.TextIOWrapper(file, "utf-8-sig" if to_file else "utf-8", errors="replace", newline="")
-    try:
-        writer = csv.DictWriter(text, columns)
-        writer.writerow({column: defused(column) for column in columns})
-        for record in chain(first, records):
-            cells = {column: _csv_cell(value) for column, value in record.items()}
-            writer.writerow({it: printable(cell) for it, cell in cells.items()} if on_screen else cells)
-            count += 1
-    finally:
-        text.detach()
+    text = codecs.getwriter("utf-8-sig" if to_file else "utf-8")(file, "replace")
+    writer = csv.DictWriter(text, columns)
+    writer.writerow({column: defused(column) for column in columns})
+    for record in chain(first, records):
+        cells = {column: _csv_cell(value) for column, value in record.items()}
+        writer.writerow({it: printable(cell) for it, cell in cells.items()} if on_screen else cells)
+        count += 1
     return count
 
 

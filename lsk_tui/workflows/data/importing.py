@@ -31,7 +31,7 @@ DEFAULTS = ImportOptions()
 MAX_NAME_CHARACTERS = 100
 SOCIAL_IQA_URL = "https://storage.googleapis.com/ai2-mosaic/public/socialiqa/socialiqa-train-dev.zip"
 SOCIAL_IQA_SHA256 = "ee073914a0fc33265cfbcfc50ec20df9b2e07809c3f420f599138d1f394ef5c3"
-SOCIAL_IQA_FILES = ("train.jsonl", "train-labels.lst", "dev.jsonl", "dev-labels.lst")
+SOCIAL_IQA_FILES = ["train.jsonl", "train-labels.lst", "dev.jsonl", "dev-labels.lst"]
 BLEND_SHORT_FILES = ("data/annotations_hf/{}_data.json", "data/questions/{}_questions.csv")
 # Those of Global-MMLU-Lite's languages that are among the paper's 16.
 GLOBAL_MMLU_LANGUAGES = ("en", "ar", "bn", "de", "es", "fr", "hi", "it", "ja", "ko", "pt", "zh")
@@ -211,25 +211,21 @@ def pull_dataset(ws: Workspace, name: str) -> Job[ImportSummary]:
         raise LskError(f"There is no dataset `{name}` to fetch.", f"Choose from {', '.join(NAMES)}.")
     folder = ws.settings.models / "datasets" / name
     if name in ON_THE_HUB:
-        paths = yield from _from_hub(ws.settings, *ON_THE_HUB[name], folder)
+        repo, filenames = ON_THE_HUB[name]
+        revision = REVISIONS[repo]
+        folder /= revision[:12]  # each has its own folder, so that two are never mixed
+        for filename in filenames:
+            if not (folder / filename).is_file():
+                yield from fetch(ws.settings, repo, filename, folder, repo_type="dataset", revision=revision)
     else:
-        paths = yield from _social_iqa(ws.settings, folder)
+        filenames = SOCIAL_IQA_FILES
+        yield from _fetch_social_iqa(ws.settings, folder)
     # Users cannot correct a publisher's rows, so bad ones are left out and reported.
     options = ImportOptions(format="short" if name == "mgsm" else name, skip_bad=True)
-    return (yield from import_files(ws, name, paths, options))
+    return (yield from import_files(ws, name, [folder / filename for filename in filenames], options))
 
 
-def _from_hub(settings: Settings, repo: str, filenames: Sequence[str], folder: Path) -> Job[list[Path]]:
-    """Fetch the files that are missing. Each revision has its own folder, so that two are never mixed."""
-    revision = REVISIONS[repo]
-    folder /= revision[:12]
-    for filename in filenames:
-        if not (folder / filename).is_file():
-            yield from fetch(settings, repo, filename, folder, repo_type="dataset", revision=revision)
-    return [folder / filename for filename in filenames]
-
-
-def _social_iqa(settings: Settings, folder: Path) -> Job[list[Path]]:
+def _fetch_social_iqa(settings: Settings, folder: Path) -> Job[None]:
     path = folder / "socialiqa-train-dev.zip"
     if not path.is_file():
         settings.require_online("Fetching Social IQa", AIR_GAP_REMEDY)
@@ -240,4 +236,3 @@ def _social_iqa(settings: Settings, folder: Path) -> Job[list[Path]]:
                 (folder / filename).write_bytes(archive.read(f"{path.stem}/{filename}"))
     except (zipfile.BadZipFile, KeyError) as error:
         raise LskError(f"{path} is not Social IQa's archive.", "Delete it, and pull again.") from error
-    return [folder / filename for filename in SOCIAL_IQA_FILES]

@@ -6,6 +6,7 @@ The built-in questions are added when `demo` is first named.
 from lsk_tui.datasets.splits import sample_order
 from lsk_tui.events import finish
 from lsk_tui.store import questions, translations
+from lsk_tui.store.database import chunks
 from lsk_tui.store.tables import DatasetRow, QuestionRow
 from lsk_tui.workflows.workspace import Workspace
 
@@ -54,7 +55,11 @@ def sample_ids(
             order = [question_id for question_id in order if (question_id, worded_in) in worded]
     if limit is None or test is None:
         return order[:limit]
-    held_out = questions.held_out_ids(ws.store, dataset.id)
-    taken = set([it for it in order if it in held_out][:test])
-    taken.update([it for it in order if it not in held_out][: limit - test])
-    return [it for it in order if it in taken]
+    room, ids = {"train": limit - test, "test": test}, []
+    for question in (row for block in chunks(order) for row in questions.by_ids(ws.store, block)):
+        if room[question.split]:
+            room[question.split] -= 1
+            ids.append(question.id)
+        if len(ids) == limit:
+            break
+    return ids

@@ -16,7 +16,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Tick
 from lsk_tui.inference.prompting import Reading, read, stated_in
 from lsk_tui.languages.parsing.answers import parse_answer
-from lsk_tui.records import LETTERS, Question, Wording, digest, own_letter, shown_letter, split_accepted
+from lsk_tui.records import LETTERS, Wording, digest, own_letter, shown_letter, split_accepted
 from lsk_tui.store.answers import Cell, Reply
 from lsk_tui.store.recorded import RecordedCell
 from lsk_tui.workflows.data.recorded.reading import REPORT_EVERY, Matching
@@ -33,17 +33,15 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
         raise record.bad(f"the dataset has no question {quoted(record.id)}")
     if question.accepted:
         return _short_cell(record, matching, label)
-    seen, layout = _seen(record, question, matching)
+    seen, layout = _seen(record, matching)
     key = shown_letter(question.answer, layout) or ""
     stated = record.asked.answer if record.asked and code == matching.source else record.key
     if stated in tuple(LETTERS) and stated != key and stated not in seen.choices:
         raise _another_question(record)
-    if record.exported and record.answer is not None:
-        reading = Reading(None, record.written, None)
-    else:
-        reading = read(record.reasoning, {}, seen, code)
-    letter = reading.letter if record.answer is None else _letter(record, seen.choices, key, code)
-    reading = replace(reading, letter=own_letter(letter, layout), written=own_letter(reading.written, layout))
+    already_read = record.exported and record.answer is not None
+    written = record.written if already_read else read(record.reasoning, {}, seen, code).written
+    letter = written if record.answer is None else _letter(record, seen.choices, key, code)
+    reading = Reading(own_letter(letter, layout), own_letter(written, layout), None)
     cell, reply = Cell(0, 0, code, missing=record.missing, layout=layout), _reply(record, label)
     if not record.missing:
         cell = _filled(cell, question.answer, reading, reply, record)
@@ -54,12 +52,11 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
 
 def _is_right(text: str, record: RawAnswer, matching: Matching) -> bool | None:
     """Whether the text, as the record's reply, would be graded right. None if it would be no answer."""
-    question = matching.questions[record.id]
+    question, code = matching.questions[record.id], matching.codes[record.language]
     if question.accepted:
         cell = _short_cell(replace(record, answer=None, reasoning=text, correct=""), matching, "").cell
         return cell.matched is not None if cell.stated else None
-    seen, layout = _seen(record, question, matching)
-    code = matching.codes[record.language]
+    seen, layout = _seen(record, matching)
     said = text if text in tuple(seen.letters) else parse_answer(text, seen.choices, code)
     return own_letter(said, layout) == question.answer if said else None
 
@@ -71,15 +68,15 @@ def _is_key(text: str, record: RawAnswer, matching: Matching) -> bool:
         accepted = key_of({matching.source: question.wording, **question.translations})
         return bool(text) and {*map(plain, split_accepted(text))} <= {*map(plain, accepted)}
     if number := _NUMBER.fullmatch(text):
-        key = shown_letter(question.answer, _seen(record, question, matching)[1]) or ""
+        key = shown_letter(question.answer, _seen(record, matching)[1]) or ""
         if int(number[1]) - LETTERS.index(key) in (0, 1):
             return True
     return bool(_is_right(text, record, matching))
 
 
-def _seen(record: RawAnswer, question: Question, matching: Matching) -> tuple[Wording, str | None]:
+def _seen(record: RawAnswer, matching: Matching) -> tuple[Wording, str | None]:
     """What the model saw, and the dataset's letters for its choices if those were in another order."""
-    code = matching.codes[record.language]
+    question, code = matching.questions[record.id], matching.codes[record.language]
     own = question.translations.get(code) or question.wording
     shown = record.asked.wording if record.asked else record.shown
     order = order_of(shown.choices, own.choices) if shown else None
@@ -183,8 +180,14 @@ def holds_keys(
             f"`answer` in {path} holds the right answers and not the model's, so its replies were read."
         )
         return True
-    if not signs["replies"] and not wrong:
-        _refuse_keys(path, right, signs, others)
+    column = next((name for name, count in others.most_common(1) if right > 1 and 10 * count >= right), None)
+    suspect = column or signs["marked wrong"] or (signs["questions"] and right >= FEWEST_KEYS)
+    if suspect and not signs["replies"] and not wrong:
+        raise LskError(
+            f"Every `answer` in {path} is the right one, so it seems to be the key, not a model's answer.",
+            f"Name the model's column{f', perhaps `{column}`,' if column else ''} `prediction` or `reply`. "
+            "If these are its answers, rename `answer` to `prediction`.",
+        )
     return False
 
 
@@ -207,13 +210,3 @@ def _signs(record: RawAnswer, matching: Matching) -> Iterator[str]:
         yield "questions"
     if record.correct.lower() in ("false", "0", "no") and matching.questions[record.id].choices:
         yield "marked wrong"
-
-
-def _refuse_keys(path: Path, count: int, signs: Counter[str], others: Counter[str]) -> None:
-    column = next((name for name, wrong in others.most_common(1) if count > 1 and 10 * wrong >= count), None)
-    if column or signs["marked wrong"] or (signs["questions"] and count >= FEWEST_KEYS):
-        raise LskError(
-            f"Every `answer` in {path} is the right one, so it seems to be the key, not a model's answer.",
-            f"Name the model's column{f', perhaps `{column}`,' if column else ''} `prediction` or `reply`. "
-            "If these are its answers, rename `answer` to `prediction`.",
-        )

@@ -24,9 +24,9 @@ from lsk_tui.records import Question, Wording
 from lsk_tui.text import plural
 
 REPORT_EVERY = 200
+CHUNK = 2_000
 
 Asked = TypeVar("Asked", Question, RawQuestion)
-CHUNK = 2_000
 
 
 @dataclass
@@ -84,9 +84,9 @@ def read_answers(
             try:
                 if row.problem:
                     raise row.bad(row.problem)
-                if logs.is_harness_sample(row):
+                if row.cells.keys() >= logs.HARNESS_FIELDS:
                     record = log.sample(row)
-                elif not logs.is_inspect_sample(row):
+                elif not row.cells.keys() >= logs.INSPECT_FIELDS:
                     if not checked:
                         answers.check_columns(row, language)
                     checked = True
