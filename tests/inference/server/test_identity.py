@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.chat_server import serve, streamed
+from tests.support.chat_server import error, serve, streamed
 from tests.support.engines import sql
 
 
@@ -48,3 +48,18 @@ def test_no_reply_of_a_model_that_changed_in_mid_run_is_kept(server, answer, tun
     server.pages, server.reply = listed(root="org/base"), reply
     assert "its model has changed" in answer(questions=6, code=1)
     assert ("A",) not in sql("SELECT letter FROM answer")
+
+
+def test_a_server_that_returns_is_compared_with_itself_and_not_with_one_that_can_do_more(server, answer):
+    greetings = []
+
+    def fail_until_greeted(body):
+        if plain.asked and not greetings:
+            greetings.extend(it for it in body["messages"] if it["content"] == "Hello")
+            return error(500, "Oops")
+        return None
+
+    with serve() as plain:
+        server.continues, plain.always = True, fail_until_greeted
+        told = answer("--server", plain.url, questions=60)
+    assert ("Oops" in told, "has changed" in told) == (True, False)

@@ -166,3 +166,9 @@ def test_ollama_is_asked_in_its_own_format(server, answer):
     (body,) = server.asked
     assert (body["truncate"], body["think"]) == (False, False)
     assert body["options"].items() >= {"repeat_penalty": 1, "temperature": 0, "num_predict": 90}.items()
+
+
+def test_a_reply_may_come_in_one_very_long_line(server, answer):
+    server.script = [streamed({"content": "Answer: C", "padding": "x" * 2_000_000})]
+    answer()
+    assert (sql("SELECT letter FROM answer"), len(server.asked)) == ([("C",)], 1)
