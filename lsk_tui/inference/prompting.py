@@ -61,10 +61,6 @@ class Prompter:
         return self.readout != PARSED
 
     @property
-    def scores_texts(self) -> bool:
-        return self.readout == BY_TOKENS
-
-    @property
     def style(self) -> prompts.Style:
         if self.conditions.protocol == "paper":
             return "paper" if self.conditions.reasoning else "paper-direct"

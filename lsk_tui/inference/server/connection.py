@@ -135,7 +135,8 @@ class Connection:
 
     def quoted(self, text: str) -> str:
         """The server's words, fit for a message: short, on one line and without the key."""
-        return " ".join(self.endpoint.without_key(text).split())[:QUOTED]
+        safe = text.replace(self.endpoint.key, "[key]") if self.endpoint.key else text
+        return " ".join(safe.split())[:QUOTED]
 
 
 def _payload(line: bytes) -> bytes:

@@ -49,9 +49,6 @@ class Endpoint:
         if not (self.key.isascii() and self.key.isprintable()):
             raise LskError(f"{self.key_variable} holds characters that no key has.", "Copy it again.")
 
-    def without_key(self, message: str) -> str:
-        return message.replace(self.key, "[key]") if self.key else message
-
 
 def endpoint(url: str) -> Endpoint:
     """A server as users type it: `http://` and `/v1` may be left out."""

@@ -10,6 +10,7 @@ from lsk_tui.conditions import Conditions, PilotResult, Sample, Scoring
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note, Progress
 from lsk_tui.inference.prompting import HIDDEN, Prompter, keys_are_uneven, layout_for
+from lsk_tui.inference.requests import BY_TOKENS
 from lsk_tui.store import questions, runs
 from lsk_tui.store.answers import Cell
 from lsk_tui.store.database import chunks
@@ -72,7 +73,7 @@ def possible_scorings(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work)
     if spec.scoring == "short":
         raise LskError(f"The questions of {spec.dataset} have choices.", "Score them by letter or by text.")
     if spec.scoring == "auto":
-        return BOTH if asker.scores_texts else ["letter"]
+        return BOTH if asker.readout == BY_TOKENS else ["letter"]
     return [spec.scoring]
 
 
