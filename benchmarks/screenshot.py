@@ -27,7 +27,7 @@ async def photograph(ws: Workspace, run_id: int) -> str:
     async with app.run_test(size=SIZE) as pilot:
         app.run_id = run_id
         await pilot.pause()
-        while app.jobs.busy:
+        while app.jobs:
             await pilot.pause(0.1)
         if not isinstance(app.screen, ResultsScreen) or app.screen.report is None:
             raise SystemExit("The demo's run has no report to show.")

@@ -69,8 +69,8 @@ async def timed(screen: TracesScreen, act: Callable[[], object]) -> float:
     """Milliseconds until every match is found and the first rows are drawn."""
     start = time.perf_counter()
     act()
-    await asyncio.sleep(0)  # a watcher may have yet to start the job
-    while screen.lsk.jobs.busy:
+    await asyncio.sleep(0.002)  # a watcher or a flow may have yet to start the job
+    while screen.lsk.jobs:
         await asyncio.sleep(0.002)
     await drawn(screen)
     taken = time.perf_counter() - start

@@ -6,7 +6,6 @@ Help and the command palette are both built from the bindings, so that neither c
 import asyncio
 import gc
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -17,7 +16,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalScroll
 from textual.dom import DOMNode
 from textual.events import Event, Key
-from textual.notifications import SeverityLevel
 from textual.screen import Screen
 from textual.theme import BUILTIN_THEMES
 from textual.widgets import Input, Static, TextArea
@@ -47,9 +45,6 @@ MOVING = (
     ("↑ ↓ j k", "Move in a list, or scroll"),
     ("esc", "Close a dialog, or leave a text field so that single keys work again"),
 )
-
-# Long jobs each hold a thread, and asyncio's own pool has only a few on a small machine.
-THREADS = 32
 
 
 def documented(screen: Screen[Any]) -> list[tuple[DOMNode, Binding]]:
@@ -131,7 +126,6 @@ class LskApp(Shell):
         self.theme = f"lsk-{workspace.settings.theme}"
 
     async def on_mount(self) -> None:
-        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
         self.current_run()
         await self.switch_mode(self._first)
 
@@ -140,21 +134,13 @@ class LskApp(Shell):
         if isinstance(event, Key) and event.key in ARROWS and not isinstance(self.focused, Input | TextArea):
             event = Key(ARROWS[event.key], None)
         await super().on_event(event)
+        if isinstance(event, Key):
+            await asyncio.sleep(0)  # so that a flow can open its dialog before the next key is handed out
 
-    async def on_unmount(self) -> None:
-        await asyncio.to_thread(self.jobs.close)
-
-    def notify(
-        self,
-        message: str,
-        *,
-        title: str = "",
-        severity: SeverityLevel = "information",
-        timeout: float | None = None,
-        markup: bool = False,
-    ) -> None:
+    def notify(self, message: str, **options: Any) -> None:
         """Show a message as plain text, never as markup, since messages quote files and models."""
-        super().notify(printable(message), title=title, severity=severity, timeout=timeout, markup=False)
+        options["markup"] = False
+        super().notify(printable(message), **options)
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         for node, binding in documented(screen):
@@ -172,7 +158,7 @@ class LskApp(Shell):
 
     def action_choose_run(self) -> None:
         if options := [(label, run.id) for run, label in named_runs(self.workspace)]:
-            Pick("Choose a run", options, self.run_id).ask(partial(setattr, self, "run_id"))
+            Pick("Choose a run", options, self.run_id).then(partial(setattr, self, "run_id"))
         else:
             self.notify("There is no run yet. Start one under 1 Runs.")
 
@@ -185,6 +171,6 @@ def run(workspace: Workspace) -> None:
     try:
         app.run()
     finally:
-        app.jobs.close()  # also when a signal ends the app before it can unmount
+        app.on_unmount()  # also when a signal ends the app before it can unmount
     if app.return_code:
         raise SystemExit(app.return_code)

@@ -1,114 +1,57 @@
 """What every screen can reach: the workspace, the current run, the other screens, and jobs in threads."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Generic, cast
+from functools import wraps
+from typing import Any, Concatenate, TypeVar, cast
 
 from textual.app import App
 from textual.binding import Binding, BindingType
-from textual.dom import DOMNode
 from textual.message import Message
 from textual.reactive import var
 from textual.widget import Widget
 from textual.worker import get_current_worker
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, P, T, Tick
+from lsk_tui.events import Event, Job, P, T, Tick, finish
 from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows.results.selection import last_studied
 from lsk_tui.workflows.traces.finding import TraceFilter, named_runs
 from lsk_tui.workflows.workspace import Workspace
 
+W = TypeVar("W", bound=Widget)
+# Long jobs each hold a thread, and a pool's usual size is only a few on a small machine.
+THREADS = 32
+
+
+class Stopped(Exception):
+    """The user cancelled a dialog or stopped a job, which ends the flow that waited for it."""
+
+
+def flow(steps: Callable[Concatenate[W, P], Awaitable[None]]) -> Callable[Concatenate[W, P], None]:
+    """Make a method start in a worker, where it can await dialogs and jobs. Its errors are shown."""
+
+    @wraps(steps)
+    def start(widget: W, /, *args: P.args, **kwargs: P.kwargs) -> None:
+        async def work() -> None:
+            with errors_shown(widget):
+                await steps(widget, *args, **kwargs)
+
+        widget.run_worker(cast(Any, work))
+
+    return start
+
 
 @dataclass(eq=False)
-class RunningJob(Generic[T]):
-    """A job that starts at once in a thread. Its callbacks come as messages, so they may touch widgets.
+class RunningJob:
+    """A job that a flow waits for. Once `stopped`, it is closed at its next event."""
 
-    An error is shown as a notification unless `on_error` takes it. `on_end` comes last, however the job ends,
-    and after `stop` nothing else is called. The owner's earlier job with the same `replaces` is stopped.
-    """
-
-    owner: DOMNode
-    job: Job[T]
-    on_done: Callable[[T], object] | None = None
-    on_error: Callable[[LskError], object] | None = None
-    on_event: Callable[[Event], object] | None = None
-    on_end: Callable[[], object] | None = None
-    replaces: str | None = None
-
-    def __post_init__(self) -> None:
-        self.running, self.stopped = True, False
-        self.on_error = self.on_error or partial(show_error, self.owner)
-        self._busy = threading.Lock()
-        cast(Shell, self.owner.app).jobs.add(self)
-        self._worker = self.owner.run_worker(self._drive, thread=True, group="jobs")
-
-    def stop(self) -> None:
-        """Close the job at its next event; what it has finished is already stored."""
-        self.stopped = True
-
-    @property
-    def busy(self) -> bool:
-        """Whether it still works, or its owner has yet to hear that it ended."""
-        return self._busy.locked() or (self.running and not self._worker.is_cancelled)
-
-    def wait(self) -> None:
-        """Block until a stopped job has let go of its processes and files."""
-        with self._busy:
-            pass
-
-    def _drive(self) -> None:
-        worker = get_current_worker()  # cancelled when the owner is removed
-        with self._busy:
-            try:
-                while not (self.stopped or worker.is_cancelled):
-                    event = next(self.job)
-                    if not isinstance(event, Tick):
-                        self._post(self.on_event, event)
-            except StopIteration as end:
-                self._post(self.on_done, end.value)
-            except LskError as error:
-                self._post(self.on_error, error)
-            except OSError as error:
-                self._post(self.on_error, LskError(f"{error}."))
-            finally:
-                self.job.close()
-        self.owner.call_later(self._end)
-
-    def _post(self, callback: Callable[[Any], object] | None, value: object) -> None:
-        if callback is not None:
-            self.owner.call_later(lambda: None if self.stopped else callback(value))
-
-    def _end(self) -> object:
-        self.running = False
-        return self.on_end() if self.on_end else None
-
-
-class Jobs:
-    """All of an app's jobs, so that quitting can close them."""
-
-    def __init__(self) -> None:
-        self._jobs: list[RunningJob[Any]] = []
-
-    @property
-    def busy(self) -> bool:
-        return any(job.busy for job in self._jobs)
-
-    def add(self, job: RunningJob[Any]) -> None:
-        """Keep a new job, and stop the one that it replaces."""
-        for earlier in self._jobs:
-            if job.replaces and (earlier.owner, earlier.replaces) == (job.owner, job.replaces):
-                earlier.stop()
-        self._jobs = [*(earlier for earlier in self._jobs if earlier.busy), job]
-
-    def close(self) -> None:
-        for job in self._jobs:
-            job.stop()
-        for job in self._jobs:
-            job.wait()
+    owner: object
+    name: str
+    stopped: bool = False
 
 
 def as_job(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Job[T]:
@@ -117,17 +60,18 @@ def as_job(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Job[T]:
     return work(*args, **kwargs)
 
 
-def show_error(node: DOMNode, error: LskError) -> None:
-    node.app.notify(f"{error.cause}\n{error.remedy}".strip(), severity="error", timeout=12)
+def show_error(widget: Widget, error: LskError) -> None:
+    widget.app.notify(f"{error.cause}\n{error.remedy}".strip(), severity="error", timeout=12)
 
 
 @contextmanager
-def errors_shown(node: DOMNode) -> Iterator[None]:
-    """An error that the user can act on ends the block, and is shown as a notification."""
+def errors_shown(widget: Widget) -> Iterator[None]:
+    """An error that the user can act on ends the block, and is shown. `Stopped` ends it in silence."""
     try:
-        yield
+        with suppress(Stopped):
+            yield
     except LskError as error:
-        show_error(node, error)
+        show_error(widget, error)
 
 
 @dataclass
@@ -149,13 +93,22 @@ class Shell(App[None]):
     """The app, as far as its screens know it."""
 
     run_id: var[int | None] = var(None)
-    """The run that Results and Traces show. Set it, or watch it with `self.watch(app, "run_id", ...)`."""
+    """The run that Results and Traces show. Set it, and the screen in view keeps up."""
     run_label = var("")
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace = workspace
-        self.jobs = Jobs()
+        self.jobs: list[RunningJob] = []
+        self.threads = ThreadPoolExecutor(THREADS)
+        self.in_use = ExitStack()
+
+    def on_unmount(self) -> None:
+        """Stop every job, wait until it has let go of its processes and files, and close what is `in_use`."""
+        for job in self.jobs:
+            job.stopped = True
+        self.threads.shutdown()
+        self.in_use.close()
 
     def current_run(self) -> RunRow | None:
         """The run that `run_id` names. If there is none, or it was deleted, another takes its place."""
@@ -179,7 +132,7 @@ class Shell(App[None]):
 
 
 class InShell:
-    """Gives a widget or a screen its app and the workspace."""
+    """Gives a widget or a screen its app, the workspace, and jobs of its own."""
 
     @property
     def lsk(self) -> Shell:
@@ -188,6 +141,45 @@ class InShell:
     @property
     def workspace(self) -> Workspace:
         return self.lsk.workspace
+
+    @property
+    def jobs(self) -> list[RunningJob]:
+        return [job for job in self.lsk.jobs if job.owner is self]
+
+    async def run_job(
+        self, job: Job[T], name: str = "", on_event: Callable[[Event], object] = lambda event: None
+    ) -> T:
+        """Run a job in a thread, within a flow. It stops this widget's earlier job of the same `name`."""
+        loop, events = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
+
+        def report(event: Event) -> None:
+            if running.stopped:
+                raise Stopped
+            if not isinstance(event, Tick):
+                loop.call_soon_threadsafe(events.put_nowait, event)
+
+        for earlier in self.jobs:
+            if name and earlier.name == name:
+                earlier.stopped = True
+        running, widget = RunningJob(self, name), get_current_worker().node
+        self.lsk.jobs.append(running)
+        outcome = loop.run_in_executor(self.lsk.threads, finish, job, report)
+        outcome.add_done_callback(lambda _: events.put_nowait(None))
+        try:
+            while (event := await events.get()) and widget.is_running:
+                if not running.stopped:
+                    on_event(event)
+            if not widget.is_running:  # it is losing its children, and Textual has yet to cancel its flows
+                raise asyncio.CancelledError
+            if running.stopped:
+                raise Stopped
+            return outcome.result()
+        except OSError as error:
+            raise LskError(f"{error}.") from error
+        finally:
+            running.stopped = True
+            outcome.cancel()  # or asyncio would log a stopped job's error
+            self.lsk.jobs.remove(running)
 
 
 def in_order(*bindings: Binding) -> list[BindingType]:

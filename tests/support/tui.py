@@ -26,7 +26,9 @@ async def opened(workspace, first="runs", size=(80, 24)):
 async def settle(pilot):
     """Wait until every job has ended and its result is on the screen."""
     await pilot.pause()
-    await until(pilot, lambda: not pilot.app.jobs.busy)
+    await until(pilot, lambda: not pilot.app.jobs)
+    if pilot.app.jobs:  # the last job's flow started another
+        await settle(pilot)
 
 
 async def until(pilot, condition, seconds=60):

@@ -36,7 +36,7 @@ async def test_several_languages_a_follow_up_stopping_and_a_crash(ws, with_asset
         await paste(pilot, "Why is that? Tell a long story.")
         worker.suspend()  # or a fast machine ends the reply before the key arrives
         await pilot.press("enter")
-        await until(pilot, lambda: app.jobs.busy)
+        await until(pilot, lambda: app.jobs)
         await press(pilot, "escape")
         worker.resume()
         assert "‖ Stopped" in shown(app)

@@ -62,7 +62,7 @@ async def test_import_set_up_install_a_translator_and_survive_pause_crash_and_qu
         await press(pilot, "ctrl+s")
         assert "Size must be a whole number" in shown(app)
         fill_in(app, limit=150)
-        app.screen.query_one("#scoring").take("letter")
+        app.screen.query_one("#scoring").value = "letter"
         await pilot.press("ctrl+s")
         await until(pilot, lambda: "Missing: argos-en-de, argos-en-es." in shown(app))
         await press(pilot, "enter")
@@ -149,7 +149,7 @@ async def test_an_adaptive_run_is_estimated_at_a_part_of_the_matrix(ws):
     async with opened(ws) as pilot:
         await press(pilot, "n")
         fill_in(pilot.app, limit=400)
-        pilot.app.screen.query_one("#languages").take(("en", "de", "zh"))
+        pilot.app.screen.query_one("#languages").value = ("en", "de", "zh")
         pilot.app.screen.query_one("#adaptive").value = True
         await pilot.press("ctrl+s")
         await until(pilot, lambda: "the whole matrix has 1,200 cells" in prose(shown(pilot.app)))

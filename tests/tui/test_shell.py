@@ -6,7 +6,7 @@ import threading
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Note, Tick
-from lsk_tui.tui.shell import RunningJob, as_job
+from lsk_tui.tui.shell import as_job, flow
 from lsk_tui.tui.widgets.dialogs import Confirm
 from lsk_tui.workflows.run.managing import delete as delete_run
 from tests.support import study
@@ -77,23 +77,25 @@ async def test_jobs_report_fail_stop_and_are_closed_on_quit(workspace):
         finally:
             closed.append(name)
 
+    @flow
+    async def start(screen, job, name=""):
+        heard.append(await screen.run_job(job, name, heard.append))
+
     async with opened(workspace, "traces") as pilot:
         screen = pilot.app.screen
-        RunningJob(
-            screen, working(), on_event=heard.append, on_done=heard.append, on_end=lambda: heard.append("end")
-        )
-        RunningJob(screen, failing())
+        start(screen, working())
+        start(screen, failing())
         await settle(pilot)
-        assert heard == [Note("halfway"), 7, "end"]
+        assert heard == [Note("halfway"), 7]
         assert messages(pilot.app) == ["The [/engine] died.\nResume it."]
 
-        RunningJob(screen, endless("replaced"), on_event=heard.append, replaces="query")
+        start(screen, endless("replaced"), "query")
         await until(pilot, lambda: Note("replaced") in heard)
-        RunningJob(screen, as_job(lambda: 8), on_done=heard.append, replaces="query")
+        start(screen, as_job(lambda: 8), "query")
         await settle(pilot)
         assert (heard[-1], closed) == (8, ["replaced"])
 
-        RunningJob(screen, endless("quit"), on_event=heard.append)
+        start(screen, endless("quit"))
         await until(pilot, lambda: Note("quit") in heard)
         await pilot.press("q")
     assert closed == ["replaced", "quit"]
@@ -107,4 +109,26 @@ async def test_only_a_deliberate_yes_confirms(workspace):
             await pilot.pause()
             assert "Delete [b]it?" in shown(pilot.app)
             await press(pilot, key)
-    assert answers == [False, None, True]
+    assert answers == [None, None, True]
+
+
+async def test_closing_a_dialog_closes_its_job(workspace):
+    closed = threading.Event()
+
+    def endless():
+        try:
+            while not threading.Event().wait(0.001):
+                yield Note("working")
+        finally:
+            closed.set()
+
+    @flow
+    async def start(dialog):
+        await dialog.run_job(endless(), on_event=lambda event: dialog.query_one("OptionList"))
+
+    async with opened(workspace, "traces") as pilot:
+        await pilot.app.push_screen(dialog := Confirm("Wait", "It works.", "Go on"))
+        start(dialog)
+        await until(pilot, lambda: pilot.app.jobs)
+        await press(pilot, "escape")
+        await until(pilot, closed.is_set)

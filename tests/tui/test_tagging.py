@@ -70,3 +70,11 @@ async def test_tags_are_completed_put_on_by_keys_counted_and_renamed(workspace, 
         assert "2 [ ] garbled     3  ar 1, bn 1, en 1" in shown(pilot.app)
         await press(pilot, "f")
         assert "3 traces · #garbled" in shown(pilot.app)
+
+
+async def test_keys_typed_behind_a_dialogs_key_do_not_reach_the_list(workspace, made):
+    async with opened(workspace, "traces") as pilot:
+        browser = pilot.app.screen.browser
+        await burst(pilot, "x", "down", "z")
+        assert "Export traces" in shown(pilot.app)
+        assert (browser.list.cursor, browser.mode) == (0, "list")

@@ -11,7 +11,7 @@ from lsk_tui.events import finish
 from lsk_tui.records import Question
 from lsk_tui.store import runs
 from lsk_tui.store.tables import AnswerRow, ReplyRow
-from lsk_tui.tui.traces import screen as traces_screen
+from lsk_tui.tui.traces.screen import TracesScreen
 from lsk_tui.tui.widgets.drawing import wrapped
 from lsk_tui.workflows.data.importing import import_questions
 from lsk_tui.workflows.run.answering import answer
@@ -165,7 +165,7 @@ async def test_a_shuffled_try_leaves_the_run_unchanged(workspace, with_assets):
 
 
 async def test_another_screen_opens_traces_and_new_runs_show_up(workspace, monkeypatch):
-    monkeypatch.setattr(traces_screen, "POLL_SECONDS", 0.05)
+    monkeypatch.setattr(TracesScreen, "POLL_SECONDS", 0.05)
     async with opened(workspace, "traces") as pilot:
         app = pilot.app
         assert "There are no traces yet" in shown(app)

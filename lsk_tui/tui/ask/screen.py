@@ -1,28 +1,25 @@
 """The Ask screen: a conversation with a model that stays loaded."""
 
-import asyncio
 from dataclasses import replace
-from functools import partial
 from itertools import count
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical, VerticalGroup, VerticalScroll
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event
 from lsk_tui.present.turn import answer_of, speaks_for_itself
 from lsk_tui.records import Wording
 from lsk_tui.translation.translator import NotInstalledError
-from lsk_tui.tui.ask.composer import AskForm, Composer, History, settings_line
-from lsk_tui.tui.ask.turn_view import TurnView
-from lsk_tui.tui.shell import RunningJob, UseMap, as_job
+from lsk_tui.tui.ask.widgets import Composer, History, TurnView, settings_fields, settings_line
+from lsk_tui.tui.shell import Stopped, UseMap, as_job, flow
 from lsk_tui.tui.widgets.dialogs import Confirm
 from lsk_tui.tui.widgets.drawing import plain
-from lsk_tui.tui.widgets.forms import LanguagePicker, language_remarks
+from lsk_tui.tui.widgets.forms import Form, LanguagePicker, language_remarks
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.ask import turns
 from lsk_tui.workflows.ask.asking import Asker, Loading
@@ -75,11 +72,12 @@ use them as keys."""
         """The settings of the next question. With no model of its own, it takes the default one."""
         self.last: Turn | None = None
         self._asker = Asker(self.workspace)
+        self.lsk.in_use.callback(self._asker.close)
         self._examples = count()
 
     def body(self) -> ComposeResult:
         with Horizontal():
-            yield History()
+            yield History(classes="pane")
             with Vertical(id="talk"):
                 yield Static(id="settings")
                 with VerticalScroll(id="transcript"), VerticalGroup(id="turns"):
@@ -92,14 +90,8 @@ use them as keys."""
         self.composer.border_subtitle = plain(" esc, then 1-5 for other screens ")
         self._went_on(None)
 
-    def on_screen_resume(self) -> None:
+    def keep_up(self) -> None:
         self._set(self.usual)
-
-    async def on_unmount(self) -> None:
-        if job := self.status.job:
-            job.stop()
-            await asyncio.to_thread(job.wait)
-        await asyncio.to_thread(self._asker.close)
 
     def _set(self, usual: Query) -> None:
         self.usual = usual
@@ -107,14 +99,13 @@ use them as keys."""
 
     def _complete(self) -> Query:
         model = self.usual.model or usual_model(self.workspace, self.usual.map, any_on_disk=True)
-        return replace(
-            self.usual, model=model, translator=self.usual.translator or self.workspace.settings.translator
-        )
+        translator = self.usual.translator or self.workspace.settings.translator
+        return replace(self.usual, model=model, translator=translator)
 
     def _went_on(self, last: Turn | None) -> None:
         self.last = last
         self.composer.invite(follow_up=last is not None)
-        self.query_one(History).show(turns.history(self.workspace))
+        self.query_one(History).show_turns(turns.history(self.workspace))
 
     async def on_use_map(self, event: UseMap) -> None:
         """Ask with this map, starting with a question that it was not trained on."""
@@ -136,44 +127,35 @@ use them as keys."""
             return
         conversation = self.last.conversation if self.last else None
         query = replace(query, question=wording.question, choices=wording.choices, conversation=conversation)
-        view, status = await self._add_view(wording), self.status
         self.composer.fill(Wording(""))
+        self._answer(query, wording, await self._add_view(wording))
         self.set_focus(self.composer.question)
 
+    @flow
+    async def _answer(self, query: Query, wording: Wording, view: TurnView) -> None:
         def hear(event: Event) -> None:
             view.hear(event)
-            status.show(event)
+            self.status.show(event)
             if isinstance(event, Loading):
-                status.say(f"Loading {event.model}… (esc stops)")
+                self.status.say(f"Loading {event.model}… (esc stops)")
             elif isinstance(event, Words):
-                status.say("Answering… (esc stops)")
+                self.status.say("Answering… (esc stops)")
 
-        def done(turn: Turn) -> None:
+        try:
+            turn = await self.status.follow(self._asker.ask(query), "Getting ready… (esc stops)", hear)
             view.finish(turn)
             self._went_on(turn)
-
-        def failed(error: LskError) -> None:
+        except (LskError, Stopped) as error:
             view.fail(error)
-            self._give_back(wording)
+            if not self.composer.wording.question:
+                self.composer.fill(wording)
             if isinstance(error, NotInstalledError) and self.is_active:
-                question = Confirm("Fetch what is missing?", f"This needs {', '.join(error.names)}.", "Fetch")
-                question.then(partial(self._fetch, error.names))
+                await self._fetch(error.names)
 
-        def ended() -> None:
-            if not view.has_class("-ended"):
-                view.stopped()
-                self._give_back(wording)
-
-        job = self._asker.ask(query)
-        status.follow(job, "Getting ready… (esc stops)", done, failed, on_event=hear, on_end=ended)
-
-    def _give_back(self, wording: Wording) -> None:
-        if not self.composer.wording.question:
-            self.composer.fill(wording)
-
-    def _fetch(self, names: tuple[str, ...]) -> None:
-        job = pull_all(self.workspace, names)
-        self.status.follow(job, "Fetching…", lambda _: self.notify("Fetched. Press enter to ask again."))
+    async def _fetch(self, names: tuple[str, ...]) -> None:
+        await Confirm("Fetch what is missing?", f"This needs {', '.join(names)}.", "Fetch").ask()
+        await self.status.follow(pull_all(self.workspace, names), "Fetching…")
+        self.notify("Fetched. Press enter to ask again.")
 
     async def _add_view(self, wording: Wording) -> TurnView:
         view, transcript = TurnView(wording), self.query_one("#transcript")
@@ -212,13 +194,14 @@ use them as keys."""
     def action_options(self) -> None:
         offered, query = inventory(self.workspace), self._complete()
         query = replace(query, model=query.model or offered.models[0].name)
-        AskForm(offered, query).ask(self._set)
+        form = Form[dict[str, Any]]("How to ask", "Apply", settings_fields(offered, query))
+        form.then(lambda values: self._set(replace(query, **values)))
 
     def action_languages(self) -> None:
         message = "Tick one to force it, several to compare them, or none to let the map choose."
         remarks = language_remarks(inventory(self.workspace), self._complete().translator or "")
         picker = LanguagePicker(message, self.usual.languages, remarks)
-        picker.ask(lambda codes: self._set(replace(self.usual, languages=codes)))
+        picker.then(lambda codes: self._set(replace(self.usual, languages=codes)))
 
     def action_history(self) -> None:
         if self.has_class("-history"):
@@ -227,28 +210,24 @@ use them as keys."""
             self.add_class("-history")
             self.set_focus(self.query_one(History))
 
-    async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        if self.status.working or event.option_id is None:
+    async def on_option_list_option_selected(self) -> None:
+        if self.status.working or not (chosen := self.query_one(History).chosen):
             return
         await self.action_new()
-        for turn in turns.conversation(self.workspace, event.option_id):
+        for turn in turns.conversation(self.workspace, chosen[0].conversation):
             (await self._add_view(Wording(turn.question, turn.choices))).replay(turn)
             self.last = turn
         self.composer.invite(follow_up=True)
 
-    def action_forget(self) -> None:
-        option = self.query_one(History).highlighted_option
-        if self.status.working or option is None or (name := option.id) is None:
+    @flow
+    async def action_forget(self) -> None:
+        if self.status.working or not (chosen := self.query_one(History).chosen):
             return
-
-        async def forgotten(_: None) -> None:
-            if self.last and self.last.conversation == name:
-                await self.action_new()
-            self._went_on(self.last)
-
-        job = as_job(forget_conversation, self.workspace, name)
-        question = Confirm("Forget it?", "The conversation is deleted for good.", "Forget")
-        question.then(lambda: RunningJob(self, job, on_done=forgotten))
+        await Confirm("Forget it?", "The conversation is deleted for good.", "Forget").ask()
+        await self.run_job(as_job(forget_conversation, self.workspace, chosen[0].conversation))
+        if self.last and self.last.conversation == chosen[0].conversation:
+            await self.action_new()
+        self._went_on(self.last)
 
     def action_copy(self) -> None:
         if self.last:

@@ -1,26 +1,24 @@
 """The Models screen: what is on disk, what a run lacks, downloads, and whether the GPU is in use."""
 
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import ClassVar
 
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.events import ScreenResume
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job
 from lsk_tui.languages.registry import name_of
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import byte_size
-from lsk_tui.tui.shell import RunningJob, show_error
+from lsk_tui.tui.shell import Stopped, flow, show_error
 from lsk_tui.tui.widgets.dialogs import Confirm, Prompt
 from lsk_tui.tui.widgets.drawing import line, lines, plain
-from lsk_tui.tui.widgets.main_screen import MainScreen
-from lsk_tui.workflows.assets import Asset, Hardware, hardware, pull
+from lsk_tui.tui.widgets.main_screen import MainScreen, Menu
+from lsk_tui.workflows.assets import Asset, hardware, pull
 from lsk_tui.workflows.workspace import Workspace
 
 ASK_ABOVE = 2e9  # bytes
@@ -53,7 +51,7 @@ another."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._assets: list[Asset] = []
+        self._assets = Menu[Asset](classes="pane")
         self._missing: list[str] = []
         self._queue: list[str] = []
         self._cuda_install = ""
@@ -61,39 +59,27 @@ another."""
     def body(self) -> ComposeResult:
         yield Static(line("Looking for a GPU…", "dim"), id="hardware")
         yield Static(line("Looking at the disk…", "dim"), id="needs")
-        yield OptionList(classes="pane")
+        yield self._assets
         yield Static(id="about")
         yield self.status
 
-    @property
-    def chosen(self) -> Asset | None:
-        index = self.query_one(OptionList).highlighted
-        return self._assets[index] if self._assets and index is not None else None
-
-    def on_mount(self) -> None:
-        self.watch(self.app, "run_id", self.action_reload, init=False)
+    @flow
+    async def on_mount(self) -> None:
         status = self.query_one("#hardware", Static)
-        job = hardware(self.workspace)
-        RunningJob(self, job, self._show_hardware, lambda it: status.update(plain(f"✗ {it}", "$text-error")))
-
-    @on(ScreenResume)
-    def action_reload(self) -> None:
-        if self.is_current:
-            run = self.lsk.current_run()
-            RunningJob(self, _survey(self.workspace, run), partial(self._show, run), replaces="survey")
-
-    def _show_hardware(self, hardware: Hardware) -> None:
-        mark = (
-            ("✓ GPU in use. ", "bold $text-success") if hardware.uses_gpu else ("– No GPU in use. ", "bold")
-        )
-        self.query_one("#hardware", Static).update(Content.assemble(mark, plain(hardware.summary)))
-        self._cuda_install = hardware.cuda_install
+        try:
+            found = await self.run_job(hardware(self.workspace))
+        except LskError as error:
+            status.update(plain(f"✗ {error}", "$text-error"))
+            return
+        mark = ("✓ GPU in use. ", "bold $text-success") if found.uses_gpu else ("– No GPU in use. ", "bold")
+        status.update(Content.assemble(mark, plain(found.summary)))
+        self._cuda_install = found.cuda_install
         self.refresh_bindings()
 
-    def _show(self, run: RunRow | None, found: tuple[list[Asset], list[str]]) -> None:
-        chosen = self.chosen
-        assets, self._missing = found
-        self._assets = sorted(assets, key=lambda asset: asset.name not in self._missing)
+    @flow
+    async def keep_up(self) -> None:
+        run = self.lsk.current_run()
+        assets, self._missing = await self.run_job(_survey(self.workspace, run), "survey")
         subject = f"Run {self.lsk.run_label}" if run else "The demo"
         needs = (
             plain(f"! {subject} lacks {', '.join(self._missing)}. Press f to fetch.", "$text-warning")
@@ -101,16 +87,14 @@ another."""
             else Content.assemble(("✓ ", "$text-success"), line(f"{subject} has all that it needs."))
         )
         self.query_one("#needs", Static).update(needs)
-        self._list(chosen)
+        self._list(sorted(assets, key=lambda asset: asset.name not in self._missing))
 
-    def _list(self, highlight: Asset | None) -> None:
-        options, here = self.query_one(OptionList), [asset for asset in self._assets if asset.path]
+    def _list(self, assets: Sequence[Asset]) -> None:
+        chosen, here = self._assets.chosen, [asset for asset in assets if asset.path]
         size = byte_size(sum(asset.size or 0 for asset in here))
-        options.border_title = f"{len(here)} on disk, {size}" if here else "Nothing is on disk yet"
-        options.set_options(map(self._row, self._assets))
-        options.highlighted = next(
-            (i for i, it in enumerate(self._assets) if highlight and it.name == highlight.name), 0
-        )
+        self._assets.border_title = f"{len(here)} on disk, {size}" if here else "Nothing is on disk yet"
+        row = next((at for at, it in enumerate(assets) if chosen and it.name == chosen.name), 0)
+        self._assets.show(assets, self._row, row)
         self.refresh_bindings()
 
     def _row(self, asset: Asset) -> Content:
@@ -135,7 +119,7 @@ another."""
         )
 
     def on_option_list_option_highlighted(self) -> None:
-        if asset := self.chosen:
+        if asset := self._assets.chosen:
             unchecked = "" if asset.checked else " This source has not been checked against the hub."
             where = _short(asset.path) if asset.path else f"Press enter to fetch it.{unchecked}"
             licence = f" · {asset.licence}" if asset.licence else ""
@@ -144,7 +128,7 @@ another."""
             self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        chosen = self.chosen if self._assets else None
+        chosen = self._assets.chosen
         return {
             "fetch": chosen is not None and chosen.path is None,
             "copy": chosen is not None and chosen.path is not None,
@@ -154,55 +138,50 @@ another."""
         }.get(action, True)
 
     def action_fetch(self) -> None:
-        if asset := self.chosen:
+        if asset := self._assets.chosen:
             self._confirmed([asset.name])
 
     def action_fetch_missing(self) -> None:
         self._confirmed(self._missing)
 
-    def _confirmed(self, names: list[str]) -> None:
-        size = sum(asset.size or 0 for asset in self._assets if asset.name in names)
-        if size < ASK_ABOVE:
-            self._enqueue(names)
-        else:
-            question = Confirm("A large download", f"{', '.join(names)}: {byte_size(size)}.", "Fetch")
-            question.then(partial(self._enqueue, names))
+    @flow
+    async def _confirmed(self, names: list[str]) -> None:
+        size = sum(asset.size or 0 for asset in self._assets.values if asset.name in names)
+        if size >= ASK_ABOVE:
+            await Confirm("A large download", f"{', '.join(names)}: {byte_size(size)}.", "Fetch").ask()
+        self._enqueue(names)
 
     def action_add(self) -> None:
-        Prompt("Add", ADD).ask(lambda name: self._enqueue([name]))
+        Prompt("Add", ADD).then(lambda name: self._enqueue([name]))
 
-    def _enqueue(self, names: list[str]) -> None:
-        """Add downloads to the queue, and start the first unless one is at work."""
+    @flow
+    async def _enqueue(self, names: list[str]) -> None:
+        """Add downloads to the queue, and work through it unless that is being done."""
         self._queue += [name for name in names if name not in self._queue]
-        if self._queue and not self.status.working:
+        self._list(self._assets.values)
+        while self._queue and not self.status.working:
             name = self._queue[0]
-            job, ended = pull(self.workspace, name), partial(self._ended, name)
-            self.status.follow(
-                job,
-                f"Fetching {name}…",
-                lambda said: self.notify("\n".join(said)),
-                self._failed,
-                on_end=ended,
-            )
-        self._list(self.chosen)
+            try:
+                said = await self.status.follow(pull(self.workspace, name), f"Fetching {name}…")
+                self.notify("\n".join(said))
+            except LskError as error:
+                self._queue.clear()  # the other downloads would most likely fail alike
+                show_error(self, error)
+            except Stopped:
+                pass  # go on with whatever was asked for since
+            self._queue = [other for other in self._queue if other != name]
+            self.keep_up()
 
-    def _failed(self, error: LskError) -> None:
-        """Show the error and drop the queue, since the other downloads would most likely fail alike."""
-        self._queue.clear()
-        show_error(self, error)
-
-    def _ended(self, name: str) -> None:
-        self._queue = [other for other in self._queue if other != name]
-        self._enqueue([])
-        self.action_reload()
+    def action_reload(self) -> None:
+        self.keep_up()
 
     def action_stop(self) -> None:
         self._queue.clear()
         self.status.stop()
 
     def action_copy(self) -> None:
-        if self.chosen and self.chosen.path:
-            self.app.copy_to_clipboard(str(self.chosen.path))
+        if (asset := self._assets.chosen) and asset.path:
+            self.app.copy_to_clipboard(str(asset.path))
             self.notify("Copied the path.")
 
     def action_gpu(self) -> None:

@@ -1,19 +1,16 @@
 """The Results screen: the findings, the methods, the heat map and the languages of the current run."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, VerticalScroll
-from textual.events import DescendantFocus, Resize, ScreenResume
+from textual.events import DescendantFocus, Resize
 from textual.widgets import DataTable, Static
 
-from lsk_tui.analysis.comparison import Changes
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.results import Report, ReportOptions
 from lsk_tui.errors import LskError
@@ -23,10 +20,9 @@ from lsk_tui.present.document import Section, Sentence
 from lsk_tui.present.findings import agreement, first_screen, headline, near_chance
 from lsk_tui.present.html.rendering import report_page, write_page
 from lsk_tui.present.report import languages, methods, routing, tested_on, verdict
-from lsk_tui.store.tables import MapRow, RunRow
-from lsk_tui.tui.results.dialogs import ChangesDialog, Explaining
-from lsk_tui.tui.results.heat_map import HeatMap
-from lsk_tui.tui.shell import RunningJob, UseMap, as_job, errors_shown, show_error
+from lsk_tui.store.tables import RunRow
+from lsk_tui.tui.results.widgets import ChangesDialog, Explaining, HeatMap
+from lsk_tui.tui.shell import UseMap, as_job, flow, show_error
 from lsk_tui.tui.widgets.dialogs import Pick, ask_where_to_save
 from lsk_tui.tui.widgets.drawing import Fitted, line, plain, sections
 from lsk_tui.tui.widgets.forms import whole_number
@@ -76,13 +72,11 @@ Only Explain asks the model again. Everything else is worked out from the stored
         Binding("r", "reload", "Reload", show=False, tooltip="Take in the answers that have arrived since"),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.run: RunRow | None = None
-        self.report: Report | None = None
-        self.found: Findings | None = None
-        self.options = ReportOptions(experiments=False)
-        self._page = "findings"
+    run: RunRow | None = None
+    report: Report | None = None
+    found: Findings | None = None
+    options = ReportOptions(experiments=False)
+    _page = "findings"
 
     def body(self) -> ComposeResult:
         yield TabBar(id="pages")
@@ -95,17 +89,12 @@ Only Explain asks the model again. Everything else is worked out from the stored
         yield self.status
         yield Explaining()
 
-    def on_mount(self) -> None:
-        self.watch(self.app, "run_id", self._follow_run, init=False)
-
     def on_resize(self, event: Resize) -> None:
         self.set_class(event.size.width >= ROOMY[0] and event.size.height >= ROOMY[1], "-roomy")
 
-    @on(ScreenResume)
-    def _follow_run(self) -> None:
+    @flow
+    async def keep_up(self) -> None:
         """Keep up with the current run. The findings are quick, and tell if the report is out of date."""
-        if not self.is_current:
-            return
         before, run = self.run, self.lsk.current_run()
         self.run = run
         if run is None:
@@ -117,7 +106,10 @@ Only Explain asks the model again. Everything else is worked out from the stored
                 self._say("Working out the results…")
                 self.options = replace(self.options, by=())  # its questions may have other columns
             job = as_job(build_findings, self.workspace, run, self.options.by)
-            RunningJob(self, job, self._take_findings, self._failed, replaces="findings")
+            try:
+                self._take_findings(await self.run_job(job, "findings"))
+            except LskError as error:
+                self._failed(error)
 
     def _say(self, text: str) -> None:
         self.report = self.found = None
@@ -147,21 +139,25 @@ Only Explain asks the model again. Everything else is worked out from the stored
     def _draw(self, page: str, *shown: Section) -> None:
         self.query_one(f"#{page} Fitted", Fitted).show(partial(sections, shown))
 
-    def _change(self, **changes: Any) -> None:
+    @flow
+    async def _change(self, /, **changes: Any) -> None:
+        """Work out the report with some options changed, and draw its pages."""
         assert self.run
         self.options = replace(self.options, **changes)
-        self._work(build_report(self.workspace, self.run, self.options), self._show, "report")
+        try:
+            self._show(await self._work(build_report(self.workspace, self.run, self.options), "report"))
+        except LskError as error:
+            self._failed(error)
 
-    def _work(self, job: Job[T], on_done: Callable[[T], object], name: str) -> None:
-        self.status.follow(job, "Working…", on_done, self._failed, replaces=name)
+    async def _work(self, job: Job[T], name: str) -> T:
+        return await self.status.follow(job, "Working…", name=name)
 
     def _failed(self, error: LskError) -> None:
         if self.report:
             show_error(self, error)
         elif self.found:
-            self._show_findings(
-                self.found, Sentence(f" {error} {RETRY}", "caution", "Routing was not tested:")
-            )
+            untested = Sentence(f" {error} {RETRY}", "caution", "Routing was not tested:")
+            self._show_findings(self.found, untested)
         else:
             self._say(f"{error}\n\n{RETRY}")
 
@@ -200,19 +196,18 @@ Only Explain asks the model again. Everything else is worked out from the stored
 
     def action_reload(self) -> None:
         self.found = None
-        self._follow_run()
+        self.keep_up()
 
-    def action_by(self) -> None:
-        def chosen(by: tuple[str, ...]) -> None:
-            self.options, self._page = replace(self.options, by=by), "findings"
-            self.query_one("#findings").scroll_home(animate=False)
-            self._follow_run()
-
-        if self.found and self.found.fields:
-            options: list[tuple[str, tuple[str, ...]]] = [(name, (name,)) for name in self.found.fields]
-            Pick("Break the gaps down by", [*options, ("no breakdown", ())]).ask(chosen)
-        else:
+    @flow
+    async def action_by(self) -> None:
+        if not (self.found and self.found.fields):
             self.notify("These questions have no topic, country or other column to group them by.")
+            return
+        options: list[tuple[str, tuple[str, ...]]] = [(name, (name,)) for name in self.found.fields]
+        by = await Pick("Break the gaps down by", [*options, ("no breakdown", ())]).ask()
+        self.options, self._page = replace(self.options, by=by), "findings"
+        self.query_one("#findings").scroll_home(animate=False)
+        self.keep_up()
 
     def action_explain(self) -> None:
         assert self.run and self.found
@@ -227,66 +222,53 @@ Only Explain asks the model again. Everything else is worked out from the stored
 
     def action_step(self, step: int) -> None:
         k = self.options.clusters or self.workspace.settings.clusters
-        self._change(
-            clustering="kmeans", clusters=next((it for it in STEPS[::step] if (it - k) * step > 0), k)
-        )
+        further = (it for it in STEPS[::step] if (it - k) * step > 0)
+        self._change(clustering="kmeans", clusters=next(further, k))
 
-    def action_clustering(self) -> None:
-        def chosen(value: str) -> None:
-            with errors_shown(self):
-                if value == "hdbscan":
-                    self._change(clustering=value)
-                else:
-                    self._change(clustering="kmeans", clusters=whole_number(value, "The number of clusters"))
-
+    @flow
+    async def action_clustering(self) -> None:
         options = [(f"k-means, {k} clusters", str(k)) for k in (4, 12, 48, 96)]
         options.append(("HDBSCAN, which finds its own number", "hdbscan"))
         k = self.options.clusters or self.workspace.settings.clusters
         now = "hdbscan" if self.options.clustering == "hdbscan" else str(k)
-        Pick("Clustering", options, now, "How many clusters should k-means make?").ask(chosen)
-
-    def action_compare(self) -> None:
-        run = self.run
-        assert run
-
-        def show(baseline: RunRow, found: Changes) -> None:
-            if self.is_active:
-                ChangesDialog(baseline, run, found).ask(self.lsk.open_traces)
-
-        def check(baseline: RunRow) -> None:
-            job = as_job(check_runs, self.workspace, baseline, [run], None)
-            self._work(job, partial(show, baseline), "compare")
-
-        if others := [
-            (name, it) for it, name in finding.named_runs(self.workspace) if finding.comparable(run, it)
-        ]:
-            Pick(f"Is run {run.id} worse than which baseline?", others).ask(check)
+        chosen = await Pick("Clustering", options, now, "How many clusters should k-means make?").ask()
+        if chosen == "hdbscan":
+            self._change(clustering=chosen)
         else:
+            self._change(clustering="kmeans", clusters=whole_number(chosen, "The number of clusters"))
+
+    @flow
+    async def action_compare(self) -> None:
+        ws, run = self.workspace, self.run
+        assert run
+        others = [(name, it) for it, name in finding.named_runs(ws) if finding.comparable(run, it)]
+        if not others:
             self.notify("No other run has these questions and languages. Press 1 to start one.")
+            return
+        baseline = await Pick(f"Is run {run.id} worse than which baseline?", others).ask()
+        found = await self._work(as_job(check_runs, ws, baseline, [run], None), "compare")
+        if self.is_active:
+            self.lsk.open_traces(await ChangesDialog(baseline, run, found).ask())
 
-    def action_ask(self) -> None:
+    @flow
+    async def action_ask(self) -> None:
         """Bring the run's map up to date, and go to Ask. Its clustering changes only on request."""
-
-        def ask(row: MapRow) -> None:
-            if self.is_active:
-                self.lsk.hand_over("ask", UseMap(row.name))
-
         ws, run, options = self.workspace, self.run, self.options
         assert run
-        if options.chooses_clusters:
-            self._work(build_map(ws, run, given=options), ask, "map")
-        else:
-            self._work(current_map(ws, run), ask, "map")
+        job = build_map(ws, run, given=options) if options.chooses_clusters else current_map(ws, run)
+        row = await self._work(job, "map")
+        if self.is_active:
+            self.lsk.hand_over("ask", UseMap(row.name))
 
-    def action_export(self) -> None:
+    @flow
+    async def action_export(self) -> None:
         ws, run, options = self.workspace, self.run, replace(self.options, experiments=True)
         assert run
 
         def write(path: Path) -> Job[None]:
             write_page(report_page(ws, (yield from build_report(ws, run, options))), path)
 
-        def start(path: Path) -> None:
-            self._work(write(path), lambda _: self.notify(f"Wrote {path}."), "export")
-
         message = "The whole report, with its charts, is written as one web page."
-        ask_where_to_save("Export the report", message, f"report-{run.id}.html", start)
+        path = await ask_where_to_save("Export the report", message, f"report-{run.id}.html")
+        await self._work(write(path), "export")
+        self.notify(f"Wrote {path}.")

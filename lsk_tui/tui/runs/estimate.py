@@ -1,6 +1,5 @@
 """The estimate of a run, with a way to get whatever it lacks."""
 
-from collections.abc import Callable
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -10,19 +9,19 @@ from textual.content import Content
 from textual.widgets import Button, Static
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note, T
+from lsk_tui.events import Event, Note
 from lsk_tui.present.readiness import work_lines
 from lsk_tui.records import LOCAL
 from lsk_tui.text import byte_size, duration
+from lsk_tui.tui.shell import flow
 from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
 from lsk_tui.tui.widgets.drawing import line, lines, plain
 from lsk_tui.tui.widgets.forms import STYLES, language_names, problem
-from lsk_tui.tui.widgets.main_screen import JobStatus
 from lsk_tui.workflows.assets import pull_all
 from lsk_tui.workflows.doctor import Inventory
 from lsk_tui.workflows.readiness import Readiness, Work, check_run
 from lsk_tui.workflows.results.selection import embedder_for
-from lsk_tui.workflows.run.estimate import Estimate, Timing, estimate
+from lsk_tui.workflows.run.estimate import Timing, estimate
 from lsk_tui.workflows.spec import RunSpec
 
 
@@ -39,7 +38,7 @@ class EstimateDialog(Dialog[RunSpec]):
     def __init__(self, inventory: Inventory, spec: RunSpec) -> None:
         super().__init__("Estimate", "← → move · enter choose · esc back")
         self._spec = spec
-        self._lacking: set[str] = set()
+        self._reachable = spec.languages
         self._sizes = {asset.name: asset.size for asset in inventory.assets}
         self._missing: tuple[str, ...] = ()
         self._lacks: list[str] = []
@@ -48,7 +47,7 @@ class EstimateDialog(Dialog[RunSpec]):
     def body(self) -> ComposeResult:
         yield Static(id="what")
         yield VerticalScroll(Static(id="message"), id="messages", can_focus=False)
-        yield JobStatus()
+        yield self.status
         with HorizontalGroup(classes="buttons"):
             yield Button("Leave those languages out", compact=True, id="leave")
             yield Button("Install a file…", compact=True, id="install")
@@ -59,37 +58,38 @@ class EstimateDialog(Dialog[RunSpec]):
         self.query("#leave, #install, #fetch").set(display=False)
         self._estimate()
 
-    def _estimate(self) -> None:
-        spec = self._spec
+    @flow
+    async def _estimate(self, *to_fetch: str) -> None:
+        """Check the run, after any downloads. Then offer the buttons, and time the model meanwhile."""
+        ws, spec, status = self.workspace, self._spec, self.status
         limit = f" · for {duration(spec.seconds)} at most" if spec.seconds else ""
         title = line(f"{spec.model} on {spec.dataset}", "bold")
         about = line(f"{language_names(spec.languages)} · {spec.describe()}{limit}", "dim")
         self.query_one("#what", Static).update(lines([title, about]))
-        self._missing, self._lacks, self._notes = (), [], []
-        self._follow(
-            check_run(self.workspace, spec, embedder_for(self.workspace, spec)),
-            "Working it out…",
-            self._checked,
-        )
-
-    def _follow(self, job: Job[T], doing: str, on_done: Callable[[T], object]) -> None:
-        """Do a step during which no button can be pressed."""
-        self._say()
         self.query_one(".buttons").disabled = True
-        self.query_one(JobStatus).follow(job, doing, on_done, self._failed)
+        try:
+            if to_fetch:
+                self._say()
+                await status.follow(pull_all(ws, to_fetch), "Fetching… (esc stops)")
+            self._missing, self._lacks, self._notes = (), [], []
+            self._say()
+            embedder = embedder_for(ws, spec)
+            self._checked(*await status.follow(check_run(ws, spec, embedder), "Working it out…"))
+            result = await status.follow(estimate(ws, spec, embedder), "Estimating the time…", self._hear)
+            self._say(*map(plain, work_lines(result)), *self._notes)
+        except LskError as error:
+            if self._missing:
+                self._offer()
+            self._say(problem(error))
 
-    def _checked(self, found: tuple[Work, Readiness]) -> None:
-        """Offer the buttons now, and time the model meanwhile."""
-        plan, self._missing = found[0].plan, found[1].missing
-        self._lacking = {code if code in plan.coverage.everywhere else LOCAL for code in plan.lacking}
+    def _checked(self, work: Work, readiness: Readiness) -> None:
+        plan, self._missing = work.plan, readiness.missing
+        lacking = {code if code in plan.coverage.everywhere else LOCAL for code in plan.lacking}
+        self._reachable = tuple(code for code in self._spec.languages if code not in lacking)
         sized = [f"{n} ({byte_size(size)})" if (size := self._sizes.get(n)) else n for n in self._missing]
-        self._lacks = [f"Missing: {', '.join(sized)}."] * bool(sized) + list(found[1].problems)
+        self._lacks = [f"Missing: {', '.join(sized)}."] * bool(sized) + list(readiness.problems)
         self._offer()
         self._say()
-        job = estimate(self.workspace, self._spec, embedder_for(self.workspace, self._spec))
-        self.query_one(JobStatus).follow(
-            job, "Estimating the time…", self._show, self._failed, on_event=self._hear
-        )
 
     def _hear(self, event: Event) -> None:
         """Keep notes in view, since one may say how much a translator would send."""
@@ -97,15 +97,7 @@ class EstimateDialog(Dialog[RunSpec]):
             self._notes.append(plain(event.text, "$text-warning" if event.warning else ""))
             self._say(*self._notes)
         else:
-            self.query_one(JobStatus).show(event)
-
-    def _show(self, result: Estimate) -> None:
-        self._say(*map(plain, work_lines(result)), *self._notes)
-
-    def _failed(self, error: LskError) -> None:
-        if self._missing:
-            self._offer()
-        self._say(problem(error))
+            self.status.show(event)
 
     def _say(self, *said: Content) -> None:
         lacks = (plain(text, "bold $text-warning") for text in self._lacks)
@@ -113,27 +105,21 @@ class EstimateDialog(Dialog[RunSpec]):
 
     def _offer(self) -> None:
         self.query_one(".buttons").disabled = False
-        untranslated = self._reachable() != self._spec.languages
-        shown = {"leave": untranslated and self._reachable(), "install": untranslated, "fetch": self._missing}
+        untranslated = self._reachable != self._spec.languages
+        shown = {"leave": untranslated and self._reachable, "install": untranslated, "fetch": self._missing}
         for name, wanted in (shown | {"start": not self._missing}).items():
             self.query_one(f"#{name}").display = bool(wanted)
         self.query_one("#fetch" if self._missing else "#start").focus()
-
-    def _reachable(self) -> tuple[str, ...]:
-        return tuple(it for it in self._spec.languages if it not in self._lacking)
 
     def on_button_pressed(self, event: Button.Pressed) -> None:
         match event.button.id:
             case "start":
                 self.dismiss(self._spec)
             case "fetch":
-                self._fetch(self._missing)
+                self._estimate(*self._missing)
             case "install":
                 prompt = Prompt("Install an Argos package", "Type the path of an .argosmodel file.")
-                prompt.ask(lambda path: self._fetch((path,)))
+                prompt.then(self._estimate)
             case "leave":
-                self._spec = self._spec.but(languages=self._reachable())
+                self._spec = self._spec.but(languages=self._reachable)
                 self._estimate()
-
-    def _fetch(self, names: tuple[str, ...]) -> None:
-        self._follow(pull_all(self.workspace, names), "Fetching… (esc stops)", lambda _: self._estimate())

@@ -4,34 +4,26 @@ It is the first screen, so whatever it needs for doing things is imported only t
 """
 
 import time
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass
 from importlib import import_module
-from types import ModuleType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, VerticalGroup
-from textual.content import Content
-from textual.events import ScreenResume
-from textual.widgets import OptionList, Static
-from textual.widgets.option_list import Option
+from textual.widgets import OptionList
 
 from lsk_tui.errors import LskError
-from lsk_tui.events import Event, Job, Note, Progress
+from lsk_tui.events import TICK_SECONDS, Event, Job, Note, Progress, T, Tick, rewritten
 from lsk_tui.text import plural
-from lsk_tui.tui.runs import jobs as run_jobs
-from lsk_tui.tui.runs.jobs import Overview
-from lsk_tui.tui.runs.view import RunList, RunView
-from lsk_tui.tui.shell import RunningJob, as_job, show_error
+from lsk_tui.tui.runs.view import RunList, RunView, Welcome
+from lsk_tui.tui.shell import Stopped, as_job, flow
 from lsk_tui.tui.widgets.dialogs import Confirm
-from lsk_tui.tui.widgets.drawing import line
 from lsk_tui.tui.widgets.main_screen import MainScreen
 from lsk_tui.workflows.run import managing
-from lsk_tui.workflows.run.managing import RunRecord
+from lsk_tui.workflows.run.managing import RunDetail, RunRecord
 from lsk_tui.workflows.traces.finding import TraceFilter
+from lsk_tui.workflows.workspace import Workspace
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.spec import RunSpec
@@ -39,48 +31,70 @@ if TYPE_CHECKING:
 DEMO = (
     "It asks a small model built-in questions in four languages, and downloads that model if it is not here."
 )
-STEPS = (
-    ("d", "Run the demo", "A small model in four languages. It takes about two minutes.", "demo"),
-    ("i", "Import a file of questions", "CSV, Excel, JSON or Parquet.", "setup('import_questions')"),
-    ("g", "Get a public dataset", "BLEnD, Social IQa or Global-MMLU.", "setup('get_dataset')"),
-    ("4", "Ask a question", "In several languages at once. It needs no run.", "app.switch_mode('ask')"),
-)
-
-POLL_SECONDS = 1.0
-AT_WORK = ("running", "stopping")
 
 
-class Welcome(Container):
-    """What a store with no run offers. Each option's id is an action of the Runs screen."""
+@dataclass(frozen=True)
+class Overview:
+    """What the Runs screen shows. `datasets` is filled only while there is no run."""
 
-    def compose(self) -> ComposeResult:
-        with VerticalGroup():
-            yield Static("In which languages is your model weaker, and why?", classes="heading")
-            yield Static(
-                "lsk asks it the same questions in many languages, and compares the answers.",
-                classes="muted",
-            )
-            yield OptionList(classes="pane")
+    runs: list[RunRecord]
+    chosen: RunRecord | None
+    detail: RunDetail | None
+    datasets: list[str]
 
-    def show(self, datasets: Sequence[str]) -> None:
-        run = ("n", "Start a run", f"On {', '.join(datasets)}.", "setup('new_run')")
-        options = self.query_one(OptionList)
-        options.border_title = "Start here"
-        options.set_options(
-            Option(
-                Content.assemble(
-                    (f"{key}  ", "bold $text-accent"), (title, "bold"), "\n   ", line(about, "dim")
-                ),
-                action,
-            )
-            for key, title, about, action in ((run, *STEPS) if datasets else STEPS)
-        )
-        options.highlighted = 0
+
+@dataclass(frozen=True)
+class Began(Event):
+    """A run has started, and will answer for `seconds` at most."""
+
+    run_id: int
+    seconds: float | None
+
+
+def read_overview(ws: Workspace, run_id: int | None, earlier: Overview | None) -> Overview:
+    runs = managing.list_runs(ws)
+    if not runs:
+        return Overview([], None, None, ws.dataset_names())
+    chosen = next((run for run in runs if run.id == run_id), runs[0])
+    unchanged = earlier.detail if earlier and earlier.chosen == chosen else None
+    return Overview(runs, chosen, unchanged or managing.detail(ws, chosen), [])
+
+
+def answer(ws: Workspace, wanted: "RunSpec | RunRecord") -> Job[tuple[int, bool]]:
+    """Start or resume a run. Gives its id, and whether it is done."""
+    from lsk_tui.workflows.run.study import answer_and_map
+    from lsk_tui.workflows.spec import spec_of
+
+    spec = spec_of(wanted) if isinstance(wanted, RunRecord) else wanted
+    run = yield from _announced(answer_and_map(ws, spec), spec.seconds)
+    return run.id, run.status == "done"
+
+
+def demo(ws: Workspace) -> Job[int]:
+    from lsk_tui.workflows.run import study as workflow
+
+    return (yield from _announced(workflow.demo(ws, seconds=workflow.SECONDS), workflow.SECONDS)).run.id
+
+
+def halt(ws: Workspace, run_id: int, then: Callable[[Workspace, int], None]) -> Job[None]:
+    """Pause a run in whichever process works on it, wait until it stops, and call `then`."""
+    managing.pause(ws, run_id)
+    while any(it.id == run_id and it.status in ("running", "stopping") for it in managing.list_runs(ws)):
+        time.sleep(TICK_SECONDS)
+        yield Tick()
+    then(ws, run_id)
+
+
+def _announced(job: Job[T], seconds: float | None) -> Job[T]:
+    from lsk_tui.workflows.run.answering import Started
+
+    return rewritten(job, lambda event: Began(event.run.id, seconds) if isinstance(event, Started) else event)
 
 
 class RunsScreen(MainScreen):
     CSS_PATH = "runs.tcss"
     AUTO_FOCUS = ""
+    POLL_SECONDS = 1
     HELP = """\
 A run asks one model the same questions in several languages. Results shows where the model is weaker, \
 and Traces shows each answer. A run also makes a map of which language suits which question, for Ask to \
@@ -102,17 +116,14 @@ works on in another terminal appear here too."""
         Binding("X", "setup('delete_dataset')", "Delete a dataset", False, tooltip="Delete it with its runs"),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.last_spec: RunSpec | None = None
-        self._overview: Overview | None = None
-        self._polling: RunningJob[Overview] | None = None
-        self._working_on: int | None = None
-        self._deadline: float | None = None
+    last_spec: "RunSpec | None" = None
+    _overview: Overview | None = None
+    _working_on: int | None = None
+    _deadline: float | None = None
 
     def body(self) -> ComposeResult:
         yield Welcome()
-        yield RunList()
+        yield RunList(classes="pane")
         yield RunView()
         yield self.status
 
@@ -120,20 +131,10 @@ works on in another terminal appear here too."""
     def chosen(self) -> RunRecord | None:
         return self.query_one(RunList).chosen
 
-    def on_mount(self) -> None:
-        self.watch(self.app, "run_id", self.poll)
-        self.set_interval(POLL_SECONDS, self._tick)
-
-    def _tick(self) -> None:
-        if self.is_current and not (self._polling and self._polling.running):
-            self.poll()
-
-    @on(ScreenResume)
-    def poll(self) -> None:
-        job = as_job(run_jobs.overview, self.workspace, self.lsk.run_id, self._overview)
-        self._polling = RunningJob(self, job, on_done=self._show, replaces="poll")
-
-    def _show(self, overview: Overview) -> None:
+    @flow
+    async def keep_up(self) -> None:
+        job = as_job(read_overview, self.workspace, self.lsk.run_id, self._overview)
+        overview = await self.run_job(job, "keep up")
         before, self._overview = self._overview, overview
         if overview.chosen is None or overview.chosen.id != self.lsk.run_id:
             self.lsk.current_run()
@@ -142,7 +143,7 @@ works on in another terminal appear here too."""
         if overview == before and self._deadline is None:
             return
         self.query_one(Welcome).show(overview.datasets)
-        self.query_one(RunList).show(overview.runs, self.lsk.run_id)
+        self.query_one(RunList).show_runs(overview.runs, self.lsk.run_id)
         if overview.chosen and overview.detail:
             ours = self._deadline if overview.chosen.id == self._working_on else None
             self.query_one(RunView).show(overview.chosen, overview.detail, ours and ours - time.monotonic())
@@ -159,7 +160,7 @@ works on in another terminal appear here too."""
         state = chosen.status if chosen else None
         return {
             "pause": state == "running" or self.status.working,
-            "resume": state not in (None, "done", *AT_WORK),
+            "resume": state not in (None, "done", "running", "stopping"),
             "cancel": state not in (None, "done", "cancelled"),
             "delete": chosen is not None,
             "traces": chosen is not None,
@@ -172,53 +173,55 @@ works on in another terminal appear here too."""
     async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         await self.run_action(event.option_id or "app.switch_mode('results')")
 
-    def action_setup(self, step: str) -> None:
+    @flow
+    async def action_setup(self, step: str) -> None:
         """Take a step of `setup`, which is slow to import."""
-
-        def ready(setup: ModuleType) -> None:
-            self.status.display = self.status.working
-            if self.is_active:
-                getattr(setup, step)(self)
-
         if not self.status.working:
             self.status.say("One moment…")
-        RunningJob(self, as_job(import_module, "lsk_tui.tui.runs.setup"), ready, replaces="setup")
+        setup = await self.run_job(as_job(import_module, "lsk_tui.tui.runs.setup"), "setup")
+        self.status.display = self.status.working
+        if self.is_active:
+            await getattr(setup, step)(self)
 
-    def action_demo(self) -> None:
-        start = partial(self.start, run_jobs.demo(self.workspace), self._demo_done)
+    @flow
+    async def action_demo(self) -> None:
         if self.chosen:
-            Confirm("Run the demo?", DEMO, "Run").then(start)
-        else:
-            start()
-
-    def _demo_done(self, run_id: int) -> None:
-        self.lsk.run_id = run_id
+            await Confirm("Run the demo?", DEMO, "Run").ask()
+        self.lsk.run_id = await self.work(demo(self.workspace))
         self.notify("The demo is done. Its results are under 2, and its answers under 3.", timeout=10)
         if self.is_active:
             self.app.switch_mode("results")
 
-    def start_run(self, spec: "RunSpec | RunRecord") -> None:
-        def done(ending: tuple[int, bool]) -> None:
-            run_id, finished = ending
-            self.notify(f"Run {run_id} {'is done' if finished else 'has stopped'}. See 2 Results, or 4 Ask.")
+    @flow
+    async def start_run(self, spec: "RunSpec | RunRecord") -> None:
+        run_id, finished = await self.work(answer(self.workspace, spec))
+        self.notify(f"Run {run_id} {'is done' if finished else 'has stopped'}. See 2 Results, or 4 Ask.")
 
-        self.start(run_jobs.answer(self.workspace, spec), done)
-
-    def start(self, job: Job[Any], on_done: Callable[[Any], object]) -> None:
-        """Start a long job, unless one is at work: two would share the machine's cores and memory."""
+    async def work(self, job: Job[T]) -> T:
+        """Do a long job, unless one is at work: two would share the machine's cores and memory."""
         if self.status.working:
             self.notify("Another job is still working. Press p to pause it first.", severity="warning")
-            return
+            raise Stopped
         self.query_one(Welcome).disabled = True
-        self.status.follow(
-            job, "Getting ready… (p stops)", on_done, self._failed, on_event=self._hear, on_end=self._ended
-        )
+        try:
+            return await self.status.follow(job, "Getting ready… (p stops)", self._hear)
+        except LskError as error:
+            if self._working_on is None:
+                raise
+            way_on = "Finished answers are kept. To resume, press r in 1 Runs."
+            raise LskError(f"Run {self._working_on} stopped. {error.cause}", way_on) from error
+        finally:
+            self._working_on = self._deadline = None
+            if self.is_running:
+                self.query_one(Welcome).disabled = False
+                self._focus_list()
+                self.keep_up()
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, run_jobs.Began):
+        if isinstance(event, Began):
             self._working_on = self.lsk.run_id = event.run_id
             self._deadline = event.seconds and time.monotonic() + event.seconds
-            self.poll()
+            self.keep_up()
         elif isinstance(event, Progress) and event.unit == "answers":
             self.status.display = False  # the run's own pane says it better
         elif isinstance(event, Note) and event.warning:
@@ -226,23 +229,12 @@ works on in another terminal appear here too."""
         else:
             self.status.show(event)
 
-    def _failed(self, error: LskError) -> None:
-        if self._working_on is None:
-            show_error(self, error)
-        else:
-            way_on = "Finished answers are kept. To resume, press r in 1 Runs."
-            show_error(self, LskError(f"Run {self._working_on} stopped. {error.cause}", way_on))
-
-    def _ended(self) -> None:
-        self._working_on = self._deadline = None
-        self.query_one(Welcome).disabled = False
-        self._focus_list()
-        self.poll()
-
-    def action_pause(self) -> None:
+    @flow
+    async def action_pause(self) -> None:
         chosen = self.chosen
         if chosen and chosen.status == "running" and chosen.id != self._working_on:
-            RunningJob(self, as_job(managing.pause, self.workspace, chosen.id), on_end=self.poll)
+            await self.run_job(as_job(managing.pause, self.workspace, chosen.id))
+            self.keep_up()
         else:
             self.status.stop()
 
@@ -254,7 +246,8 @@ works on in another terminal appear here too."""
         if self.chosen:
             self._halt(self.chosen.id, managing.cancel)
 
-    def action_delete(self) -> None:
+    @flow
+    async def action_delete(self) -> None:
         if (chosen := self.chosen) is None:
             return
         answers = plural(chosen.answers, "answer")
@@ -262,12 +255,15 @@ works on in another terminal appear here too."""
             f"Run {chosen.id}, {chosen.model} on {chosen.dataset}, has {answers}. "
             "They are deleted for good, with its notes and its map. The questions stay."
         )
-        Confirm("Delete the run?", message, "Delete").then(partial(self._halt, chosen.id, managing.delete))
+        await Confirm("Delete the run?", message, "Delete").ask()
+        self._halt(chosen.id, managing.delete)
 
-    def _halt(self, run_id: int, then: run_jobs.RunAction) -> None:
+    @flow
+    async def _halt(self, run_id: int, then: Callable[[Workspace, int], None]) -> None:
         if run_id == self._working_on:
             self.status.stop()
-        RunningJob(self, run_jobs.halt(self.workspace, run_id, then), on_end=self.poll)
+        await self.run_job(halt(self.workspace, run_id, then))
+        self.keep_up()
 
     def action_traces(self) -> None:
         self.lsk.open_traces(TraceFilter())

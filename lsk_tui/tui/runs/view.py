@@ -1,17 +1,19 @@
-"""The list of runs, and one run as it goes on."""
+"""What the Runs screen shows: the welcome, the list of runs, and one run as it goes on."""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
 
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical, VerticalScroll
+from textual.containers import Container, Vertical, VerticalGroup, VerticalScroll
 from textual.content import Content
 from textual.widgets import OptionList, Static
+from textual.widgets.option_list import Option
 
 from lsk_tui.languages.registry import is_rtl, name_of
 from lsk_tui.present import trace as words
 from lsk_tui.text import duration, plural
 from lsk_tui.tui.widgets.drawing import OUTCOMES, Fitted, bar, line, lines, percent, plain, wrapped
+from lsk_tui.tui.widgets.main_screen import Menu
 from lsk_tui.workflows.run.managing import RunDetail, RunRecord
 
 STATES = {
@@ -25,23 +27,21 @@ STATES = {
 }
 NARROWEST_COLUMN = 23
 LONGEST_TRACE = 4000
+STEPS = (
+    ("d", "Run the demo", "A small model in four languages. It takes about two minutes.", "demo"),
+    ("i", "Import a file of questions", "CSV, Excel, JSON or Parquet.", "setup('import_questions')"),
+    ("g", "Get a public dataset", "BLEnD, Social IQa or Global-MMLU.", "setup('get_dataset')"),
+    ("4", "Ask a question", "In several languages at once. It needs no run.", "app.switch_mode('ask')"),
+)
 
 
-class RunList(OptionList):
-    def __init__(self) -> None:
-        super().__init__(classes="pane")
-        self.border_title = "Runs"
-        self.runs: Sequence[RunRecord] = ()
+class RunList(Menu[RunRecord]):
+    BORDER_TITLE = "Runs"
 
-    @property
-    def chosen(self) -> RunRecord | None:
-        return self.runs[self.highlighted] if self.runs and self.highlighted is not None else None
-
-    def show(self, runs: Sequence[RunRecord], run_id: int | None) -> None:
-        self.runs, width = runs, 24 if self.screen.has_class("-wide") else 8
-        with self.prevent(OptionList.OptionHighlighted):
-            self.set_options(_row(run, width) for run in runs)
-            self.highlighted = next((at for at, run in enumerate(runs) if run.id == run_id), 0)
+    def show_runs(self, runs: Sequence[RunRecord], run_id: int | None) -> None:
+        draw = partial(_row, width=24 if self.screen.has_class("-wide") else 8)
+        with self.prevent(Menu.OptionHighlighted):
+            self.show(runs, draw, next((at for at, run in enumerate(runs) if run.id == run_id), 0))
 
 
 def _row(run: RunRecord, width: int) -> Content:
@@ -125,3 +125,25 @@ def _tallies(detail: RunDetail, planned: Mapping[str, int], rows: int, width: in
         cells.append(Content.assemble(f"{name_of(code):<10.10} ", progress, (count, "dim"), right))
     height = -(-len(cells) // columns)
     return lines(Content("   ").join(cells[row::height]) for row in range(height))
+
+
+class Welcome(Container):
+    """What a store with no run offers. Each option's id is an action of the Runs screen."""
+
+    def compose(self) -> ComposeResult:
+        with VerticalGroup():
+            yield Static("In which languages is your model weaker, and why?", classes="heading")
+            yield Static(
+                "lsk asks it the same questions in many languages, and compares the answers.", classes="muted"
+            )
+            yield OptionList(classes="pane")
+
+    def show(self, datasets: Sequence[str]) -> None:
+        run = ("n", "Start a run", f"On {', '.join(datasets)}.", "setup('new_run')")
+        options = self.query_one(OptionList)
+        options.border_title = "Start here"
+        options.clear_options()
+        for key, title, about, action in (run, *STEPS) if datasets else STEPS:
+            heading = Content.assemble((f"{key}  ", "bold $text-accent"), (title, "bold"))
+            options.add_option(Option(heading + "\n   " + line(about, "dim"), action))
+        options.highlighted = 0

@@ -12,7 +12,7 @@ from textual.containers import Container
 from lsk_tui.present import trace as words
 from lsk_tui.present.trace import Passage
 from lsk_tui.text import printable
-from lsk_tui.tui.shell import InShell, errors_shown, in_order
+from lsk_tui.tui.shell import InShell, errors_shown, flow, in_order
 from lsk_tui.tui.traces.dialogs import NoteDialog, TagActions, TagsDialog
 from lsk_tui.tui.traces.listing import TraceList
 from lsk_tui.tui.traces.reader import Pair, TraceView, partner
@@ -22,7 +22,6 @@ from lsk_tui.workflows.traces.finding import Found, Row, Trace
 
 if TYPE_CHECKING:
     from lsk_tui.translation.pipeline import Translated
-    from lsk_tui.workflows.traces.probes import Reasked
 
 Mode = Literal["list", "reading", "zoomed"]
 
@@ -52,7 +51,7 @@ class TraceBrowser(InShell, Container):
         """`noted` is called when a note has changed, and `list_tag` when a tag's traces are wanted."""
         super().__init__()
         self._after_note, self._list_tag = noted, list_tag
-        self.list = TraceList(self.workspace)
+        self.list = TraceList()
         self.view = TraceView()
         self._status = status
         self._attempts: Counter[int] = Counter()
@@ -119,17 +118,14 @@ class TraceBrowser(InShell, Container):
     @on(TraceList.Moved)
     def _draw(self) -> None:
         if (pair := self.pair) and (found := self.list.found):
-            self.view.show(pair, found, self._passages, self.list.place, reading=self.mode != "list")
+            passages = [self._passages(trace) for trace in pair.shown]
+            self.view.show(pair, found, passages, self.list.place, reading=self.mode != "list")
             if self.mode != "list" and not self.screen.query("Input:focus"):
                 self.screen.set_focus(self.view.pane_of(pair), scroll_visible=False)
 
     def _passages(self, trace: Trace) -> list[Passage]:
         own = words.passages(trace, prompt=True, english=self._english.get(trace.answer.id))
         return [*self._shuffled.get(trace.answer.id, ()), *own]
-
-    def _open(self, pair: Pair) -> None:
-        self._pair = pair
-        self._draw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         """In the list, tab has another side to go to only if a row is a pair."""
@@ -144,10 +140,10 @@ class TraceBrowser(InShell, Container):
 
     def action_other_side(self) -> None:
         if self.pair:
-            pair = self.pair.swapped()
+            pair = self._pair = self.pair.swapped()
             if self.list.paired:
-                self.list.choose_side(int(pair.active is pair.shown[-1]))
-            self._open(pair)
+                self.list.side = int(pair.active is pair.shown[-1])
+            self._draw()
 
     def action_language(self, step: int) -> None:
         if (pair := self.pair) is None or pair.other is None:
@@ -162,45 +158,38 @@ class TraceBrowser(InShell, Container):
             pair = pair.swapped().turned(step).swapped()
         listed = {trace.language for trace in self._row or ()}
         self._partner = next((it.language for it in pair.shown if it.language not in listed), self._partner)
-        self._open(pair)
+        self._pair = pair
+        self._draw()
 
-    def action_english(self) -> None:
+    @flow
+    async def action_english(self) -> None:
         """Translate the open traces into English, or go back to the originals if they are translated."""
-
-        def translated(found: "dict[int, dict[str, Translated]]") -> None:
-            self._english |= found
-            self._draw()
-
         foreign = [trace for trace in (self.pair.shown if self.pair else ()) if probes.foreign_parts(trace)]
         if not foreign:
             self.notify("There is nothing here to translate into English.")
             return
         self._reveal()
         if lacking := [trace for trace in foreign if trace.answer.id not in self._english]:
-            self._status.follow(
-                probes.in_english(self.workspace, lacking), "Translating… (esc stops)", translated
-            )
+            job = probes.in_english(self.workspace, lacking)
+            self._english.update(await self._status.follow(job, "Translating… (esc stops)"))
         else:
             for trace in foreign:
                 del self._english[trace.answer.id]
-            self._draw()
+        self._draw()
 
-    def action_shuffle(self) -> None:
+    @flow
+    async def action_shuffle(self) -> None:
         if (trace := self.trace) is None:
             return
         attempt = self._attempts[trace.answer.id]
-
-        def answered(again: "Reasked") -> None:
-            self._shuffled[trace.answer.id] = words.second_try(trace, again, attempt)
-            self._attempts[trace.answer.id] += 1
-            self._draw()
-            if self.pair and self.pair.active.answer.id == trace.answer.id:
-                self.view.pane_of(self.pair).scroll_home(animate=False)
-
         self._reveal()
-        self._status.follow(
-            probes.shuffled(self.workspace, trace, attempt), "Asking again… (esc stops)", answered
-        )
+        job = probes.shuffled(self.workspace, trace, attempt)
+        again = await self._status.follow(job, "Asking again… (esc stops)")
+        self._shuffled[trace.answer.id] = words.second_try(trace, again, attempt)
+        self._attempts[trace.answer.id] += 1
+        self._draw()
+        if self.pair and self.pair.active.answer.id == trace.answer.id:
+            self.view.pane_of(self.pair).scroll_home(animate=False)
 
     def action_overrule(self) -> None:
         if self.trace is None:

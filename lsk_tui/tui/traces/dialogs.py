@@ -14,7 +14,7 @@ from lsk_tui.languages.registry import name_of
 from lsk_tui.present.trace import by_language
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import one_line
-from lsk_tui.tui.shell import errors_shown, in_order
+from lsk_tui.tui.shell import errors_shown, flow, in_order
 from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
 from lsk_tui.tui.widgets.drawing import line
 from lsk_tui.tui.widgets.forms import Choice, Completer, Form, field, tick_field
@@ -41,13 +41,12 @@ class _Clusters(Choice):
         super().__init__("within", [ANY, *([(within.label, within)] if within else [])], within)
         self._run = run
 
-    def action_choose(self) -> None:
-        def offer(clusters: list[QuestionSet]) -> None:
-            self.options = list(dict.fromkeys([*self.options, *((it.label, it) for it in clusters)]))
-            Choice.action_choose(self)
-
+    @flow
+    async def action_choose(self) -> None:
         status = self.screen.query_one(JobStatus)
-        status.follow(probes.clusters(status.workspace, self._run), "Finding the clusters…", offer)
+        clusters = await status.follow(probes.clusters(status.workspace, self._run), "Finding the clusters…")
+        self.options = list(dict.fromkeys([*self.options, *((it.label, it) for it in clusters)]))
+        super().action_choose()
 
 
 class FilterDialog(Form[TraceFilter]):
@@ -56,13 +55,13 @@ class FilterDialog(Form[TraceFilter]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("f", "submit", "Apply")]
 
     def __init__(self, run: RunRow, wanted: TraceFilter) -> None:
-        super().__init__("Filter traces", "Apply")
-        self._run, self._wanted = run, wanted
+        super().__init__("Filter traces", "Apply", self._conditions(run, wanted))
+        self._wanted = wanted
 
-    def fields(self) -> ComposeResult:
-        wanted, known = self._wanted, finding.facets(self.workspace, self._run, self._wanted.against)
-        languages = [(name_of(code), code) for code in self._run.languages]
-        names = finding.run_names(self.workspace, self._run, wanted.against)
+    def _conditions(self, run: RunRow, wanted: TraceFilter) -> ComposeResult:
+        known = finding.facets(self.workspace, run, wanted.against)
+        languages = [(name_of(code), code) for code in run.languages]
+        names = finding.run_names(self.workspace, run, wanted.against)
         sides = [ANY, *((name, run_id) for run_id, name in names.items()), *languages]
         right, wrong = wanted.contrast or wanted.run_contrast or (None, None)
         first, second, *_ = *wanted.languages, None, None
@@ -73,14 +72,13 @@ class FilterDialog(Form[TraceFilter]):
         labels: dict[str, Iterable[str]] = {"outcome": get_args(Outcome), "split": ("train", "test"), **known}
         for name, values in labels.items():
             if values:
-                yield field(
-                    name.title(), Choice(name, [ANY, *((it, it) for it in values)], getattr(wanted, name))
-                )
-        yield field("Cluster", _Clusters(self._run, wanted.within))
+                options = [ANY, *((it, it) for it in values)]
+                yield field(name.title(), Choice(name, options, getattr(wanted, name)))
+        yield field("Cluster", _Clusters(run, wanted.within))
         for name, (label, meaning) in SWITCHES.items():
             yield tick_field(label, name, meaning, getattr(wanted, name))
 
-    def submit(self, values: dict[str, Any]) -> None:
+    async def submit(self, values: dict[str, Any]) -> TraceFilter:
         first, second, right, wrong = map(values.pop, ("first", "second", "right", "wrong"))
         if (right or wrong) and (right == wrong or type(right) is not type(wrong)):
             what = "languages, or the two runs" if self._wanted.against else "languages"
@@ -89,7 +87,7 @@ class FilterDialog(Form[TraceFilter]):
         values["contrast"] = (right, wrong) if isinstance(right, str) else None
         values["run_contrast"] = (right, wrong) if isinstance(right, int) else None
         unoffered: dict[str, Any] = dict.fromkeys(("country", "topic", "tag"))
-        self.dismiss(replace(self._wanted, **(unoffered | values)))
+        return replace(self._wanted, **(unoffered | values))
 
 
 class NoteDialog(Dialog[None]):
@@ -190,7 +188,7 @@ class TagsDialog(Dialog[None]):
             )
             for row, tag in enumerate(self._tags)
         )
-        self._options.highlighted = min(at, len(self._tags) - 1) if self._tags else None
+        self._options.highlighted = at
 
     def action_tag(self, row: int) -> None:
         if row < len(self._tags):
@@ -205,14 +203,12 @@ class TagsDialog(Dialog[None]):
             self.dismiss()
             self._on.list(self._tags[row])
 
-    def action_rename(self) -> None:
-        def rename(typed: str) -> None:
-            with errors_shown(self):
-                annotating.rename_tag(self.workspace, self._trace.answer.run_id, old, typed)
-                self._on.renamed(old, annotating.parse_tags(typed)[0])
-                self._fill()
-
+    @flow
+    async def action_rename(self) -> None:
         if (row := self._options.highlighted) is not None:
             old = self._tags[row]
             message = "The new name, throughout this run. If it is in use, the two tags are merged."
-            Prompt(f"Rename #{old}", message, old).ask(rename)
+            typed = await Prompt(f"Rename #{old}", message, old).ask()
+            annotating.rename_tag(self.workspace, self._trace.answer.run_id, old, typed)
+            self._on.renamed(old, annotating.parse_tags(typed)[0])
+            self._fill()

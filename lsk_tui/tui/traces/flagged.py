@@ -1,8 +1,6 @@
 """Reviewing a run's flagged translations: read, correct, export, and import corrections."""
 
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 from textual import on
@@ -19,21 +17,13 @@ from lsk_tui.present.translation import review
 from lsk_tui.records import Wording
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural, printable
-from lsk_tui.tui.shell import InShell, RunningJob, as_job
+from lsk_tui.tui.shell import InShell, as_job, flow
 from lsk_tui.tui.widgets.dialogs import Dialog, Pick, Prompt, ask_where_to_save, user_path
 from lsk_tui.tui.widgets.drawing import line, plain, sentences
-from lsk_tui.tui.widgets.main_screen import JobStatus
+from lsk_tui.tui.widgets.main_screen import JobStatus, Menu
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.translate import corrections
-from lsk_tui.workflows.translate.corrections import (
-    Rates,
-    ReviewItem,
-    TranslationFilter,
-    export_translations,
-    fault,
-    from_texts,
-    import_corrections,
-)
+from lsk_tui.workflows.translate.corrections import ReviewItem, TranslationFilter, fault, from_texts
 
 PAGE = 200
 REDO = "Resume the run to redo the answers that this affects."
@@ -54,7 +44,7 @@ class CorrectionDialog(Dialog[Wording]):
             for label, original, text, _ in self._entry.parts():
                 yield Static(plain(f"{label}  {original}"), classes="muted")
                 yield TextArea(printable(text), compact=True, highlight_cursor_line=False)
-        yield JobStatus()
+        yield self.status
 
     def action_save(self) -> None:
         old = self._entry.wording
@@ -65,7 +55,7 @@ class CorrectionDialog(Dialog[Wording]):
         ]
         wording = from_texts(edited, bool(self._entry.question.accepted))
         if problem := fault(self._entry.question, self._entry.source, old.language, wording):
-            self.query_one(JobStatus).say(f"Cannot use this: {problem}.", "$text-error")
+            self.status.say(f"Cannot use this: {problem}.", "$text-error")
         else:
             self.dismiss(wording)
 
@@ -98,26 +88,23 @@ Your correction is used instead of any translator's. To accept a translation as 
         super().__init__()
         self._dataset = finding.dataset_of(self.workspace, run)
         self._which = TranslationFilter(flagged=True, versions=run.translators)
-        self._entries: list[ReviewItem] = []
-        self._offset = self._total = 0
+        self._entries = Menu[ReviewItem](classes="pane")
+        self._status = JobStatus()
+        self._offset = 0
 
     def compose(self) -> ComposeResult:
         yield Static(id="title")
         with Container(id="review"):
-            yield OptionList(classes="pane")
+            yield self._entries
             yield VerticalScroll(Static(id="entry"))
-        yield JobStatus()
+        yield self._status
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
         self._load()
 
-    @property
-    def _entry(self) -> ReviewItem | None:
-        at = self.query_one(OptionList).highlighted
-        return None if at is None or not self._entries else self._entries[at]
-
-    def _load(self, row: int = 0) -> None:
+    @flow
+    async def _load(self, row: int = 0) -> None:
         ws, dataset, which, wanted = self.workspace, self._dataset, self._which, self._offset
 
         def read() -> Job[tuple[int, int, list[ReviewItem]]]:
@@ -126,22 +113,17 @@ Your correction is used instead of any translator's. To accept a translation as 
             offset = max(0, min(wanted, (total - 1) // PAGE * PAGE))
             return total, offset, corrections.page(ws, dataset, which, offset, PAGE)
 
-        self.query_one(JobStatus).follow(read(), "Reading…", partial(self._list, row), replaces="page")
-
-    def _list(self, row: int, page: tuple[int, int, list[ReviewItem]]) -> None:
-        self._total, self._offset, self._entries = page
-        kind = "unusable translation" if self._which.unusable else "flagged translation"
-        title = [self._dataset.name, plural(self._total, kind), *map(name_of, self._which.languages)]
+        total, self._offset, entries = await self._status.follow(read(), "Reading…", name="page")
+        kind = "unusable translation" if which.unusable else "flagged translation"
+        title = [dataset.name, plural(total, kind), *map(name_of, which.languages)]
         self.query_one("#title", Static).update(line(" · ".join(title)))
-        options = self.query_one(OptionList)
-        options.set_options(map(_row, self._entries))
-        options.highlighted = min(row, len(self._entries) - 1) if self._entries else None
-        shown = f"{self._offset + 1:,}–{self._offset + len(self._entries):,} of {self._total:,} · [ ] page"
-        options.border_subtitle = line(shown if self._total > PAGE else "")
+        self._entries.show(entries, _row, row)
+        shown = f"{self._offset + 1:,}–{self._offset + len(entries):,} of {total:,} · [ ] page"
+        self._entries.border_subtitle = line(shown if total > PAGE else "")
         self.on_option_list_option_highlighted()
 
     def on_option_list_option_highlighted(self) -> None:
-        entry, width = self._entry, self.query_one(VerticalScroll).size.width - 4
+        entry, width = self._entries.chosen, self.query_one(VerticalScroll).size.width - 4
         self.query_one("#entry", Static).update(
             sentences(review(entry), width) if entry else line("Nothing to review.")
         )
@@ -153,59 +135,48 @@ Your correction is used instead of any translator's. To accept a translation as 
     def action_unusable(self) -> None:
         self._narrow(unusable=not self._which.unusable)
 
-    def action_filter(self) -> None:
-        def offer(rates: list[Rates]) -> None:
-            options: list[tuple[str, tuple[str, ...]]] = [("All languages", ())]
-            for it in rates:
-                counts = f"{it.flagged:,} of {it.total:,} flagged, {it.unusable:,} unusable"
-                options.append((f"{name_of(it.language)}: {counts}", (it.language,)))
-            Pick("Language", options, self._which.languages).ask(lambda codes: self._narrow(languages=codes))
-
+    @flow
+    async def action_filter(self) -> None:
         job = as_job(corrections.rates, self.workspace, self._dataset, replace(self._which, languages=()))
-        RunningJob(self, job, on_done=offer, replaces="rates")
+        options: list[tuple[str, tuple[str, ...]]] = [("All languages", ())]
+        for it in await self.run_job(job, "rates"):
+            counts = f"{it.flagged:,} of {it.total:,} flagged, {it.unusable:,} unusable"
+            options.append((f"{name_of(it.language)}: {counts}", (it.language,)))
+        self._narrow(languages=await Pick("Language", options, self._which.languages).ask())
 
     def _narrow(self, **conditions: Any) -> None:
         self._which, self._offset = replace(self._which, **conditions), 0
         self._load()
 
     @on(OptionList.OptionSelected)
-    def action_correct(self) -> None:
-        entry, row = self._entry, self.query_one(OptionList).highlighted or 0
-        if entry is None:
-            return
-
-        def saved(_: object) -> None:
-            self.notify(f"Saved. {REDO}")
-            self._load(row)
-
-        def save(wording: Wording) -> None:
+    @flow
+    async def action_correct(self) -> None:
+        if entry := self._entries.chosen:
+            wording = await CorrectionDialog(entry).ask()
             job = as_job(corrections.correct, self.workspace, entry.question, entry.wording.language, wording)
-            RunningJob(self, job, on_done=saved)
+            await self.run_job(job)
+            self.notify(f"Saved. {REDO}")
+            self._load(self._entries.highlighted or 0)
 
-        CorrectionDialog(entry).ask(save)
-
-    def action_export(self) -> None:
-        def write(path: Path) -> None:
-            job = as_job(export_translations, self.workspace, self._dataset, self._which, None, path)
-            RunningJob(self, job, lambda n: self.notify(f"Wrote {plural(n, 'translation')} to {path}."))
-
+    @flow
+    async def action_export(self) -> None:
         message = "Edit `question` and the `choice_` columns in the file, then press i here to import it."
-        ask_where_to_save("Export translations", message, "translations.csv", write)
+        path = await ask_where_to_save("Export translations", message, "translations.csv")
+        job = as_job(corrections.export_translations, self.workspace, self._dataset, self._which, None, path)
+        count = await self.run_job(job)
+        self.notify(f"Wrote {plural(count, 'translation')} to {path}.")
 
-    def action_import(self) -> None:
-        def imported(counts: tuple[int, int]) -> None:
-            self.notify(f"Stored {plural(counts[0], 'correction')}. {REDO if counts[0] else ''}".strip())
-            self._load()
-
-        def read(typed: str) -> None:
-            job = import_corrections(self.workspace, self._dataset, [user_path(typed)])
-            self.query_one(JobStatus).follow(job, "Importing…", imported, on_event=heard)
-
-        def heard(event: Event) -> None:
+    @flow
+    async def action_import(self) -> None:
+        def hear(event: Event) -> None:
             if isinstance(event, Note):
                 self.notify(event.text, severity="warning" if event.warning else "information")
 
-        Prompt("Import corrections", "The edited file:", "translations.csv").ask(read)
+        typed = await Prompt("Import corrections", "The edited file:", "translations.csv").ask()
+        job = corrections.import_corrections(self.workspace, self._dataset, [user_path(typed)])
+        stored, _ = await self._status.follow(job, "Importing…", hear)
+        self.notify(f"Stored {plural(stored, 'correction')}. {REDO if stored else ''}".strip())
+        self._load()
 
 
 def _row(entry: ReviewItem) -> Content:

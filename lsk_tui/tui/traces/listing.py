@@ -10,6 +10,7 @@ from textual.cache import LRUCache
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
+from textual.reactive import reactive
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
@@ -17,16 +18,15 @@ from textual.visual import Visual
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.trace import MARKS, confidence, said, signs
 from lsk_tui.text import has_uncertain_width
-from lsk_tui.tui.shell import in_order
+from lsk_tui.tui.shell import InShell, in_order
 from lsk_tui.tui.widgets.drawing import OUTCOMES, line
 from lsk_tui.workflows.traces import finding
 from lsk_tui.workflows.traces.finding import Found, Row, Trace
-from lsk_tui.workflows.workspace import Workspace
 
 BLOCK = 48
 
 
-class TraceList(ScrollView, can_focus=True):
+class TraceList(InShell, ScrollView, can_focus=True):
     """The rows that a filter found, with a cursor."""
 
     COMPONENT_CLASSES: ClassVar[set[str]] = {"trace-list--cursor"}
@@ -38,6 +38,7 @@ class TraceList(ScrollView, can_focus=True):
         Binding("home,g", "go_to(0)", show=False),
         Binding("end,G", f"go_to({sys.maxsize})", show=False),
     )
+    side = reactive(1)
 
     class Moved(Message):
         """The cursor is on another trace."""
@@ -46,12 +47,10 @@ class TraceList(ScrollView, can_focus=True):
             """While a key is held down, only the last trace is worth drawing."""
             return isinstance(message, TraceList.Moved)
 
-    def __init__(self, ws: Workspace) -> None:
+    def __init__(self) -> None:
         super().__init__(classes="pane")
         self.found: Found | None = None
         self.cursor = 0
-        self.side = 1
-        self._ws = ws
         self._ids: list[int] = []
         self._loaded: dict[int, Row | None] = {}
         self._drawn: LRUCache[object, Strip] = LRUCache(4 * BLOCK)
@@ -88,10 +87,6 @@ class TraceList(ScrollView, can_focus=True):
         if self.found:
             ids, listed = ([new if it == old else it for it in each] for each in (self.found.ids, self._ids))
             self.found, self._ids = replace(self.found, ids=ids, rows=listed), listed
-
-    def choose_side(self, side: int) -> None:
-        self.side = side
-        self.refresh()
 
     def action_go_to(self, row: int) -> None:
         """Move the cursor to a row, or as near to it as the list allows."""
@@ -153,7 +148,7 @@ class TraceList(ScrollView, can_focus=True):
                 self._loaded = {}
             start = row - row % BLOCK
             block = self._ids[start : start + BLOCK]
-            self._loaded |= dict.fromkeys(block) | dict(finding.read_rows(self._ws, self.found, block))
+            self._loaded |= dict.fromkeys(block) | dict(finding.read_rows(self.workspace, self.found, block))
         return self._loaded[self._ids[row]]
 
 

@@ -1,7 +1,7 @@
 """The reader of one question: the outcomes in all its languages, and two of its traces side by side."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
@@ -51,9 +51,8 @@ class Pair:
             return self
         run_id = self.other.answer.run_id
         if run_id == self.active.answer.run_id:
-            return replace(
-                self, active=self._next({it.language for it in self.traces} - {self.other.language}, step)
-            )
+            free = {it.language for it in self.traces} - {self.other.language}
+            return replace(self, active=self._next(free, step))
         theirs = {it.language: it for it in self.traces if it.answer.run_id == run_id}
         active = self._next(set(theirs), step)
         return replace(self, active=active, other=theirs[active.language])
@@ -96,13 +95,11 @@ def marked(text: Content, search: Sequence[str]) -> Content:
 class TracePane(VerticalScroll):
     """One trace. It has no side borders, which text of uncertain width would push out of line."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._reading = False
-        self.trace: Trace | None = None
-        self._passages: Sequence[Passage] = ()
-        self._search: Sequence[str] = ()
-        self._filled_width = 0
+    trace: Trace | None = None
+    _reading = False
+    _passages: Sequence[Passage] = ()
+    _search: Sequence[str] = ()
+    _filled_width = 0
 
     def compose(self) -> ComposeResult:
         for _ in range(MOST_BLOCKS):
@@ -146,9 +143,8 @@ class TracePane(VerticalScroll):
         whole, height = Content("\n").join(blocks), self.size.height
         if not width:
             return 0
-        if starts := [
-            match.start() for pattern in self._search if (match := re.search(pattern, whole.plain))
-        ]:
+        matches = (re.search(pattern, whole.plain) for pattern in self._search)
+        if starts := [match.start() for match in matches if match]:
             row = whole[: min(starts) + 1].get_height({}, width)
             return 0 if row < height else row - height // 2
         headings = (span.start for span in whole.spans if span.style == REASONING)
@@ -166,9 +162,8 @@ def _blocks(
     for passage in passages:
         rtl = passage.language is not None and is_rtl(passage.language)
         text = plain(wrapped(passage.text, width)).highlight_regex(FOLD, style="italic $text-warning")
-        pieces.append(
-            (line(passage.title, REASONING if passage.kind in ("Thinking", "Reasoning") else HEADING), False)
-        )
+        style = REASONING if passage.kind in ("Thinking", "Reasoning") else HEADING
+        pieces.append((line(passage.title, style), False))
         pieces.append((marked(text, search) + "\n", rtl))
     return [
         (Content("\n").join(text for text, _ in stretch), rtl)
@@ -195,26 +190,20 @@ class TraceView(Vertical):
         return self.panes[pair.active is not pair.shown[0]]
 
     def show(
-        self,
-        pair: Pair,
-        found: Found,
-        passages: Callable[[Trace], list[Passage]],
-        place: str,
-        *,
-        reading: bool,
+        self, pair: Pair, found: Found, passages: list[list[Passage]], place: str, *, reading: bool
     ) -> None:
         search = search_patterns(found.wanted.search)
         self._show_question(pair, place, search)
-        for pane, trace in zip(self.panes, pair.shown, strict=False):
+        for pane, trace, its_passages in zip(self.panes, pair.shown, passages, strict=False):
             run = found.names.get(trace.answer.run_id)
-            name = "› " * (trace is pair.active) + (
-                f"{run} {trace.language}" if run else name_of(trace.language)
-            )
+            name = f"{run} {trace.language}" if run else name_of(trace.language)
             pane.set_class(trace is pair.active, "-active")
-            pane.show(trace, name, passages(trace), search, reading=reading)
+            pane.show(
+                trace, f"› {name}" if trace is pair.active else name, its_passages, search, reading=reading
+            )
         self.panes[1].set_class(pair.other is None, "-unused")
         # Text of uncertain width on the left would shift what stands to its right.
-        self.set_class(any(has_uncertain_width(it.text) for it in passages(pair.shown[0])), "-stacked")
+        self.set_class(any(has_uncertain_width(it.text) for it in passages[0]), "-stacked")
 
     def _show_question(self, pair: Pair, place: str, search: Sequence[str]) -> None:
         traces = pair.siblings
@@ -244,13 +233,10 @@ class TraceView(Vertical):
 
 def _all_languages(traces: Sequence[Trace], open_languages: set[str], width: int) -> Content:
     """Every language's letter, probability and outcome, in as many columns as fit."""
-    chips = [
-        line(
-            words.summary(trace, even=True),
-            OUTCOMES[trace.outcome] + (" bold underline" if trace.language in open_languages else ""),
-        )
-        for trace in traces
-    ]
+    chips = []
+    for trace in traces:
+        emphasis = " bold underline" if trace.language in open_languages else ""
+        chips.append(line(words.summary(trace, even=True), OUTCOMES[trace.outcome] + emphasis))
     room = max((chip.cell_length for chip in chips), default=0) + 2
     columns = max(1, (width + 2) // room)
     rows = (chips[start : start + columns] for start in range(0, len(chips), columns))

@@ -2,21 +2,19 @@
 
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
-from textual import getters, on
+from textual import getters
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container, HorizontalGroup
-from textual.events import ScreenResume
 from textual.timer import Timer
 from textual.widgets import Input, Static
 
 from lsk_tui.present.html.rendering import write_traces_page
 from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
-from lsk_tui.tui.shell import RunningJob, ShowTraces, as_job, in_order
+from lsk_tui.tui.shell import ShowTraces, as_job, flow, in_order
 from lsk_tui.tui.traces.browser import TraceBrowser
 from lsk_tui.tui.traces.dialogs import FilterDialog
 from lsk_tui.tui.traces.listing import TraceList
@@ -29,7 +27,6 @@ from lsk_tui.workflows.traces.export import export
 from lsk_tui.workflows.traces.finding import Found, Trace, TraceFilter
 
 TYPING_PAUSE = 0.15
-POLL_SECONDS = 3
 SUSPECT = "These keys may be wrong. Press K to correct one, or to exclude its question."
 Start = Literal["top", "stay", "question"]
 
@@ -37,6 +34,7 @@ Start = Literal["top", "stay", "question"]
 class TracesScreen(MainScreen):
     CSS_PATH = "traces.tcss"
     AUTO_FOCUS = "TraceList"
+    POLL_SECONDS = 3
     HELP = """\
 A trace is one question asked in one language. Each row shows whether the answer was right, its language, \
 the letter that the model chose and how sure it was. "forced" means that the model was cut off, and then \
@@ -64,16 +62,13 @@ phrase in "double quotes"."""
     )
     browser = getters.query_one(TraceBrowser)
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.run: RunRow | None = None
-        self.found: Found | None = None
-        self._wanted = TraceFilter()
-        self._revision = (0, 0)
-        self._origin: str | None = None
-        self._place: Trace | None = None
-        self._typing: Timer | None = None
-        self._finding: RunningJob[Any] | None = None
+    run: RunRow | None = None
+    found: Found | None = None
+    _wanted = TraceFilter()
+    _revision = (0, 0)
+    _origin: str | None = None
+    _place: Trace | None = None
+    _typing: Timer | None = None
 
     def body(self) -> ComposeResult:
         with HorizontalGroup(id="search-bar"):
@@ -87,9 +82,7 @@ phrase in "double quotes"."""
         yield self.status
 
     def on_mount(self) -> None:
-        self.watch(self.app, "run_id", self._follow_run, init=False)
-        self.set_interval(POLL_SECONDS, self._poll)
-        self._follow_run()
+        self.keep_up()
 
     def show(self, wanted: TraceFilter) -> None:
         """List the current run's traces that pass a filter."""
@@ -105,12 +98,7 @@ phrase in "double quotes"."""
         self._origin = event.origin
         self.show(event.wanted)
 
-    def _poll(self) -> None:
-        if self._finding is None or not self._finding.running:
-            self._follow_run()
-
-    @on(ScreenResume)
-    def _follow_run(self) -> None:
+    def keep_up(self) -> None:
         """Keep up with another run being chosen, and with new answers in this one."""
         if self.run is not None and not self.is_active:
             return
@@ -129,7 +117,8 @@ phrase in "double quotes"."""
         elif stale:
             self._find("stay")
 
-    def _find(self, start: Start) -> None:
+    @flow
+    async def _find(self, start: Start) -> None:
         """List the matches from the top, or stay on the row, or go to the row nearest to its question."""
         if self.run is None:
             self._list(None, 0)
@@ -146,7 +135,7 @@ phrase in "double quotes"."""
 
         if start != "stay":
             self.query_one("#summary", Static).update("Searching…", layout=False)
-        self._finding = RunningJob(self, as_job(find), lambda it: self._list(*it), replaces="find")
+        self._list(*await self.run_job(as_job(find), "keep up"))
 
     def _list(self, found: Found | None, row: int | None) -> None:
         self.found = found
@@ -205,7 +194,7 @@ phrase in "double quotes"."""
 
     def action_filter(self) -> None:
         if self.run:
-            FilterDialog(self.run, self._wanted).ask(self.show)
+            FilterDialog(self.run, self._wanted).then(self.show)
 
     def action_clear(self) -> None:
         self.show(TraceFilter(against=self._wanted.against))
@@ -220,46 +209,36 @@ phrase in "double quotes"."""
             left, right = (trace.language for trace in pair.shown)
             self.show(replace(wanted, contrast=(left, right), languages=()))
 
-    def action_beside(self) -> None:
-        def choose(run_id: int) -> None:
-            self._wanted = replace(self._wanted, against=run_id or None, run_contrast=None)
-            self._find("question")
-
+    @flow
+    async def action_beside(self) -> None:
         named = finding.named_runs(self.workspace)
         others = [(name, it.id) for it, name in named if self.run and finding.comparable(self.run, it)]
         if others:
-            Pick("Show beside this run", [*others, ("None", 0)], self._wanted.against).ask(choose)
+            run_id = await Pick("Show beside this run", [*others, ("None", 0)], self._wanted.against).ask()
+            self._wanted = replace(self._wanted, against=run_id or None, run_contrast=None)
+            self._find("question")
         else:
             self.notify("This dataset has no other run in any of these languages.")
 
-    def action_key(self) -> None:
+    @flow
+    async def action_key(self) -> None:
         if self.browser.trace is None:
             return
         question = self.browser.trace.question
-
-        def corrected(said: str) -> None:
-            self.notify(said, timeout=8)
-            self._find("stay")
-
-        def correct(key: str | None, excluded: bool | None = None) -> None:
-            job = as_job(grading.correct, self.workspace, question, key, excluded)
-            self.status.follow(job, "Grading again…", corrected, replaces=None)
-
-        def chosen(key: str) -> None:
-            if key == "exclude":
-                correct(None, not question.excluded)
-            elif key == "edit":
-                message = "Type every answer that counts as right, with | between them."
-                Prompt("Accepted answers", message, " | ".join(question.accepted)).ask(correct)
-            elif key != question.answer:
-                correct(key)
-
         choices = zip(question.wording.letters, question.wording.choices, strict=True)
         options = [(f"{a}. {text}" + " (the key now)" * (a == question.answer), a) for a, text in choices]
         options += [("Change the accepted answers…", "edit")] * bool(question.accepted)
         options.append(("Score it again" if question.excluded else "Exclude it from all scores", "exclude"))
         about = f"{question.text}\n\nChoose the right answer, and every run is graded again."
-        Pick(f"Correct the key of {question.key}", options, question.answer, about=about).ask(chosen)
+        chosen = await Pick(f"Correct the key of {question.key}", options, question.answer, about=about).ask()
+        key, excluded = (None, not question.excluded) if chosen == "exclude" else (chosen, None)
+        if chosen == "edit":
+            message = "Type every answer that counts as right, with | between them."
+            key = await Prompt("Accepted answers", message, " | ".join(question.accepted)).ask()
+        if chosen != question.answer:
+            job = as_job(grading.correct, self.workspace, question, key, excluded)
+            self.notify(await self.status.follow(job, "Grading again…", name=""), timeout=8)
+            self._find("stay")
 
     def action_flagged(self) -> None:
         from lsk_tui.tui.traces.flagged import FlaggedScreen
@@ -267,19 +246,14 @@ phrase in "double quotes"."""
         if self.run:
             self.app.push_screen(FlaggedScreen(self.run))
 
-    def action_export(self) -> None:
-        found = self.found
-        if not (found and found.ids):
-            return
-
-        def write(path: Path) -> None:
+    @flow
+    async def action_export(self) -> None:
+        if (found := self.found) and found.ids:
+            message = f"{found.summary()}\nEnd the file's name in .html, .jsonl, .csv or .parquet."
+            path = await ask_where_to_save("Export traces", message, f"traces-{found.run.id}.html")
             job = export(self.workspace, found, None, path, write_traces_page)
-            self.status.follow(
-                job, "Exporting…", lambda count: self.notify(f"Wrote {plural(count, 'trace')} to {path}.")
-            )
-
-        message = f"{found.summary()}\nEnd the file's name in .html, .jsonl, .csv or .parquet."
-        ask_where_to_save("Export traces", message, f"traces-{found.run.id}.html", write)
+            count = await self.status.follow(job, "Exporting…")
+            self.notify(f"Wrote {plural(count, 'trace')} to {path}.")
 
 
 def _why_nothing(found: Found | None) -> str:

@@ -1,31 +1,36 @@
 """Dialogs that any screen can push."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import ClassVar, TypeAlias, cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static
 
-from lsk_tui.tui.shell import InShell
+from lsk_tui.events import T
+from lsk_tui.tui.shell import InShell, Stopped, flow
 from lsk_tui.tui.widgets.drawing import line, plain
+from lsk_tui.tui.widgets.main_screen import JobStatus
 
-T = TypeVar("T")
+Options: TypeAlias = Sequence[tuple[str, T]]
 
 
 class Dialog(InShell, ModalScreen[T | None]):
-    """A titled box around `body()`. Escape dismisses it with None."""
+    """A titled box around some widgets, or around its own `body()`. Escape dismisses it with None."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
-    def __init__(self, title: str, hint: str = "esc cancel") -> None:
+    def __init__(self, title: str, hint: str, widgets: Iterable[Widget] = ()) -> None:
         super().__init__()
         self._heading = title
         self._hint = hint
+        self._widgets = widgets
+        self.status = JobStatus()  # for a body to show, if the dialog has jobs
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
@@ -34,28 +39,26 @@ class Dialog(InShell, ModalScreen[T | None]):
             yield from self.body()
 
     def body(self) -> ComposeResult:
-        yield from ()
+        yield from self._widgets
 
-    def answer(self, value: Any) -> None:
-        """Close the dialog from a callback, which must not wait for that as it would for `dismiss`."""
-        self.dismiss(value)
+    async def ask(self) -> T:
+        """Show the dialog within a flow, and give its answer. If the user cancels it, the flow ends."""
+        answer: T | None = await self.app.push_screen_wait(self)
+        if answer is None:
+            raise Stopped
+        return answer
 
-    def ask(self, then: Callable[[T], Any]) -> None:
-        """Show the dialog, and pass on its answer unless the user cancels it."""
-        self.app.push_screen(self, lambda answer: None if answer is None else then(answer))
+    def then(self, act: Callable[[T], None]) -> None:
+        """Show the dialog outside a flow, and pass on its answer unless the user cancels it."""
+        self.app.push_screen(self, lambda answer: None if answer is None else act(answer))
 
 
 class Prompt(Dialog[str]):
     """Asks for one line, such as a file name."""
 
     def __init__(self, title: str, message: str, value: str = "") -> None:
-        super().__init__(title, "enter accept · esc cancel")
-        self._message = message
-        self._value = value
-
-    def body(self) -> ComposeResult:
-        yield VerticalScroll(Static(plain(self._message)), id="said", can_focus=False)
-        yield Input(self._value)
+        said = VerticalScroll(Static(plain(message)), id="said", can_focus=False)
+        super().__init__(title, "enter accept · esc cancel", [said, Input(value)])
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         if event.value.strip():
@@ -68,12 +71,7 @@ class Pick(Dialog[T]):
     AUTO_FOCUS = "OptionList"
 
     def __init__(
-        self,
-        title: str,
-        options: Sequence[tuple[str, T]],
-        current: object = None,
-        other: str = "",
-        about: str = "",
+        self, title: str, options: Options[T], current: object = None, other: str = "", about: str = ""
     ) -> None:
         super().__init__(title, "enter choose · esc cancel")
         self._options, self._current, self._other, self._about = options, current, other, about
@@ -85,38 +83,31 @@ class Pick(Dialog[T]):
         options.highlighted = next((i for i, it in enumerate(self._options) if it[1] == self._current), 0)
         yield options
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+    @flow
+    async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         if event.option_index < len(self._options):
             self.dismiss(self._options[event.option_index][1])
         else:
-            Prompt(self._heading, self._other).ask(lambda typed: self.call_later(self.answer, typed))
+            self.dismiss(cast(T, await Prompt(self._heading, self._other).ask()))
 
 
-class Confirm(Pick[bool]):
-    """Gives True for a yes. Enter alone means no, unless the step is `harmless`."""
+class Confirm(Pick[bool | None]):
+    """Gives True for a yes, and a no cancels it. Enter alone means no, unless the step is `harmless`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "dismiss(True)"), Binding("n", "dismiss")]
 
     def __init__(self, title: str, message: str, yes: str, *, harmless: bool = False) -> None:
-        options = [(f"y  {yes}", True), ("n  Close" if harmless else "n  Cancel", False)]
-        super().__init__(title, options, harmless, about=message)
-
-    def then(self, action: Callable[[], Any]) -> None:
-        """Show the dialog, and act only on a yes."""
-        self.ask(lambda yes: action() if yes else None)
+        options = [(f"y  {yes}", True), ("n  Close" if harmless else "n  Cancel", None)]
+        super().__init__(title, options, harmless or None, about=message)
 
 
 def user_path(typed: str) -> Path:
     return Path(os.path.expanduser(typed))  # noqa: PTH111 - Path's own raises on "~nobody"
 
 
-def ask_where_to_save(title: str, message: str, name: str, save: Callable[[Path], None]) -> None:
+async def ask_where_to_save(title: str, message: str, name: str) -> Path:
     """Ask for a file's name, and again before a file that exists is replaced."""
-
-    def named(typed: str) -> None:
-        if os.path.lexists(path := user_path(typed)):
-            Confirm("Replace the file?", f"{path} already exists.", "Replace").then(lambda: save(path))
-        else:
-            save(path)
-
-    Prompt(title, message, name).ask(named)
+    path = user_path(await Prompt(title, message, name).ask())
+    if os.path.lexists(path):
+        await Confirm("Replace the file?", f"{path} already exists.", "Replace").ask()
+    return path

@@ -1,32 +1,33 @@
 """Dialogs with fields, which the arrow keys move between, and the fields that several forms share."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, cast
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import HorizontalGroup, VerticalScroll
 from textual.content import Content
+from textual.reactive import reactive
 from textual.suggester import Suggester
 from textual.widget import Widget
 from textual.widgets import Button, Checkbox, Input, Label, OptionList, Static
 
 from lsk_tui.errors import LskError
+from lsk_tui.events import T
 from lsk_tui.languages import registry
 from lsk_tui.records import ENGLISH, LOCAL
 from lsk_tui.text import byte_size
-from lsk_tui.tui.widgets.dialogs import Dialog, Pick
+from lsk_tui.tui.shell import flow
+from lsk_tui.tui.widgets.dialogs import Dialog, Options, Pick
 from lsk_tui.tui.widgets.drawing import line, plain
-from lsk_tui.tui.widgets.main_screen import JobStatus
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.ask.query import Query
     from lsk_tui.workflows.doctor import Inventory
     from lsk_tui.workflows.spec import RunSpec
 
-T = TypeVar("T")
 # Absolute, since Textual looks for a relative path beside each subclass.
 STYLES = Path(__file__).with_name("forms.tcss")
 
@@ -37,7 +38,7 @@ OTHER_TRANSLATOR = (
 
 
 class Form(Dialog[T]):
-    """A dialog of `fields()`. `submit` gets their values by id, and its errors stay on the form."""
+    """A dialog of fields. It gives their values by id, or what `submit` makes of them. Errors stay on it."""
 
     CSS_PATH = STYLES
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -46,38 +47,33 @@ class Form(Dialog[T]):
         Binding("ctrl+s", "submit", "Accept"),
     ]
 
-    def __init__(self, title: str, button: str) -> None:
-        super().__init__(title, f"↑ ↓ move · enter change · ctrl+s {button.lower()} · esc cancel")
+    def __init__(self, title: str, button: str, fields: Iterable[Widget]) -> None:
+        super().__init__(title, f"↑ ↓ move · enter change · ctrl+s {button.lower()} · esc cancel", fields)
         self._button = button
 
     def body(self) -> ComposeResult:
-        yield from self.fields()
+        yield from super().body()
         yield VerticalScroll(Static(id="message"), id="messages", can_focus=False)
-        yield JobStatus()
+        yield self.status
         with HorizontalGroup(classes="buttons"):
             yield Button(self._button, "primary", compact=True)
 
-    def fields(self) -> ComposeResult:
-        raise NotImplementedError
-
-    def submit(self, values: dict[str, Any]) -> None:
-        raise NotImplementedError
+    async def submit(self, values: dict[str, Any]) -> T:
+        return cast(T, values)
 
     @on(Button.Pressed)
     @on(Input.Submitted)
-    def action_submit(self) -> None:
-        self.query_one("#messages").display = False
+    @flow
+    async def action_submit(self) -> None:
+        messages = self.query_one("#messages")
+        messages.display = False
         try:
             typed = {it.id: it.read(it.value.strip()) for it in self.query(Typed)}
             chosen = {it.id: it.value for it in self.query("*") if isinstance(it, Choice | Check)}
-            self.submit({str(name): value for name, value in (typed | chosen).items()})
+            self.dismiss(await self.submit({str(name): value for name, value in (typed | chosen).items()}))
         except LskError as error:
-            self.complain(error)
-
-    def complain(self, error: LskError) -> None:
-        self.query_one("#message", Static).update(problem(error))
-        messages = self.query_one("#messages")
-        messages.display = messages.can_focus = True
+            self.query_one("#message", Static).update(problem(error))
+            messages.display = messages.can_focus = True
 
 
 def whole_number(typed: str, label: str) -> int:
@@ -126,8 +122,9 @@ class Choice(Static, can_focus=True):
 
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter,space", "choose", show=False)]
+    value = reactive[Any](None)
 
-    def __init__(self, id: str, options: Sequence[tuple[str, Any]], value: Any, other: str = "") -> None:
+    def __init__(self, id: str, options: Options[Any], value: Any, other: str = "") -> None:
         super().__init__(id=id)
         self.options, self.value, self._other = options, value, other
 
@@ -140,15 +137,12 @@ class Choice(Static, can_focus=True):
     def on_click(self) -> None:
         self.action_choose()
 
-    def action_choose(self) -> None:
+    @flow
+    async def action_choose(self) -> None:
         """Offer the values, each in a tuple of its own, since None would mean cancelled."""
         options = [(label, (value,)) for label, value in self.options]
-        pick = Pick(str(self.siblings[0].render()), options, (self.value,), self._other)
-        pick.ask(lambda picked: self.take(picked if isinstance(picked, str) else picked[0]))
-
-    def take(self, value: object) -> None:
-        self.value = value
-        self.refresh()
+        picked = await Pick(str(self.siblings[0].render()), options, (self.value,), self._other).ask()
+        self.value = picked if isinstance(picked, str) else picked[0]
 
 
 def field(label: str, widget: Widget) -> HorizontalGroup:
@@ -238,10 +232,8 @@ def asking_fields(asked: "RunSpec | Query") -> ComposeResult:
     )
     yield number_field("Max tokens", "max_tokens", asked.max_tokens, "the longest reply; automatic if empty")
     hint = "OpenAI-compatible URLs, if the model runs on a server"
-    yield field(
-        "Servers",
-        Typed("servers", " ".join(asked.servers), hint, lambda text: tuple(text.replace(",", " ").split())),
-    )
+    urls = Typed("servers", " ".join(asked.servers), hint, lambda text: tuple(text.replace(",", " ").split()))
+    yield field("Servers", urls)
 
 
 def language_remarks(inventory: "Inventory", translator: str, dataset: str = "") -> dict[str, str]:

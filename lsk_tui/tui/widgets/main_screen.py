@@ -1,7 +1,7 @@
-"""What the screens share: the line of tabs, the line that says what a job is doing, and the footer."""
+"""What the screens share: the line of tabs, the line that says what a job is doing, lists and the footer."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, ClassVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import ClassVar, Generic
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -9,12 +9,11 @@ from textual.containers import HorizontalGroup
 from textual.content import Content
 from textual.screen import Screen
 from textual.style import Style
-from textual.widgets import Footer, Input, Static, TextArea
+from textual.widgets import Footer, Input, OptionList, Static, TextArea
 
-from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Meter, Note, Progress, T
 from lsk_tui.text import one_line
-from lsk_tui.tui.shell import InShell, RunningJob
+from lsk_tui.tui.shell import InShell
 from lsk_tui.tui.widgets.drawing import bar, line
 
 SCREENS = ("runs", "results", "traces", "ask", "models")
@@ -27,43 +26,31 @@ class JobStatus(InShell, Static):
     def __init__(self) -> None:
         super().__init__()
         self._meters: dict[str, Meter] = {}
-        self.job: RunningJob[Any] | None = None
         self.display = False
 
     @property
     def working(self) -> bool:
-        return self.job is not None and self.job.running
+        return bool(self.jobs)
 
-    def follow(
-        self,
-        job: Job[T],
-        doing: str,
-        on_done: Callable[[T], object],
-        on_error: Callable[[LskError], object] | None = None,
-        *,
-        on_event: Callable[[Event], object] | None = None,
-        on_end: Callable[[], object] | None = None,
-        replaces: str | None = "status",
-    ) -> None:
-        """Start a job, and say `doing` and then its progress until it ends. See `RunningJob`."""
-
-        def ended() -> None:
-            if self.job is started:
+    async def follow(
+        self, job: Job[T], doing: str, on_event: Callable[[Event], object] | None = None, name: str = "status"
+    ) -> T:
+        """Like `run_job`, and say `doing` and then the job's progress until it ends."""
+        self.say(doing)
+        self.refresh_bindings()
+        try:
+            return await self.run_job(job, name, on_event or self.show)
+        finally:
+            if self.is_running and all(other.stopped for other in self.jobs):
                 self._meters.clear()
                 self.display = False
-            if on_end:
-                on_end()
-            self.screen.refresh_bindings()
-
-        self.say(doing)
-        started = self.job = RunningJob(self, job, on_done, on_error, on_event or self.show, ended, replaces)
-        self.screen.refresh_bindings()
+                self.refresh_bindings()
 
     def stop(self) -> bool:
         """Stop the job, and say whether there was one to stop."""
-        if self.job is None or self.job.stopped or not self.working:
+        if not self.jobs or self.jobs[-1].stopped:
             return False
-        self.job.stop()
+        self.jobs[-1].stopped = True
         self.say("Stopping…")
         return True
 
@@ -103,10 +90,26 @@ class TabBar(HorizontalGroup):
         self.query_one(".remark", Static).update(remark)
 
 
+class Menu(OptionList, Generic[T]):
+    """A list with a line for each of some values."""
+
+    values: Sequence[T] = ()
+
+    @property
+    def chosen(self) -> T | None:
+        return None if self.highlighted is None else self.values[self.highlighted]
+
+    def show(self, values: Sequence[T], draw: Callable[[T], Content], row: int = 0) -> None:
+        self.values = values
+        self.set_options(map(draw, values))
+        self.highlighted = row
+
+
 class MainScreen(InShell, Screen[None]):
     """A tab bar, `body()` and a footer. `HELP` is the plain text that opens the screen's help."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "leave_field", show=False)]
+    POLL_SECONDS: ClassVar[float] = 0
 
     def __init__(self) -> None:
         super().__init__()
@@ -122,6 +125,20 @@ class MainScreen(InShell, Screen[None]):
 
     def on_mount(self) -> None:
         self.watch(self.app, "run_label", self._show_tabs)
+        self.watch(self.app, "run_id", self.on_screen_resume, init=False)
+        if self.POLL_SECONDS:
+            self.set_interval(self.POLL_SECONDS, self._poll)
+
+    def keep_up(self) -> None:
+        """Catch up with the store: on coming into view, on a change of run, and every `POLL_SECONDS`."""
+
+    def on_screen_resume(self) -> None:
+        if self.is_current:
+            self.keep_up()
+
+    def _poll(self) -> None:
+        if self.is_current and not any(job.name == "keep up" for job in self.jobs):
+            self.keep_up()
 
     def _show_tabs(self, run: str) -> None:
         here = type(self).__name__.removesuffix("Screen").lower()
@@ -129,9 +146,8 @@ class MainScreen(InShell, Screen[None]):
             tab(f"{digit} {name.title()}", f"app.switch_mode('{name}')", active=name == here)
             for digit, name in enumerate(SCREENS, 1)
         )
-        self.query_one(TabBar).show(
-            [line("lsk", "bold $text-accent") + " ", *tabs], tab(one_line(run), "app.choose_run")
-        )
+        logo = line("lsk", "bold $text-accent") + " "
+        self.query_one(TabBar).show([logo, *tabs], tab(one_line(run), "app.choose_run"))
 
     def action_leave_field(self) -> None:
         """A text field takes digits and letters for itself; this hands them back to the screen."""
