@@ -40,7 +40,7 @@ def _spelling(parameter: Any) -> str:
 
 def schema() -> Iterator[str]:
     for model in vars(tables).values():
-        if inspect.isclass(model) and issubclass(model, SQLModel) and model is not SQLModel:
+        if inspect.isclass(model) and issubclass(model, SQLModel) and hasattr(model, "__table__"):
             table = SQLModel.metadata.tables[str(model.__tablename__)]
             columns = (
                 f"`{column.name}`"

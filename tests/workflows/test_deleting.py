@@ -38,7 +38,7 @@ def test_a_dataset_goes_with_its_runs_and_nothing_else(lsk, workspace, answered,
     lsk("map", "quiz")
     assert "30 questions" in (asked := confirmation(workspace, "quiz"))
     assert "1 run with 60 answers" in asked
-    monkeypatch.setattr("typer.confirm", lambda *_, **__: exit(3))
+    monkeypatch.setattr("lsk_tui.cli.data.confirm", lambda *_, **__: exit(3))
     lsk("datasets", "--delete", "quiz", code=3)
     with runs.claim(workspace.store, 1):
         assert "at work" in lsk("datasets", "--delete", "quiz", "--yes", code=1).err

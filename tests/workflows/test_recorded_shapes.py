@@ -196,3 +196,12 @@ def test_answers_that_went_through_the_disk_are_still_all_or_nothing(quiz, monke
         add(quiz, write("a.csv", rows[:5]), write("b.csv", [rows[2] | {"answer": "A"}]))
     assert add(quiz, "a.csv", write("b.csv", rows[4:])).added == {"de": 3, "en": 3}
     assert said(quiz) == "AABBCC"
+
+
+def test_an_error_value_in_a_short_reply_is_a_bad_row_that_can_be_skipped(lsk):
+    Path("q.csv").write_text("id,question,answer\n1,Capital of France?,Paris\n2,Capital of Italy?,Rome\n")
+    Path("a.csv").write_text("id,language,answer,reply\n1,en,Paris,Answer: Paris\n2,en,Rome,#NAME?\n")
+    lsk("import", "q.csv", "--name", "capitals")
+    done = lsk("import-answers", "a.csv", "--dataset", "capitals", "--model", "m", "--skip-bad")
+    assert "Skipped 1 bad row" in done.err
+    assert "Imported 1 answer" in done.out

@@ -75,7 +75,7 @@ def _serve(inbox: "queue.SimpleQueue[object]", send: Callable[[object], None], m
                 send(runner.count(texts))
             case process.Task():
                 runner.add(message)
-                more_follow = not opened.conversing
+                more_follow = True
             case process.Last():
                 more_follow = False
             case process.Drop():
