@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from benchmarks.simulation import World, store_run
-from lsk_tui.workflows.results.matrix import build_findings
+from lsk_tui.workflows.results.findings import build_findings
 from lsk_tui.workflows.workspace import Workspace
 
 COMMANDS: tuple[list[str], ...] = (["--findings"], [], ["--paper"])

@@ -13,7 +13,7 @@ from itertools import product
 
 import numpy as np
 
-from lsk_tui.analysis.comparison import language_change, overall
+from lsk_tui.analysis.changes import language_change, overall
 from lsk_tui.analysis.gaps.answers import Answers
 from lsk_tui.analysis.matrix import Flags, Ints
 

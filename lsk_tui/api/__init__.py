@@ -1,6 +1,6 @@
 """The Python API: the commands' workflows as blocking calls that return plain records."""
 
-from lsk_tui.analysis.comparison import Changes
+from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.language_map import Route

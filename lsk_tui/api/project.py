@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Literal, Self
 
-from lsk_tui.analysis.comparison import Changes
+from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.gaps.causes import Explanation
 from lsk_tui.analysis.routing.language_map import Route
 from lsk_tui.analysis.routing.results import ReportOptions

@@ -18,7 +18,8 @@ from lsk_tui.store import runs
 from lsk_tui.store.trace_filter import Outcome, TraceFilter
 from lsk_tui.workflows.grading import regrade
 from lsk_tui.workflows.judge import second_opinion
-from lsk_tui.workflows.results.matrix import build_findings, embedded, load_matrix
+from lsk_tui.workflows.results.findings import build_findings
+from lsk_tui.workflows.results.matrix import embedded, load_matrix
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.run import managing
 from lsk_tui.workflows.run.managing import RunRecord

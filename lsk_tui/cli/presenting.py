@@ -93,7 +93,7 @@ class ReportOutput(Output):
 
     def findings(self, ws: Ws, run: "RunRow", options: "ReportOptions") -> None:
         from lsk_tui.present.findings import document
-        from lsk_tui.workflows.results.matrix import build_findings
+        from lsk_tui.workflows.results.findings import build_findings
 
         found = build_findings(ws, run, options.by)
         self.present(document(found, details=self.details or self.html is not None), found.to_json)

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterable, Iterator
 
-from lsk_tui.analysis.comparison import Change, Changes, LanguageChange, Verdict
+from lsk_tui.analysis.changes import Change, Changes, LanguageChange, Verdict
 from lsk_tui.conditions import describe_differences
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, Tone, columns

@@ -13,7 +13,7 @@ from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sente
 from lsk_tui.present.figures import listed, percent, points, whole
 from lsk_tui.text import plural
 from lsk_tui.workflows.results import soundness
-from lsk_tui.workflows.results.matrix import describe_savings
+from lsk_tui.workflows.results.findings import describe_savings
 
 NAMED = 6
 MOST_ROWS = 6  # a terminal's first screen sets a longer table in two halves

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.gate import LIMIT, answers, verdict
-from lsk_tui.analysis.comparison import change_of, language_change
+from lsk_tui.analysis.changes import change_of, language_change
 
 COUNT = 400
 ROWS = np.arange(COUNT)

@@ -5,8 +5,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from lsk_tui.datasets.tables.grids import shown
 from lsk_tui.datasets.tables.reading import read_rows
+from lsk_tui.datasets.tables.workbook import shown
 from lsk_tui.errors import LskError
 
 KNOWN = {"question", "a", "b", "answer"}

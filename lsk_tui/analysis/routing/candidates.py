@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsk_tui.analysis.matrix import NO_PLACE, Flags, Floats, Ints, Matrix
-from lsk_tui.analysis.routing.router import Features, own_languages, softmax
+from lsk_tui.analysis.routing.by_place import own_languages
+from lsk_tui.analysis.routing.router import Features, softmax
 
 # For features whose squares sum to about 1, as a cluster's indicator or a scaled embedding does.
 PENALTIES = (0.5, 1.4, 4.0, 11.0, 32.0, 90.0, 256.0)

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field
 
+from lsk_tui.analysis.routing.by_place import PlaceTable
 from lsk_tui.analysis.routing.cascade import Policy
 from lsk_tui.analysis.routing.clusters import Clusters
 from lsk_tui.analysis.routing.confidence import Calibration
 from lsk_tui.analysis.routing.language_map import LanguageMap, Origin
 from lsk_tui.analysis.routing.results import Theme
-from lsk_tui.analysis.routing.router import Features, Kind, PlaceTable, Router, Subject
+from lsk_tui.analysis.routing.router import Features, Kind, Router, Subject
 from lsk_tui.errors import LskError
 from lsk_tui.records import LETTERS
 

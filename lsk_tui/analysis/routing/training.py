@@ -9,12 +9,13 @@ import numpy as np
 
 from lsk_tui.analysis.matrix import NO_PLACE, Floats, Ints, Matrix, language_accuracy, language_order
 from lsk_tui.analysis.routing import candidates
+from lsk_tui.analysis.routing.by_place import fit_table
 from lsk_tui.analysis.routing.candidates import Beliefs, Candidate, Problem
 from lsk_tui.analysis.routing.cascade import Policy, fit_policy
 from lsk_tui.analysis.routing.clusters import Clusters, fit_clusters, themes
 from lsk_tui.analysis.routing.language_map import LanguageMap, Origin
 from lsk_tui.analysis.routing.results import Clustering
-from lsk_tui.analysis.routing.router import Features, Router, fit_subject, fit_table
+from lsk_tui.analysis.routing.router import Features, Router, fit_subject
 from lsk_tui.analysis.statistics import standard_errors_ahead
 
 FOLDS = 5

@@ -15,8 +15,9 @@ from typing import Any, TextIO
 import filetype
 import ijson
 
-from lsk_tui.datasets.tables.grids import HEADER_WITHIN, Line, grid_rows, header_score, workbook_rows
+from lsk_tui.datasets.tables.grids import HEADER_WITHIN, Line, grid_rows, header_score
 from lsk_tui.datasets.tables.rows import FENCE, MAX_CELL_CHARACTERS, MAX_FILE_BYTES, SURROGATES, Row, keyed
+from lsk_tui.datasets.tables.workbook import workbook_rows
 from lsk_tui.errors import LskError
 from lsk_tui.text import one_line
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from lsk_tui.languages.grading import matching, values
+from lsk_tui.languages.grading import matching, results
 from lsk_tui.languages.grading.hedges import Statement
 from lsk_tui.languages.grading.tokens import reader
 
@@ -23,9 +23,9 @@ def matching_answer(
     if exact := next((it for it in key if it.strip() and _bare(it) == _bare(stated)), None):
         return exact
     said = Statement(words.read(stated), words.read(question), stated, language)
-    wanted = {it: value for it, code in key.items() if (value := values.wanted_by(it, reader(code)))}
+    wanted = {it: value for it, code in key.items() if (value := results.wanted_by(it, reader(code)))}
     for answer in wanted:
-        if values.earns(said, answer, reader(key[answer]), wanted):
+        if results.earns(said, answer, reader(key[answer]), wanted):
             return answer
     # A month alone is also a word, and even a name.
     names = (it for it in key if it not in wanted or wanted[it].date[::2] == (None, None))

@@ -28,8 +28,8 @@ from lsk_tui.tui.widgets.drawing import Fitted, line, plain, sections
 from lsk_tui.tui.widgets.forms import whole_number
 from lsk_tui.tui.widgets.main_screen import MainScreen, TabBar, tab
 from lsk_tui.workflows.results.changes import check_runs
+from lsk_tui.workflows.results.findings import build_findings
 from lsk_tui.workflows.results.maps import build_map, current_map
-from lsk_tui.workflows.results.matrix import build_findings
 from lsk_tui.workflows.results.report import build_report
 from lsk_tui.workflows.traces import finding
 

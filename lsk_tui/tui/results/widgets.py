@@ -16,7 +16,7 @@ from textual.events import Resize
 from textual.geometry import clamp
 from textual.widgets import DataTable, Static
 
-from lsk_tui.analysis.comparison import Changes
+from lsk_tui.analysis.changes import Changes
 from lsk_tui.analysis.records import Findings
 from lsk_tui.analysis.routing.results import Cell, ClusterResult, Report
 from lsk_tui.errors import LskError

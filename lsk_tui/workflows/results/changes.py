@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from lsk_tui.analysis.comparison import Changes, change_of
+from lsk_tui.analysis.changes import Changes, change_of
 from lsk_tui.analysis.gaps.answers import by_language
 from lsk_tui.conditions import describe_differences
 from lsk_tui.errors import LskError

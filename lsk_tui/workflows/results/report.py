@@ -25,8 +25,9 @@ from lsk_tui.events import Event, Job, Note, Progress, Tick, relay, rewritten
 from lsk_tui.languages.countries import find_place, language_for
 from lsk_tui.store import answers, notes, runs
 from lsk_tui.store.tables import RunRow
+from lsk_tui.workflows.results.findings import build_findings
 from lsk_tui.workflows.results.maps import load_map, trained_on
-from lsk_tui.workflows.results.matrix import RunMatrix, build_findings, embedded, load_matrix
+from lsk_tui.workflows.results.matrix import RunMatrix, embedded, load_matrix
 from lsk_tui.workflows.results.paper import paper_differences
 from lsk_tui.workflows.results.selection import counterpart
 from lsk_tui.workflows.workspace import Workspace

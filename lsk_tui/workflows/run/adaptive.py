@@ -18,7 +18,8 @@ from lsk_tui.store.tables import RunRow
 from lsk_tui.text import plural
 from lsk_tui.workflows.coverage import Coverage
 from lsk_tui.workflows.readiness import Work
-from lsk_tui.workflows.results.matrix import describe_savings, embedded, load_matrix, savings
+from lsk_tui.workflows.results.findings import describe_savings, savings
+from lsk_tui.workflows.results.matrix import embedded, load_matrix
 from lsk_tui.workflows.run.filling import Filling
 from lsk_tui.workflows.workspace import Workspace
 
