@@ -57,6 +57,7 @@ SHORTEST_STEM = 5
 # In these scripts a name is joined to its neighbours, so each character is a token.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _TOKEN = re.compile(rf"[{_UNSPACED}.,;:!?]|(?:[^\W{_UNSPACED}]|[\u0900-\u0dff])+")
+_GAP = re.compile(rf"(?<=[{_UNSPACED}])[^\w{_UNSPACED}]+(?=[{_UNSPACED}])")  # a name does not run across it
 _NOT_DESCRIBED = frozenset(NOT_DESCRIBED.split())
 
 
@@ -131,7 +132,8 @@ def _tokens(text: str) -> list[str]:
     """A text's words and marks, without accents, and with `U.S.` as one word."""
     text = re.sub(r"\b([Uu])\.([SsKk])\b\.?(?:[Aa]\.)?", r"\1\2", text)
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return _TOKEN.findall(unicodedata.normalize("NFC", text).replace("_", " ").replace("&", " and "))
+    text = unicodedata.normalize("NFC", text).replace("_", " ").replace("&", " and ")
+    return _TOKEN.findall(_GAP.sub(",", text))
 
 
 def _phrase(name: str) -> tuple[str, ...]:
