@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from lsk_tui.languages.grading import hedges, nations
@@ -29,10 +30,10 @@ def named(said: Statement, accepted: Mapping[str, str]) -> str | None:
     """The fullest of the accepted answers, each given with its language, that the statement gives."""
     words = reader(said.language)
     unaccented = words.is_tonal and said.text.isascii()
-    found = {
-        it: list(_places(said.tokens, plain(it) if unaccented else it, said.question, words))
-        for it in accepted
-    }
+    initials = {form[:1] for token in said.tokens for form in (token.text, *token.forms)}
+    found: dict[str, list[tuple[Span, bool]]] = {it: [] for it in accepted}
+    for answer in (it for it in accepted if not initials.isdisjoint(_initials(it, words))):
+        found[answer] += _places(said.tokens, plain(answer) if unaccented else answer, said.question, words)
     codes = {it: nations.named_by(it, reader(language)) for it, language in accepted.items()}
     if not any(found.values()) and not any(codes.values()):
         return None
@@ -50,6 +51,12 @@ def named(said: Statement, accepted: Mapping[str, str]) -> str | None:
             if not (hedges.is_denied(said, span) or hedges.is_guess(said, span)):
                 return answer
     return None
+
+
+@lru_cache(maxsize=50_000)
+def _initials(answer: str, words: Reader) -> frozenset[str]:
+    """Its words' first letters, by which the answers in other scripts are quickly passed over."""
+    return frozenset(form[:1] for token in words.read(answer) for form in (token.text, *token.forms))
 
 
 def _own(said: Statement, places: list[Span], answer: str) -> list[Span]:
