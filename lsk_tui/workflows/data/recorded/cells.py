@@ -53,9 +53,9 @@ def make_cell(record: RawAnswer, matching: Matching, label: str) -> RecordedCell
 def _is_right(text: str, record: RawAnswer, matching: Matching) -> bool | None:
     """Whether the text, as the record's reply, would be graded right. None if it would be no answer."""
     question, code = matching.questions[record.id], matching.codes[record.language]
-    if ERROR_VALUE.fullmatch(text):  # a bad row, which is reported when it is graded
-        return None
     if question.accepted:
+        if ERROR_VALUE.fullmatch(text):  # a bad row, which is reported when it is graded
+            return None
         cell = _short_cell(replace(record, answer=None, reasoning=text, correct=""), matching, "").cell
         return cell.matched is not None if cell.stated else None
     seen, layout = _seen(record, matching)
