@@ -32,6 +32,7 @@ GRADING = (
 )
 
 # The kind of each entry. That of a table is the kinds of its own entries, where `*` stands for any name.
+# docs/languages.md describes them. The prompts are required, so that none silently falls back to English.
 _ENTRIES: dict[str, Any] = {
     **dict.fromkeys(("name", "native", "opener", "cue", "gap", "sample", "everyday"), str),
     "rtl": bool,

@@ -97,7 +97,8 @@ def shared(first: Mapping[str, Answers], second: Mapping[str, Answers]) -> Pairs
 def pooled(pairs: Pairs) -> tuple[Answers, Answers]:
     """All languages' answers on each side. A question's languages share its group, so count as one draw."""
     sides = zip(*pairs.values(), strict=True)
-    first, second = (Answers._make(map(np.concatenate, zip(*side, strict=True))) for side in sides)
+    fields = (zip(*side, strict=True) for side in sides)  # each field's arrays, one for each language
+    first, second = (Answers(*map(np.concatenate, side)) for side in fields)
     return first, second
 
 

@@ -21,7 +21,8 @@ def full_rows(test: Flags, languages: int) -> tuple[Flags, Flags]:
     place = np.where(test, np.cumsum(test), np.cumsum(~test)) - 1
     opening = np.where(test, FULL_HELD_OUT, FULL_TRAINING)
     first = (place < opening) | (languages < FEWEST_LANGUAGES)
-    return first, first | (place >= opening * FULL_EVERY) & (place % FULL_EVERY == 0)
+    later = (place >= opening * FULL_EVERY) & (place % FULL_EVERY == 0)
+    return first, first | later
 
 
 def calls_elsewhere(languages: int, *, held_out: bool = False) -> int:

@@ -75,7 +75,8 @@ class Cascade:
 
     def step(self, votes: Mapping[str, str | None]) -> tuple[str | None, str | None]:
         """The language to ask now, or None when the answer stands, and the letter that leads."""
-        given = [LETTERS.index(it) if (it := votes.get(code)) else UNANSWERED for code in self.languages]
+        letters = [votes.get(code) for code in self.languages]  # those not yet asked count as unanswered
+        given = [LETTERS.index(letter) if letter else UNANSWERED for letter in letters]
         (leader,), (calls,) = Replay(self.plan, np.array([given])).run(self.plan.policy)
         waiting = (code for code in self.languages[:calls] if code not in votes)
         return next(waiting, None), LETTERS[leader] if leader >= 0 else None
@@ -126,7 +127,8 @@ def fit_policy(train: Matrix, router: Router, expected: Floats) -> Policy:
     for policy in (simplest, replace(simplest, by_skill=True)):
         plan = policy.plan(router, expected, train.choices)
         replay = Replay(plan, np.take_along_axis(train.letters, plan.orders, axis=1))
-        for rule in [policy, *(replace(policy, safe_lead=it, depth=n) for n in DEPTHS for it in SAFE_LEADS)]:
+        longer = [replace(policy, safe_lead=lead, depth=depth) for depth in DEPTHS for lead in SAFE_LEADS]
+        for rule in (policy, *longer):
             letters, calls = replay.run(rule)
             tried.append((rule, train.graded(letters), calls.mean()))
     worth = [

@@ -128,6 +128,7 @@ def _assemble(described: _Description, archive: zipfile.ZipFile) -> LanguageMap:
         return found
 
     def part(record: Any, **given: object) -> Any:
+        """A dataclass, with each field taken by its name from the arrays, `given` or the description."""
         known, names = values | given, [field.name for field in fields(record)]
         return record(*(array(name) if name in ARRAYS else known[name] for name in names))
 

@@ -84,7 +84,8 @@ class Study:
         trials, held_out = [], np.arange(0)
         for side, offered in sides:
             # A question with no cell in any general language cannot test the baseline.
-            rows = offered[(free & matrix.present[:, side.rows.general].any(axis=1))[offered]]
+            usable = free & matrix.present[:, side.rows.general].any(axis=1)
+            rows = offered[usable[offered]]
             if len(rows):
                 trials.append(Trial(side, matrix.take(rows), named=named or {}, foreign=foreign))
                 held_out = np.append(held_out, rows)

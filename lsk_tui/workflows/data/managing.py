@@ -73,7 +73,7 @@ def _records(ws: Workspace, dataset: DatasetRow, translations: bool, *, spread: 
 
 
 def confirmation(ws: Workspace, name: str) -> str:
-    """The question to put to the user first."""
+    """The question to put to the user before a dataset is deleted."""
     dataset = questions.dataset(ws.store, name)
     size = plural(questions.count(ws.store, dataset.id), "question")
     cells = [runs.size(ws.store, run.id)[0] for run in runs.listed(ws.store, dataset.id)]
