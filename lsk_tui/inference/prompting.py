@@ -26,8 +26,8 @@ ENGLISH_BUDGET = 512
 THINKING_BUDGET = 2048
 DIRECT_TEXT_BUDGET = 48  # room for an answer line or a small JSON object, in English
 HIDDEN = ""
-FALSE_ALARMS = 0.005
-HARMLESS_EXCESS = 0.05
+FALSE_ALARMS = 0.005  # how often evenly drawn keys may be taken for uneven
+HARMLESS_EXCESS = 0.05  # the share of the questions by which a letter may be the key too often
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from lsk_tui.errors import LskError
 from lsk_tui.events import TICK_SECONDS, Event
 from lsk_tui.inference.requests import Message
+from lsk_tui.inference.server import faults
 from lsk_tui.inference.server.endpoint import OPENAI_URL, Endpoint
-from lsk_tui.inference.server.faults import RefusedError, ServerError, TooLongError, patiently
 from lsk_tui.inference.server.wire import Chunk, Words, openai_body
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import digest
@@ -36,11 +36,15 @@ MAX_REPLY_TOKENS = 16_384
 EARLIER = (((0.0, 2048), (0.7, 8192)), 1)
 # The waits, in seconds, before a request whose reply was empty or aborted is sent again.
 PAUSES = (0.2, 1.0)
+RETRY_WAITS = (0.5, 1, 2, 4, 8, 8)  # after a rate limit, a server's error or no connection
+TIMEOUT_SECONDS = 180
 FORMAT = {
     "type": "json_schema",
     "json_schema": {"name": "translation", "strict": True, "schema": translator.SCHEMA},
 }
 REFUSALS = ("content_filter", "invalid_prompt", "content_policy_violation")
+# Other complaints of length may be about the budget, which is no fault of a text's and must not be stored.
+TOO_LONG = ("context_length_exceeded", "exceed_context_size_error")
 ABORTED = ("abort", "aborted", "error", "cancelled", "insufficient_system_resource")
 RESUME = "What was translated is stored: run the same command to resume."
 
@@ -78,7 +82,9 @@ class OpenAITranslator(Translator):
         from lsk_tui.inference.server.connection import Connection
 
         self.require()
-        client, waiting = Connection(self.endpoint), iter(units)
+        # A gateway may answer with any of several models.
+        client = Connection(self.endpoint, silence=TIMEOUT_SECONDS, one_model=False)
+        waiting = iter(units)
         running: dict[asyncio.Task[Draft], Unit] = {}
         failures: list[BaseException] = []
         with asyncio.Runner() as runner:
@@ -90,7 +96,8 @@ class OpenAITranslator(Translator):
                     if not running:
                         break
                     any_reply = asyncio.wait(running, timeout=TICK_SECONDS, return_when="FIRST_COMPLETED")
-                    ended = {running.pop(task): task for task in runner.run(any_reply)[0]}
+                    done, _ = runner.run(any_reply)
+                    ended = {running.pop(task): task for task in done}
                     failures += filter(None, (task.exception() for task in ended.values()))
                     yield Drafted({unit: it.result() for unit, it in ended.items() if not it.exception()})
             finally:
@@ -118,15 +125,16 @@ class OpenAITranslator(Translator):
         body = openai_body(self.model, messages, options)
         post = partial(client.post, f"{client.url}/chat/completions", body)
         try:
-            reply = Chunk.model_validate(await patiently(post, tell=lambda note: None))
-        except TooLongError:
-            return translator.failed(unit, "cut-off")
-        except (ServerError, ValidationError) as error:
-            if with_temperature and isinstance(error, RefusedError) and "temperature" in str(error):
+            answer = await faults.patiently(post, lambda note: None, faults.JunkError, RETRY_WAITS)
+            reply = Chunk.model_validate(answer)
+        except (faults.ServerError, ValidationError) as error:
+            if with_temperature and isinstance(error, faults.RefusedError) and "temperature" in str(error):
                 self._takes_temperature = False  # reasoning models take none
                 return await self._ask(client, unit, attempt)
             if any(code in str(error) for code in REFUSALS):
                 return translator.failed(unit, "refused")
+            if any(code in str(error) for code in TOO_LONG):
+                return translator.failed(unit, "cut-off")
             raise self._explained(error) from None
         if not reply.choices:
             raise self._explained(None)
@@ -147,12 +155,15 @@ class OpenAITranslator(Translator):
         return draft
 
     def _explained(self, error: Exception | None) -> LskError:
-        if not isinstance(error, ServerError):
+        if isinstance(error, faults.JunkError) or not isinstance(error, faults.ServerError):
             remedy = "Check the base URL: most end in /v1."
             return LskError(f"{self.host} does not reply like OpenAI's API.", remedy)
+        if error.status is None:
+            remedy = f"Check the connection and the base URL. {RESUME}"
+            return LskError(f"Cannot get a reply from {error}.", remedy)
         if error.status == 401:
             remedy = f"Check {self.endpoint.key_variable}."
             return LskError(f"{self.host} does not accept the API key.", remedy)
         if error.status == 429:
             return LskError(f"{self.host} keeps limiting the rate.", f"Lower `openai_concurrency`. {RESUME}")
-        return LskError(f"{self.model} could not translate ({error}).", f"Check the base URL. {RESUME}")
+        return LskError(f"{self.model} could not translate ({error}).", RESUME)

@@ -92,8 +92,9 @@ def choice_for(spec: str, language: str) -> TranslatorChoice:
         head, _, model = entry.partition(":")
         name, _, kind = head.rpartition("=")
         choice = TranslatorChoice(kind.strip().lower().replace(AUTO, "argos"), model.strip())
-        unfit = "argos" if choice.model else "local"  # the one takes no model, and the other needs one
-        if choice.kind not in KINDS or choice.kind == unfit:
+        lacks_model = choice.kind == "local" and not choice.model
+        needless_model = choice.kind == "argos" and choice.model
+        if choice.kind not in KINDS or lacks_model or needless_model:
             raise LskError(f"`{entry}` is not a translator.", REMEDY)
         code = require_code(name.strip()) if name.strip() else None
         if choices.setdefault(code, choice) != choice:

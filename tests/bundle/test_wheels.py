@@ -116,6 +116,13 @@ def test_a_given_wheel_must_fit(workspace, version, tag, message):
         )
 
 
+def test_a_damaged_wheel_is_refused_before_any_other_is_fetched(workspace):
+    wheel = write_wheel(".", "llama_cpp_python", LLAMA, {}, "py3-none-any")
+    wheel.write_bytes(wheel.read_bytes()[:20])
+    with pytest.raises(LskError, match="is damaged"):
+        finish(wheels.obtain(workspace.settings, WheelSpec(wheel)))
+
+
 def run_installer(*arguments):
     command = [sys.executable, "-I", "-S", install_script.__file__, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True)

@@ -25,6 +25,7 @@ MANY = [Wording(f"What is item {number} ?", ("yes", "no")) for number in range(1
 def server(monkeypatch):
     monkeypatch.setenv("LSK_TRANSLATOR_KEY", KEY)
     monkeypatch.setattr(openai, "PAUSES", (0, 0))
+    monkeypatch.setattr(openai, "RETRY_WAITS", (0,) * len(openai.RETRY_WAITS))
     with serve() as running:
         yield running
 
@@ -60,10 +61,22 @@ def test_numbers_stay_whatever_the_model_makes_of_them(run, server):
 
 def test_rate_limits_are_waited_out(run, server):
     server.reply = lambda asked: (
-        error(429, "rate_limit_exceeded") if len(server.seen) < 3 else backwards(asked)
+        error(429, "rate_limit_exceeded") if len(server.seen) < 7 else backwards(asked)
     )
     assert run(SKY)[0].wording == TURNED
-    assert len(server.seen) == 3
+    assert len(server.seen) == 7
+
+
+def test_a_gateway_may_answer_with_several_models(run, server):
+    server.reply = lambda asked: (200, backwards(asked)[1] | {"model": asked["question"]})
+    assert all(result.usable for result in run(*MANY[:2]))
+
+
+def test_a_web_page_is_not_asked_for_again(run, server):
+    server.reply = lambda asked: (200, "<html>")
+    with pytest.raises(LskError, match="does not reply like"):
+        run(SKY)
+    assert len(server.seen) == 1
 
 
 def test_an_exhausted_quota_stops_at_once_and_resumes(run, server):
@@ -83,6 +96,7 @@ def test_an_exhausted_quota_stops_at_once_and_resumes(run, server):
     [
         (completion(None, refusal="I cannot help."), "refused"),
         (error(400, "content_filter"), "refused"),
+        (error(400, "content_filter", "This is filtered. " * 30), "refused"),
         (completion('{"question": "Welche Fa', "length"), "cut-off"),
         (completion('{"question": "Welche Farbe?", "choices": ["blau", "rot"]}'), "malformed"),
         (completion("Blau."), "malformed"),
@@ -186,6 +200,7 @@ def test_concurrency_is_reached_and_bounded(run, server):
         (error(401, "invalid_api_key", f"Bad key {KEY}"), "does not accept the API key"),
         (error(404, "model_not_found", f"No such model for {KEY}"), r"404, No such model for \[key\]"),
         (error(429, "rate_limit_exceeded"), "openai_concurrency"),
+        (error(400, "invalid_value", "max_tokens is too large"), "max_tokens is too large"),
         ((200, {"hello": 1}), "does not reply like"),
         ((200, {"choices": ["yes"]}), "does not reply like"),
         (completion({"question": 1}), "does not reply like"),

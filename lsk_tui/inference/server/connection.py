@@ -2,6 +2,7 @@
 
 import json
 import os
+import ssl
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
@@ -23,10 +24,15 @@ NO_QUOTA = "insufficient_quota"
 
 
 class Connection:
-    """One server. `answers_as` is the model that its replies name, and `heard` when it last sent any."""
+    """One server. `answers_as` is the model that its replies name, and `heard` when it last sent any.
 
-    def __init__(self, address: Endpoint) -> None:
-        self.endpoint = address
+    With `one_model`, a reply that names another model is a fault. `silence` is the longest wait, in seconds.
+    """
+
+    def __init__(
+        self, address: Endpoint, *, silence: float = SILENCE_SECONDS, one_model: bool = True
+    ) -> None:
+        self.endpoint, self._silence, self._one_model = address, silence, one_model
         self.url = self.endpoint.url.rstrip("/")
         self.root = self.url.removesuffix("/v1")
         self.model = self.answers_as = ""
@@ -64,23 +70,25 @@ class Connection:
 
     @cached_property
     def _session(self) -> aiohttp.ClientSession:
-        """The HTTP session. Only OpenAI itself is reached through a proxy, or told of an OpenAI account."""
+        """The HTTP session. Only OpenAI itself is told of an OpenAI account."""
         endpoint, headers = self.endpoint, {"User-Agent": "lsk"}
         if endpoint.key:
             headers["Authorization"] = f"Bearer {endpoint.key}"
         if endpoint.is_openai:
             headers |= {header: os.environ[name] for header, name in _ACCOUNT.items() if os.environ.get(name)}
-        # llama-server may close a connection just as it is used again, so none is kept alive.
-        connector = aiohttp.TCPConnector(limit=0, force_close=True)
+        trust = _certificates() if self.url.startswith("https:") else True
+        # llama-server may close a connection just as it is used again, so only OpenAI's are kept alive.
+        connector = aiohttp.TCPConnector(limit=0, force_close=not endpoint.is_openai, ssl=trust)
         return aiohttp.ClientSession(
-            connector=connector, headers=headers, trust_env=endpoint.is_openai, read_bufsize=LONGEST_EVENT
+            connector=connector, headers=headers, proxy=endpoint.proxy, read_bufsize=LONGEST_EVENT
         )
 
     @asynccontextmanager
     async def _response(self, url: str, body: object = None) -> AsyncIterator[aiohttp.ClientResponse]:
         """A successful response. Every other outcome is raised as the fault that it means."""
-        method, silence = ("GET", CONNECT_SECONDS) if body is None else ("POST", SILENCE_SECONDS)
-        timeout, answered = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=silence), False
+        method, silence = ("GET", CONNECT_SECONDS) if body is None else ("POST", self._silence)
+        timeout = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS, sock_read=silence)
+        answered = False
         request = self._session.request(method, url, json=body, timeout=timeout, allow_redirects=False)
         try:
             async with request as response:
@@ -91,6 +99,8 @@ class Connection:
                 yield response
         except TimeoutError as error:
             raise faults.BusyError(f"{self.url}: no reply in time") from error
+        except aiohttp.ClientHttpProxyError as error:  # its own words would show the proxy's password
+            raise faults.DownError(f"{self.url}: the proxy answered HTTP {error.status}") from None
         except (OSError, aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
             if answered:
                 kind = type(error).__name__
@@ -102,13 +112,13 @@ class Connection:
         try:
             found = dict(json.loads(text))
         except (ValueError, TypeError):
-            raise faults.FailedError(f"{self.url}: this is no chat reply: {self.quoted(text)}") from None
+            raise faults.JunkError(f"{self.url}: this is no chat reply: {self.quoted(text)}") from None
         if error := found.get("error"):
             code = error.get("code") if isinstance(error, dict) else None
             raise faults.fault(self.url, self._complaint(error), code if isinstance(code, int) else None)
         if name := str(found.get("model") or ""):
             self.answers_as = self.answers_as or name
-            if name != self.answers_as:
+            if self._one_model and name != self.answers_as:
                 now, before = self.quoted(name), self.quoted(self.answers_as)
                 raise faults.ChangedError(f"{self.url}: its model has changed from {before} to {now}")
         self.heard = time.monotonic()
@@ -127,16 +137,25 @@ class Connection:
         return self._complaint(found.get("error", found) if isinstance(found, dict) else found)
 
     def _complaint(self, error: object) -> str:
+        """An error's message. Its code and the parameter at fault follow, however long the message is."""
         if isinstance(error, dict) and error.get("message"):
             kinds = [it for it in (error.get("code"), error.get("type")) if it and isinstance(it, str)][:1]
             kinds += [str(error["param"])] if error.get("param") else []
-            error = f"{error['message']} ({', '.join(kinds)})" if kinds else error["message"]
+            message = self.quoted(str(error["message"]))
+            return f"{message} ({self.quoted(', '.join(kinds))})" if kinds else message
         return self.quoted(error if isinstance(error, str) else json.dumps(error) if error else "")
 
     def quoted(self, text: str) -> str:
         """The server's words, fit for a message: short, on one line and without the key."""
         safe = text.replace(self.endpoint.key, "[key]") if self.endpoint.key else text
         return " ".join(safe.split())[:QUOTED]
+
+
+def _certificates() -> ssl.SSLContext:
+    """The system's certificates, as downloads use them. Python alone finds none on some systems."""
+    import httpx2
+
+    return httpx2.create_ssl_context()
 
 
 def _payload(line: bytes) -> bytes:

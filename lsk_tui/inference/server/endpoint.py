@@ -35,6 +35,20 @@ class Endpoint:
     def key(self) -> str:
         return os.environ.get(self.key_variable, "").strip()
 
+    @property
+    def proxy(self) -> str | None:
+        """The user's proxy, through which only OpenAI itself is reached.
+
+        aiohttp's `trust_env` would pass over ALL_PROXY and https proxies, and fail on a login in ~/.netrc.
+        """
+        from urllib.request import getproxies, proxy_bypass
+
+        if not self.is_openai or proxy_bypass(self.host):
+            return None
+        proxies = getproxies()
+        address = proxies.get(urlsplit(self.url).scheme) or proxies.get("all")
+        return f"http://{address}" if address and "://" not in address else address
+
     def require(self, settings: Settings) -> None:
         """Raise if no request may be sent. Opens no connection."""
         parts = urlsplit(self.url)

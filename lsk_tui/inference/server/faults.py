@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 
@@ -46,6 +46,10 @@ class FailedError(ServerError):
     """An error, junk or half a reply. It may pass, and may lie with the server or with the prompt."""
 
 
+class JunkError(FailedError):
+    """A reply that is no JSON object, such as a web page."""
+
+
 class RefusedError(ServerError):
     """The server will say the same again."""
 
@@ -83,11 +87,12 @@ def understood(url: str) -> Iterator[None]:
         raise FailedError(f"{url}: its reply is not in the expected form") from error
 
 
-def rest_after(failures: int, error: ServerError) -> float | None:
+def rest_after(failures: int, error: ServerError, waits: Sequence[float] = ()) -> float | None:
     """The seconds to wait after so many failures in a row, or None to give up."""
-    if failures > len(BACK_OFF_SECONDS) or error.wait > LONGEST_WAIT:
+    waits = waits or BACK_OFF_SECONDS
+    if failures > len(waits) or error.wait > LONGEST_WAIT:
         return None
-    return max(BACK_OFF_SECONDS[failures - 1], error.wait)
+    return max(waits[failures - 1], error.wait)
 
 
 def describe(error: ServerError) -> str:
@@ -105,7 +110,10 @@ def _retry_after(headers: Mapping[str, str]) -> float:
 
 
 async def patiently(
-    call: Callable[[], Awaitable[T]], tell: Callable[[Note], object], absent: type[ServerError] = RefusedError
+    call: Callable[[], Awaitable[T]],
+    tell: Callable[[Note], object],
+    absent: type[ServerError] = RefusedError,
+    waits: Sequence[float] = (),
 ) -> T:
     """Call again after each passing fault, unless it is of the kind that means the thing is `absent`."""
     failures = 0
@@ -114,7 +122,7 @@ async def patiently(
             return await call()
         except (BusyError, FailedError) as error:
             failures += 1
-            if isinstance(error, absent) or (seconds := rest_after(failures, error)) is None:
+            if isinstance(error, absent) or (seconds := rest_after(failures, error, waits)) is None:
                 raise
             if failures == 1:
                 tell(Note(f"Waiting for {describe(error)}", warning=True))

@@ -34,8 +34,9 @@ _SPENT = ("length", "max_tokens", "model_length")
 
 def same_weights(first: Sequence[float], second: Sequence[float]) -> bool:
     """Whether two probes agree as closely as those of one model do."""
-    gaps = (abs(a - b) for a, b in zip(first, second, strict=True))
-    return len(first) == len(second) and sum(gaps) <= SAME_WEIGHTS * len(first)
+    if len(first) != len(second):
+        return False
+    return sum(abs(a - b) for a, b in zip(first, second, strict=True)) <= SAME_WEIGHTS * len(first)
 
 
 @dataclass

@@ -69,6 +69,23 @@ class WheelSpec:
         return sorted(numbers)
 
 
+def collect(settings: Settings, build: WheelSpec, into: Path) -> Job[tuple[ItemSource, Program]]:
+    """The wheels, their install script, and what they run on. pip is among them: many Pythons have none."""
+    if not any(metadata.distributions(name="pip")):
+        raise LskError("Collecting wheels needs pip.", f"Add it with `{sys.executable} -m ensurepip`.")
+    llama = yield from obtain(settings, build)
+    ours = metadata.distribution(DISTRIBUTION)
+    own = yield from own_wheel(settings, ours, into)
+    (built,) = metadata.distributions(name=DISTRIBUTION, path=[str(own)])
+    pins = installed_versions([*(built.requires or []), "pip"])
+    del pins[NAME]
+    wheels = [own, llama, *(yield from fetch(settings, pins))]
+    files = {"install.py": Path(__file__).with_name("install_script.py")}
+    files |= {f"wheels/{wheel.name}": wheel for wheel in wheels}
+    source = ItemSource("program", f"lsk {built.version}", files, plural(len(wheels), "wheel"))
+    return source, describe(build, wheels)
+
+
 def obtain(settings: Settings, build: WheelSpec) -> Job[Path]:
     """llama-cpp-python's wheel: the one given, one that was built before, or a new one."""
     if build.given:
@@ -91,7 +108,8 @@ def obtain(settings: Settings, build: WheelSpec) -> Job[Path]:
     failure = LskError(f"Cannot build {NAME}.", f"It needs {tools}. Or give a wheel with --llama-wheel.")
     # pip's cache does not know CMAKE_ARGS, and would hand back the build for this processor.
     arguments = ["--no-cache-dir", "--no-binary", NAME, requirement]
-    return (yield from make_wheels(arguments, folder, failure, environment))[0]
+    (built,) = yield from make_wheels(arguments, folder, failure, environment)
+    return built
 
 
 def _check_given(wheel: Path) -> None:
@@ -110,11 +128,14 @@ def _check_given(wheel: Path) -> None:
             f"{wheel.name} is for another Python or platform than the other wheels, which are for this one.",
             "Make the bundle on a machine like the one that it is for.",
         )
+    if not zipfile.is_zipfile(wheel):  # found now, before the other wheels are fetched
+        raise LskError(f"{wheel} is damaged.", "Build or copy it again.")
 
 
 def describe(build: WheelSpec, wheels: Sequence[Path]) -> Program:
     """What the wheels run on. llama.cpp's libraries are read for that: a `linux_x86_64` tag does not tell."""
-    backends, runtimes, glibcs, size = set(), set(), set(map(_least_glibc, wheels)), 0
+    backends, runtimes, size = set(), set(), 0
+    glibcs = set(map(_least_glibc, wheels))
     for wheel in wheels:
         try:
             with zipfile.ZipFile(wheel) as archive:
@@ -177,23 +198,6 @@ def _stop(process: Popen[str]) -> None:
             with suppress(psutil.NoSuchProcess):
                 member.kill()
         process.wait()
-
-
-def collect(settings: Settings, build: WheelSpec, into: Path) -> Job[tuple[ItemSource, Program]]:
-    """The wheels, their install script, and what they run on. pip is among them: many Pythons have none."""
-    if not any(metadata.distributions(name="pip")):
-        raise LskError("Collecting wheels needs pip.", f"Add it with `{sys.executable} -m ensurepip`.")
-    llama = yield from obtain(settings, build)
-    ours = metadata.distribution(DISTRIBUTION)
-    own = yield from own_wheel(settings, ours, into)
-    (built,) = metadata.distributions(name=DISTRIBUTION, path=[str(own)])
-    pins = installed_versions([*(built.requires or []), "pip"])
-    del pins[NAME]
-    wheels = [own, llama, *(yield from fetch(settings, pins))]
-    files = {"install.py": Path(__file__).with_name("install_script.py")}
-    files |= {f"wheels/{wheel.name}": wheel for wheel in wheels}
-    source = ItemSource("program", f"lsk {built.version}", files, plural(len(wheels), "wheel"))
-    return source, describe(build, wheels)
 
 
 def own_wheel(settings: Settings, ours: metadata.Distribution, into: Path) -> Job[Path]:
