@@ -127,7 +127,8 @@ def replies(store: Store, keys: Iterable[str]) -> dict[str, Reply]:
 
 def add_replies(store: Store, new: Sequence[Reply]) -> dict[str, int]:
     """Keep the replies that the store lacks, and return the row ids of all by key."""
-    rows = (tuple((it._asdict() | {"probabilities": json.dumps(it.probabilities)}).values()) for it in new)
+    records = (reply._asdict() | {"probabilities": json.dumps(reply.probabilities)} for reply in new)
+    rows = (tuple(record.values()) for record in records)
     store.insert(f"INSERT OR IGNORE INTO reply ({', '.join(Reply._fields)})", rows)
     return dict(store.all(select(ReplyRow.key, ReplyRow.id), (ReplyRow.key, [reply.key for reply in new])))
 

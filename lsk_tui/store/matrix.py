@@ -1,4 +1,4 @@
-"""A run's whole answer matrix, read without its traces."""
+"""A run's whole answer matrix, read without its traces, and the answer keys that it makes look wrong."""
 
 import json
 from collections.abc import Sequence

@@ -95,7 +95,8 @@ class Trace:
         if thinking or not opener:
             return thinking, rest
         # Some marks count only at the very start, so a text that had none is searched again only there.
-        is_plain = rest == opener + text and split_thinking(start := text[:80]) == ("", start)
+        start = text[:80]
+        is_plain = rest == opener + text and split_thinking(start) == ("", start)
         return ("", text) if is_plain else split_thinking(text)
 
     @property

@@ -50,13 +50,11 @@ def add(path: Path, opened: Callable[[], "Store"], turn: dict[str, Any]) -> None
 
 def recent(store: "Store", limit: int = -1, conversation: str | None = None) -> list[dict[str, Any]]:
     """The latest turns, of one conversation or of all, newest first."""
-    query = f"""
-        SELECT {", ".join(COLUMNS)}, result FROM turn
-        WHERE conversation = coalesce(?, conversation) ORDER BY id DESC LIMIT ?
-    """
+    where = "" if conversation is None else "WHERE conversation = :conversation"
+    query = f"SELECT {', '.join(COLUMNS)}, result FROM turn {where} ORDER BY id DESC LIMIT :limit"
     return [
         row._asdict() | {"choices": json.loads(row.choices)} | json.loads(row.result)
-        for row in store.sql(query, (conversation, limit))
+        for row in store.sql(query, {"conversation": conversation, "limit": limit})
     ]
 
 

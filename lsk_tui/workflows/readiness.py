@@ -107,8 +107,10 @@ def check_runs(ws: Workspace, needs: Sequence[RunSpec], *, use_store: bool = Tru
         dataset = find_dataset(ws, need.dataset) if need.dataset and use_store else None
         usual = ws.settings.embedder_for(dataset.language) if dataset else None
         checks.append(check_embedder(ws.settings, need.embedder or usual))
-    samples = (it.but(model="", servers=(), wordings=None, **AskingOptions().options()) for it in needs)
-    for need in dict.fromkeys(samples):
+    # Runs that differ only in their model or in how they ask take the same questions and translations.
+    samples = [need.but(model="", servers=(), **AskingOptions().options()) for need in needs]
+    distinct = {need.model_dump_json(): need for need in samples}
+    for need in distinct.values():
         choice_for(need.translator, ENGLISH)  # a mistyped one is an error
         if need.dataset and use_store and find_dataset(ws, need.dataset):
             try:

@@ -1,6 +1,7 @@
 """Runs through the command line, with real llama.cpp on a random-weight model."""
 
 import json
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from lsk_tui.workflows.run.answering import Started, answer
 from lsk_tui.workflows.spec import RunSpec, parse_duration, spec_of
 from lsk_tui.workflows.traces.probes import shuffled
 from lsk_tui.workflows.translate import corrections
-from tests.support import argos
+from tests.support import argos, scripted
 from tests.support.engines import COLOURS, add_questions, sql, workers
 
 
@@ -156,6 +157,19 @@ def test_the_model_is_asked_for_a_language_once_per_question(ask):
     prompts = sql("SELECT prompt FROM pick JOIN reply ON reply.id = reply_id")
     assert len(prompts) == 6 == replies() - 12
     assert all("English, German" in prompt for (prompt,) in prompts)
+
+
+def test_a_stopped_run_keeps_the_languages_that_the_model_picked(tiny, workspace, monkeypatch):
+    add_questions(workspace, 6)
+    scripted.install(monkeypatch, lambda request: ("German", "A"))
+    options = {"languages": ("en", "de"), "scoring": "letter", "llm_selected": True}
+    with closing(answer(workspace, RunSpec(dataset="quiz", model=str(tiny), **options))) as job:
+        next(
+            it
+            for it in job
+            if isinstance(it, Progress) and (it.task, it.done) == ("Asking for a language", 2)
+        )
+    assert sql("SELECT language FROM pick") == [("de",), ("de",)]
 
 
 def test_a_time_limit_leaves_complete_rows(lsk, tiny, workspace):

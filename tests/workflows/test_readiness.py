@@ -1,11 +1,16 @@
 """A dry run, the doctor, a grid and the run itself agree on what is lacking."""
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 
+from lsk_tui.events import finish
 from lsk_tui.store import questions, translations
 from lsk_tui.store.tables import WordingRow
 from lsk_tui.workflows.data.stored import sample_ids
+from lsk_tui.workflows.readiness import Readiness, check_runs
+from lsk_tui.workflows.spec import RunSpec
 from tests.support import argos
 from tests.support.engines import FARBEN, add_questions
 
@@ -52,3 +57,18 @@ def test_only_a_run_fetches_a_missing_judge(lsk, workspace, monkeypatch):
     assert "smollm3-3b is not in" in lsk("answer", *run, "smollm3-3b", code=1).err
     assert "no model called nobody" in lsk("run", *run, "nobody", "--dry-run", code=1).err
     assert "judge: It runs on a server" in lsk("doctor", *run, "big@http://127.0.0.1:1", code=1).out
+
+
+def test_a_run_that_takes_anothers_translations_needs_no_translator(workspace):
+    add_questions(workspace, 3, german=False)
+    spec = RunSpec(dataset="quiz", model="qwen3-8b", languages=("en", "de"))
+    like = spec.but(wordings={"de": "openai:gpt@1"})
+    assert "argos-en-de" in Readiness.of(finish(check_runs(workspace, [spec]))).missing
+    assert "argos-en-de" not in Readiness.of(finish(check_runs(workspace, [like]))).missing
+
+
+def test_the_doctor_and_an_estimate_load_neither_scipy_nor_the_report():
+    code = "import sys, lsk_tui.workflows.doctor, lsk_tui.workflows.run.estimate; print(*sys.modules)"
+    loaded = set(subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split())
+    assert "sqlalchemy" in loaded
+    assert not loaded & {"scipy", "lsk_tui.workflows.results.maps"}

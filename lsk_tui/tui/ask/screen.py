@@ -29,7 +29,7 @@ from lsk_tui.workflows.ask.turns import Turn
 from lsk_tui.workflows.assets import pull_all
 from lsk_tui.workflows.data.managing import forget_conversation
 from lsk_tui.workflows.data.stored import example
-from lsk_tui.workflows.doctor import inventory
+from lsk_tui.workflows.inventory import inventory
 from lsk_tui.workflows.traces.finding import dataset_of
 
 WELCOME = """\

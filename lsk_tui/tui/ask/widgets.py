@@ -28,7 +28,7 @@ from lsk_tui.workflows.ask.asking import Decided
 from lsk_tui.workflows.ask.query import Query
 from lsk_tui.workflows.ask.replies import Replied, Speaking, Words
 from lsk_tui.workflows.ask.turns import Turn, TurnReply
-from lsk_tui.workflows.doctor import Inventory
+from lsk_tui.workflows.inventory import Inventory
 
 SEPARATOR = "|"
 METHODS = [

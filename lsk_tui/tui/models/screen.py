@@ -201,6 +201,6 @@ def _short(path: Path) -> str:
 
 def _survey(ws: Workspace, run: RunRow | None) -> Job[tuple[list[Asset], list[str]]]:
     """The assets, and the names of those that the run lacks. The slow import happens off the UI thread."""
-    from lsk_tui.workflows.doctor import inventory, missing_for
+    from lsk_tui.workflows.inventory import inventory, missing_for
 
     return inventory(ws).assets, list((yield from missing_for(ws, run)))

@@ -18,7 +18,7 @@ from lsk_tui.tui.widgets.dialogs import Dialog, Prompt
 from lsk_tui.tui.widgets.drawing import line, lines, plain
 from lsk_tui.tui.widgets.forms import STYLES, language_names, problem
 from lsk_tui.workflows.assets import pull_all
-from lsk_tui.workflows.doctor import Inventory
+from lsk_tui.workflows.inventory import Inventory
 from lsk_tui.workflows.readiness import Readiness, Work, check_run
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run.estimate import Timing, estimate

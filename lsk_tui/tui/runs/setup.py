@@ -22,7 +22,7 @@ from lsk_tui.tui.widgets.forms import Choice, Completer, Form, Typed, field, tic
 from lsk_tui.workflows.data import importing, managing
 from lsk_tui.workflows.data.importing import ImportOptions, ImportSummary, import_files, pull_dataset
 from lsk_tui.workflows.data.recorded.importing import AnswerOptions, AnswerSummary, import_answers
-from lsk_tui.workflows.doctor import Inventory, inventory
+from lsk_tui.workflows.inventory import Inventory, inventory
 from lsk_tui.workflows.spec import RunSpec, languages_for, parse_duration
 from lsk_tui.workflows.workspace import Workspace
 

@@ -25,7 +25,7 @@ from lsk_tui.tui.widgets.drawing import line, plain
 
 if TYPE_CHECKING:
     from lsk_tui.workflows.ask.query import Query
-    from lsk_tui.workflows.doctor import Inventory
+    from lsk_tui.workflows.inventory import Inventory
     from lsk_tui.workflows.spec import RunSpec
 
 # Absolute, since Textual looks for a relative path beside each subclass.

@@ -10,7 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lsk_tui.assets import models
 from lsk_tui.conditions import Conditions
@@ -45,6 +45,15 @@ class Loading(Event):
 @dataclass(frozen=True)
 class Decided(Event):
     decision: Decision
+
+
+class _Plan(NamedTuple):
+    """Where and how to ask. `place` is set if a map routes the question, and `guide` knows its kind."""
+
+    decision: Decision
+    conditions: Conditions
+    place: "Placed | None"
+    guide: "LanguageMap | None"
 
 
 class Asker:
@@ -122,13 +131,11 @@ class Asker:
             self._engine.close()
         self._engine = self._loaded = None
 
-    def _plan(
-        self, query: Query, engine: Engine, versions: Versions, earlier: Sequence[Turn]
-    ) -> "Job[tuple[Decision, Conditions, Placed | None, LanguageMap | None]]":
-        """Where and how to ask, the question's place if a map routes it, and the map that knows its kind."""
+    def _plan(self, query: Query, engine: Engine, versions: Versions, earlier: Sequence[Turn]) -> Job[_Plan]:
         decision, conditions = _given_decision(query, versions, earlier), query.conditions
         place = guide = None
-        if not (decision and conditions.plain) and (query.map or may_hold_maps(self._ws.settings.db)):
+        needs_map = decision is None or not conditions.plain
+        if needs_map and (query.map or may_hold_maps(self._ws.settings.db)):
             from lsk_tui.workflows.ask.routing import as_measured, decide, maps_for
 
             names = engine.name, (yield from self._identify(engine))
@@ -148,7 +155,7 @@ class Asker:
             if query.thinking:
                 raise LskError("--thinking does not work on a server that offers only chat.", "Leave it out.")
             conditions = conditions.but(scoring="letter", thinking=False)
-        return decision, conditions, place, guide
+        return _Plan(decision, conditions, place, guide)
 
     def _identify(self, engine: Engine) -> Job[str]:
         if not engine.identity:
@@ -186,10 +193,11 @@ def _cascade(speaker: Speaker, place: "Placed") -> Job[tuple[list[TurnReply], in
     cascade = place.cascade(speaker.versions)
     votes: dict[str, str | None] = {}
     replies: list[TurnReply] = []
-    while code := cascade.step(votes)[0]:
+    code, winner = cascade.step(votes)
+    while code:
         votes[code] = None
         if (yield from speaker.versions.get(code)):
             replies += yield from speaker.ask([code])
             votes[code] = replies[-1].letter
-    winner = cascade.step(votes)[1]
+        code, winner = cascade.step(votes)
     return replies, next(index for index, reply in enumerate(replies) if reply.letter == winner)

@@ -107,7 +107,7 @@ class Speaker:
         return messages
 
     def _complete(self, requests: list[Request], codes: Sequence[str]) -> Job[dict[int, Completion]]:
-        """Get the replies. A conversation that outgrows the context loses its oldest turns."""
+        """Get the replies. A conversation too long for the context loses old turns, in `requests` too."""
 
         def spoken(event: Event) -> Event:
             if not isinstance(event, Delta):
@@ -140,8 +140,9 @@ class Speaker:
 
     def _reply(self, code: str, wording: Wording, request: Request, done: Completion) -> Job[TurnReply]:
         how, truncated = self.conditions, done.finish in ("length", "loop")
+        written_in = how.reason_in or code
         letter = written = None
-        thinking, text, shares, written_in = "", done.text, dict(done.probabilities), how.reason_in or code
+        thinking, text, shares = "", done.text, dict(done.probabilities)
         if how.thinking:
             from lsk_tui.languages.parsing.markup import split_thinking
 
@@ -152,7 +153,8 @@ class Speaker:
             from lsk_tui.inference.prompting import read
 
             reading = read(done.text, done.probabilities, wording, written_in, self._layout(wording))
-            letter, written, answer_language = reading.letter, reading.written, self.versions.source
+            letter, written = reading.letter, reading.written
+            answer_language = self.versions.source
             answer = self.versions.wording.choices[LETTERS.index(letter)] if letter else ""
         else:
             finished = "" if truncated else text.strip()

@@ -9,15 +9,17 @@ from lsk_tui.assets import embedders, models
 from lsk_tui.conditions import RunProgress, Sample
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job, Note, Progress
-from lsk_tui.inference.requests import NO_REPLY, Engine, Message, Request
+from lsk_tui.inference.prompting import reply_key
+from lsk_tui.inference.requests import NO_REPLY, Engine, Message, Request, drive
 from lsk_tui.languages.parsing.answers import parse_language_pick
 from lsk_tui.languages.prompts import selection_message
 from lsk_tui.records import Wording
 from lsk_tui.store import answers, questions, runs
 from lsk_tui.store.database import chunks
-from lsk_tui.store.tables import QuestionRow, RunRow
+from lsk_tui.store.tables import RunRow
 from lsk_tui.workflows import grading
 from lsk_tui.workflows.engines import open_engine
+from lsk_tui.workflows.grading import reply_of
 from lsk_tui.workflows.judge import second_opinion
 from lsk_tui.workflows.readiness import Work, check_run
 from lsk_tui.workflows.results.selection import embedder_for
@@ -109,21 +111,23 @@ def pick_languages(ws: Workspace, run: RunRow, engine: Engine, question_ids: Seq
     """Ask the model which language it would answer in: the paper's `llm-selected` baseline."""
     picked = answers.picks(ws.store, run.id)
     lacking = [question_id for question_id in question_ids if question_id not in picked]
-    instruction, done = selection_message(Wording(""), run.languages), len(question_ids) - len(lacking)
+    instruction = selection_message(Wording(""), run.languages)
+    done = len(question_ids) - len(lacking)
 
-    def request(question: QuestionRow) -> Request:
-        message = Message("user", selection_message(question.wording, run.languages))
-        return Request(question.id, (message,), PICK_BUDGET, shared=instruction)
+    def keep(question_id: int, reply: answers.Reply) -> Progress:
+        nonlocal done
+        if reply.finish not in NO_REPLY or run.source != "server":  # otherwise it is asked again next time
+            language = parse_language_pick(reply.text, run.languages)
+            answers.add_pick(ws.store, run.id, question_id, language, reply)
+        done += 1
+        return Progress("Asking for a language", done, len(question_ids), "questions")
 
-    def progress(more: int) -> Progress:
-        return Progress("Asking for a language", done + more, len(question_ids), "questions")
+    def requests() -> Iterator[Request | Event]:
+        for block in chunks(lacking):
+            for question in questions.by_ids(ws.store, block):
+                message = Message("user", selection_message(question.wording, run.languages))
+                request = Request(question.id, (message,), PICK_BUDGET, shared=instruction)
+                known = answers.replies(ws.store, [reply_key(engine, request)])
+                yield keep(question.id, *known.values()) if known else request
 
-    for block in chunks(lacking):
-        requests = [request(question) for question in questions.by_ids(ws.store, block)]
-        replies = yield from grading.replies_to(ws, engine, requests, progress)
-        for question_id, reply in zip(block, replies, strict=True):
-            if reply.finish not in NO_REPLY or run.source != "server":  # otherwise it is asked again
-                language = parse_language_pick(reply.text, run.languages)
-                answers.add_pick(ws.store, run.id, question_id, language, reply)
-            yield progress(len(block))
-        done += len(block)
+    yield from drive(engine, requests(), lambda asked, it: keep(asked.id, reply_of(engine, asked, it)))

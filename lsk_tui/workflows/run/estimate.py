@@ -18,7 +18,6 @@ from lsk_tui.workflows.engines import open_engine
 from lsk_tui.workflows.readiness import Work, check_model, check_run
 from lsk_tui.workflows.results.selection import embedder_for
 from lsk_tui.workflows.run import cells
-from lsk_tui.workflows.run.adaptive import Design
 from lsk_tui.workflows.run.pilot import possible_scorings, stored_run
 from lsk_tui.workflows.spec import RunSpec, prompter_for
 from lsk_tui.workflows.workspace import Workspace
@@ -60,7 +59,11 @@ def estimate(ws: Workspace, spec: RunSpec, embedder: str | None = None) -> Job[E
     embedder = embedder_for(ws, spec, embedder) if spec.adaptive else embedder
     work, lacks = yield from check_run(ws, spec, embedder)
     ids, meant = work.ids, work.plan.coverage
-    design = Design(ws, work, None) if spec.adaptive else None
+    design = None
+    if spec.adaptive:
+        from lsk_tui.workflows.run.adaptive import Design  # loads SciPy
+
+        design = Design(ws, work, None)
     expected = design.expected() if design else meant.counts(ids)
     counts = {code: count for code, count in expected.items() if count}
     total = sum(counts.values())

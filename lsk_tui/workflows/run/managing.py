@@ -97,5 +97,6 @@ def cancel(ws: Workspace, run_id: int) -> None:
 
 def delete(ws: Workspace, run_id: int) -> None:
     """Erase a run, unless it is at work."""
-    with runs.claim(ws.store, (run := runs.get(ws.store, run_id)).id):
+    run = runs.get(ws.store, run_id)
+    with runs.claim(ws.store, run.id):
         erasing.erase_run(ws.store, run)

@@ -40,7 +40,8 @@ def intended_run(ws: Workspace, spec: RunSpec, asker: Prompter, work: Work) -> J
         wanted.settings = earlier.settings | wanted.settings_with(Sample(embedder=earlier.sample.embedder))
         return wanted
     scoring, *rivals = possible_scorings(ws, spec, asker, work)
-    reorders, seed = scoring != "short" and spec.protocol != "paper", None
+    reorders = scoring != "short" and spec.protocol != "paper"
+    seed = None
     if reorders and keys_are_uneven(questions.key_counts(ws.store, work.dataset.id)):
         seed = work.dataset.seed
         yield Note(
@@ -84,7 +85,9 @@ def pilot(
     meant, source = work.plan.coverage, work.dataset.language
     # A pilot that is close goes on for about as long as the run itself would take.
     most = min(MOST, max(STAGE, meant.cells(work.ids) * (4 if asker.conditions.reasoning else 1)))
-    direct, graded, deadline = asker.direct(), list[Cell](), time.monotonic() + TIME_SHARE * seconds
+    deadline = time.monotonic() + TIME_SHARE * seconds
+    direct = asker.direct()
+    graded: list[Cell] = []
 
     def progress(replies: int) -> Progress:
         return Progress(TASK, (len(graded) + replies) // 2, None, "cells")
@@ -109,7 +112,10 @@ def pilot(
 
 
 def _summary(graded: Sequence[Cell]) -> tuple[PilotResult, float, float]:
-    """The shares, text's lead and its error. Cells come by letter, then by text; a question is one draw."""
+    """The share right under each scoring, text's lead, and the standard error of that lead.
+
+    Each cell comes by letter and then by text. A question's languages are not independent.
+    """
     both = zip(graded[::2], graded[1::2], strict=True)
     pairs = [pair for pair in both if not any(cell.missing for cell in pair)]
     if not (count := len(pairs)):

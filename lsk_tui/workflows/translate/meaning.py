@@ -83,7 +83,10 @@ def _doubts(judge: Judge, languages: tuple[str, str], parts: Sequence[Texts]) ->
 def _with_doubts(
     question: QuestionRow, result: Translated, parts: Sequence[Texts], doubts: dict[Texts, float]
 ) -> Translated:
-    """The translation with its doubts. The key is doubtful if its choice is, or every accepted answer."""
+    """The translation with its doubts. The key is doubtful if its choice is, or every accepted answer.
+
+    A doubtful accepted answer is dropped.
+    """
     (_, asked), *rest = parts
     if question.choices:
         wording = Wording(asked, tuple(text for _, text in rest))

@@ -129,10 +129,12 @@ def _plan_language(
     ws: Workspace, plan: TranslationPlan, language: str, ids: Sequence[int], translator: str, shipped: bool
 ) -> Job[list[int]]:
     """Add a language to the plan, and return the questions that have no wording in it."""
-    dataset, name, gaps_in = plan.dataset, name_of(language), partial(_without_wording, ws, language, ids=ids)
+    dataset, name = plan.dataset, name_of(language)
+    gaps_in = partial(_without_wording, ws, language, ids=ids)
     judged = f" {plan.judge.version}" if plan.judge else ""
-    version = stored = translations.fullest_version(ws.store, dataset.id, language) or ""
-    whole, remedy = bool(stored) and not (yield from gaps_in(stored)), ""
+    stored = translations.fullest_version(ws.store, dataset.id, language) or ""
+    whole = bool(stored) and not (yield from gaps_in(stored))
+    version, remedy = stored, ""
     # What is stored will do, unless it has yet to be checked by the judge that was named.
     fits = whole and translator == AUTO and stored.endswith(judged)
     if not (fits or (stored and choice_for(translator, language).kind == "stored")):
