@@ -4,6 +4,8 @@ import subprocess
 import sys
 import threading
 
+from textual.events import Key
+
 from lsk_tui.errors import LskError
 from lsk_tui.events import Note, Tick
 from lsk_tui.tui.shell import as_job, flow
@@ -110,6 +112,18 @@ async def test_only_a_deliberate_yes_confirms(workspace):
             assert "Delete [b]it?" in shown(pilot.app)
             await press(pilot, key)
     assert answers == [None, None, True]
+
+
+async def test_keys_that_arrive_together_close_a_dialog_once(workspace):
+    answers = []
+    async with opened(workspace, "traces") as pilot:
+        await pilot.app.push_screen(below := Confirm("Below", "It stays.", "Go on"))
+        await pilot.app.push_screen(Confirm("Above", "It closes.", "Go on", harmless=True), answers.append)
+        await pilot.pause()
+        for _ in range(2):
+            pilot.app.post_message(Key("enter", None))
+        await until(pilot, lambda: answers)
+        assert (answers, pilot.app.screen) == ([True], below)
 
 
 async def test_closing_a_dialog_closes_its_job(workspace):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar, TypeAlias, cast
 
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
@@ -40,6 +41,10 @@ class Dialog(InShell, ModalScreen[T | None]):
 
     def body(self) -> ComposeResult:
         yield from self._widgets
+
+    def dismiss(self, result: T | None = None) -> AwaitComplete:
+        """Close the dialog only once. Keys that arrive together may each try to, and close what is below."""
+        return super().dismiss(result) if self.is_active else AwaitComplete()
 
     async def ask(self) -> T:
         """Show the dialog within a flow, and give its answer. If the user cancels it, the flow ends."""
@@ -98,7 +103,8 @@ class Confirm(Pick[bool | None]):
 
     def __init__(self, title: str, message: str, yes: str, *, harmless: bool = False) -> None:
         options = [(f"y  {yes}", True), ("n  Close" if harmless else "n  Cancel", None)]
-        super().__init__(title, options, harmless or None, about=message)
+        highlighted = True if harmless else None
+        super().__init__(title, options, highlighted, about=message)
 
 
 def user_path(typed: str) -> Path:
