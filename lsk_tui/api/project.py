@@ -117,8 +117,24 @@ class Project:
         clusters: int | None = None,
     ) -> "Run":
         """Translate, answer and map, as `lsk run` does. Calling it again resumes."""
-        given = locals() | {"model": as_text(model), "judge": as_text(judge), "servers": several(servers)}
-        given |= {"languages": None if languages is None else ",".join(several(languages)), "embedder": None}
+        given = {
+            "dataset": dataset,
+            "model": as_text(model),
+            "languages": None if languages is None else ",".join(several(languages)),
+            "limit": limit,
+            "reasoning": reasoning,
+            "max_tokens": max_tokens,
+            "seconds": seconds,
+            "translator": translator,
+            "judge": as_text(judge),
+            "protocol": protocol,
+            "scoring": scoring,
+            "thinking": thinking,
+            "reason_in": reason_in,
+            "llm_selected": llm_selected,
+            "adaptive": adaptive,
+            "servers": several(servers),
+        }
         spec = self._finish(requested(self._ws, given, None if like is None else run_name(like)))
         self._unload()
         job = answer_and_map(self._ws, spec, ReportOptions(clusters=clusters, embedder=embedder))

@@ -150,6 +150,8 @@ def _write(text: str) -> None:
 
 
 class Conversation:
+    """The loop of `lsk chat`: typed lines are questions, or commands if they start with a slash."""
+
     def __init__(self, ws: Workspace, query: Query, *, verbose: bool) -> None:
         self._ws, self._query, self._verbose = ws, query, verbose
         self._asker = Asker(ws)

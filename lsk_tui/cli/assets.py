@@ -36,8 +36,10 @@ def models(ws: Ws, json: Json = False) -> None:
         return
     rows = []
     for asset in assets:
-        here, size = "on disk" if asset.path else "-", byte_size(asset.size) if asset.size else ""
-        rows.append([asset.name, here, size, asset.origin + ("" if asset.checked else " *"), asset.licence])
+        here = "on disk" if asset.path else "-"
+        size = byte_size(asset.size) if asset.size else ""
+        source = asset.origin + ("" if asset.checked else " *")
+        rows.append([asset.name, here, size, source, asset.licence])
     print_table(["name", "here", "size", "source", "licence"], rows)
     if not all(asset.checked for asset in assets):
         say("* Not checked against the hub. If it fails, name the file as OWNER/REPO/FILE.gguf.", "dim")

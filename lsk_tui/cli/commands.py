@@ -32,7 +32,7 @@ class OnceEach(TyperCommand):
 class Commands(Typer):
     """Commands whose parameters may be dataclasses of options. Typer is shown their fields instead.
 
-    A parameter of the type `Annotated[Workspace, options]` gets the workspace that those options open.
+    A parameter `ws: Annotated[Workspace, options]` gets the workspace that those options open.
     An option that needs only its help is written `Annotated[bool, "The help."]`.
     """
 
@@ -63,8 +63,12 @@ def _group(parameter: inspect.Parameter) -> Any:
 
 def _fields(target: Callable[..., object]) -> Iterator[inspect.Parameter]:
     """The options of a command or a group. Those of the workspace come last."""
-    for it in sorted(inspect.signature(target).parameters.values(), key=lambda it: it.name == "ws"):
-        yield from _fields(group) if (group := _group(it)) else [_for_typer(it)]
+    parameters = inspect.signature(target).parameters.values()
+    for parameter in sorted(parameters, key=lambda it: it.name == "ws"):
+        if group := _group(parameter):
+            yield from _fields(group)
+        else:
+            yield _for_typer(parameter)
 
 
 def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
@@ -76,6 +80,7 @@ def _for_typer(parameter: inspect.Parameter) -> inspect.Parameter:
 
 
 def _call(target: Callable[..., Any], values: dict[str, Any], stack: ExitStack) -> Any:
+    """Call a command or make a group from Typer's values. `ws` is opened, and closes with the `stack`."""
     given = {}
     for name, it in inspect.signature(target).parameters.items():
         value = _call(group, values, stack) if (group := _group(it)) else values[name]

@@ -80,7 +80,8 @@ def compare(
         chosen = selection.runs_by_id(ws, run_ids)
     else:
         chosen = drive(selection.choose_runs(ws, datasets or (), models or (), direct=no_reasoning))
-    options = routing.with_(map=other_map, experiments=experiments, heat_map=output != Output())
+    heat_map = output.as_json or output.html is not None
+    options = routing.report_options(map=other_map, experiments=experiments, heat_map=heat_map)
     output.comparison(drive(report.compare(ws, chosen, options)))
 
 

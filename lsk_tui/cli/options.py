@@ -101,7 +101,8 @@ class EngineOptions(StoreOptions):
     no_widen: Annotated[bool, "Never run on a BF16 copy of the model, even if it is faster."] = False
 
     def given(self) -> dict[str, object]:
-        values = asdict(self) | {"db": None}
+        values = asdict(self)
+        del values["db"]
         values["device"] = {True: "gpu", False: "cpu", None: None}[values.pop("gpu")]
         values["widen"] = False if values.pop("no_widen") else None
         return {name: value for name, value in values.items() if value is not None}

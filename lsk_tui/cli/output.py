@@ -171,6 +171,7 @@ def _table(table: Table) -> RichTable:
 
 @contextmanager
 def resumable() -> Iterator[None]:
+    """If Ctrl-C stops the block, say that its work can be resumed."""
     try:
         yield
     except KeyboardInterrupt:

@@ -32,7 +32,8 @@ class RoutingOptions:
     clustering: Clustering = "kmeans"
     embedder: Embedder = None
 
-    def with_(self, **others: Any) -> "ReportOptions":
+    def report_options(self, **others: Any) -> "ReportOptions":
+        """These options as a report takes them, together with some others."""
         from lsk_tui.analysis.routing.results import ReportOptions
 
         return ReportOptions(**vars(self), **others)
@@ -40,6 +41,8 @@ class RoutingOptions:
 
 @dataclass(frozen=True)
 class Output:
+    """The options that say in which form a result is wanted."""
+
     as_json: Json = False
     html: Annotated[
         Path | None, Option(metavar="FILE", dir_okay=False, help="Also write a self-contained page.")
@@ -73,6 +76,8 @@ class Output:
 
 @dataclass(frozen=True)
 class ReportOutput(Output):
+    """Also the options that say how much of a report is wanted."""
+
     details: Annotated[bool, "Add each language's figures, calibration and the routing methods."] = False
     paper: Annotated[bool, "Add the paper's clusters, sweep and learning curve."] = False
 

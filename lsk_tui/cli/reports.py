@@ -36,8 +36,9 @@ def make_map(
     from lsk_tui.workflows.results.selection import choose_run
 
     chosen = drive(choose_run(ws, dataset, model, run))
-    options = ReportOptions(clusters=clusters, clustering=clustering, embedder=embedder)
-    print_sections(map_sections(open_map(drive(build_map(ws, chosen, name, options)))))
+    wanted = ReportOptions(clusters=clusters, clustering=clustering, embedder=embedder)
+    row = drive(build_map(ws, chosen, name, wanted))
+    print_sections(map_sections(open_map(row)))
 
 
 @app.command()
@@ -65,8 +66,11 @@ def report(
     if findings and (output.paper or other_map or routing != RoutingOptions()):
         raise LskError("--findings leaves out routing and the paper's tables.", "Leave out their options.")
     chosen = drive(choose_run(ws, dataset, model, run))
-    wanted = routing.with_(map=other_map, by=tuple(by or ()))
-    (output.findings if findings else output.report)(ws, chosen, wanted)
+    wanted = routing.report_options(map=other_map, by=tuple(by or ()))
+    if findings:
+        output.findings(ws, chosen, wanted)
+    else:
+        output.report(ws, chosen, wanted)
 
 
 @app.command("maps")

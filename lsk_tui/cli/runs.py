@@ -96,8 +96,9 @@ def run(ws: EngineWs, given: RunOptions, routing: RoutingOptions, output: Report
         if given.dry_run:
             _print_estimate(ws, spec, embedder_for(ws, spec, routing.embedder), output.as_json)
             return
-        done = drive(answer_and_map(ws, spec, routing.with_()))
-        output.report(ws, done, routing.with_())
+        wanted = routing.report_options()
+        done = drive(answer_and_map(ws, spec, wanted))
+        output.report(ws, done, wanted)
 
 
 @app.command()

@@ -86,8 +86,10 @@ def _by_language(field: str, it: Breakdown) -> Iterator[Table]:
         rows = [Row([name_of(code), *(group.gaps.get(code) for group in groups)]) for code in codes]
         yield Table(columns("gap in", *(_name(group)[:20] for group in groups)), rows)
     else:
-        sizes = [{code: points(gap.value, 0) for code, gap in group.gaps.items()} for group in groups]
-        rows = [Row([_name(group), *map(it.get, codes)]) for group, it in zip(groups, sizes, strict=True)]
+        rows = []
+        for group in groups:
+            sizes = {code: points(gap.value, 0) for code, gap in group.gaps.items()}
+            rows.append(Row([_name(group), *map(sizes.get, codes)]))
         yield Table(columns("gap by language", *codes), rows)
 
 

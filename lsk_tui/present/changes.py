@@ -81,7 +81,9 @@ def _section(found: Changes, change: Change) -> Section:
     for code, it in change.languages.items():
         cells: list[Cell] = [name_of(code), f"{100 * it.baseline_accuracy:.0f} → {100 * it.accuracy:.0f}", it]
         cells += [whole(it.became_wrong), whole(it.became_right), f"{it.changed:.0%}"]
-        rows.append(Row(cells + [it.verdict] * judged, "strong" if it.verdict == "fail" else ""))
+        if judged:
+            cells.append(it.verdict)
+        rows.append(Row(cells, "strong" if it.verdict == "fail" else ""))
     mark = ("the limit", -found.max_drop / 100) if found.max_drop else None
     table = Table(titles + [Column("verdict", words=True)] * judged, rows, mark)
     questions = plural(max(it.questions for it in change.languages.values()), "question")

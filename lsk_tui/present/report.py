@@ -115,7 +115,9 @@ def methods(report: Report, *, brief: bool = False) -> Iterator[Section]:
         rows.append(paper.method_row(name, it.estimate, it.difference, f"{it.calls:.1f}", *counts))
     table = Table(titles, rows, guessing(report))
     legend = {name: METHODS[name] for name in report.methods}
-    legend["calls"] = "requests to the model per question" + "; tokens are per question too" * tokens
+    legend["calls"] = "requests to the model per question"
+    if tokens:
+        legend["calls"] += "; tokens are per question too"
     pointer = Sentence("`lsk ask` uses `auto`. `--details` says more.", "soft")
     remarks = [pointer] if brief else _on_methods(report)
     yield Section(f"Ways to choose the language, on {tested_on(report)}", [table, *remarks], "", legend)

@@ -102,6 +102,7 @@ class Shell(App[None]):
         self.jobs: list[RunningJob] = []
         self.threads = ThreadPoolExecutor(THREADS)
         self.in_use = ExitStack()
+        """What screens keep open between jobs, such as a loaded model."""
 
     def on_unmount(self) -> None:
         """Stop every job, wait until it has let go of its processes and files, and close what is `in_use`."""
@@ -149,8 +150,13 @@ class InShell:
     async def run_job(
         self, job: Job[T], name: str = "", on_event: Callable[[Event], object] = lambda event: None
     ) -> T:
-        """Run a job in a thread, within a flow. It stops this widget's earlier job of the same `name`."""
-        loop, events = asyncio.get_running_loop(), asyncio.Queue[Event | None]()
+        """Run a job in a thread, within a flow. It stops this widget's earlier job of the same `name`.
+
+        A job that was stopped raises `Stopped`, once it has closed. What it had finished is already stored.
+        """
+        loop, widget = asyncio.get_running_loop(), get_current_worker().node
+        events = asyncio.Queue[Event | None]()  # None says that the job has ended
+        running = RunningJob(self, name)
 
         def report(event: Event) -> None:
             if running.stopped:
@@ -161,7 +167,6 @@ class InShell:
         for earlier in self.jobs:
             if name and earlier.name == name:
                 earlier.stopped = True
-        running, widget = RunningJob(self, name), get_current_worker().node
         self.lsk.jobs.append(running)
         outcome = loop.run_in_executor(self.lsk.threads, finish, job, report)
         outcome.add_done_callback(lambda _: events.put_nowait(None))

@@ -15,6 +15,7 @@ from lsk_tui.events import finish
 from lsk_tui.workflows.data import importing
 from lsk_tui.workflows.workspace import Workspace
 from tests.support.question_files import blend_row, global_mmlu_row, social_iqa_row, stored, write
+from tests.support.tui import opened, press, shown
 
 BLEND, GLOBAL_MMLU, MGSM = (
     f"site/datasets/{repo}/resolve/{pin}" for repo, pin in importing.REVISIONS.items()
@@ -62,6 +63,16 @@ def test_blend_is_fetched_once(workspace):
     assert "Skipped 1 bad row" in "".join(summary.lines())
     with offline(workspace) as cut_off:
         assert pull(cut_off, "blend").known == 2
+
+
+async def test_the_tui_fetches_a_dataset_and_offers_a_run_on_it(workspace):
+    write(f"{BLEND}/data/mc_questions_hf/mc_questions_file_v1.1.json", [blend_row(1), blend_row(2)])
+    async with opened(workspace) as pilot:
+        await press(pilot, "g")
+        await press(pilot, "enter")
+        assert "Imported 2 questions into blend" in shown(pilot.app)
+        await press(pilot, "enter")
+        assert "blend (2 questions)" in shown(pilot.app)
 
 
 def test_global_mmlu_comes_with_its_translations(workspace):

@@ -106,7 +106,8 @@ class HeatMap(InShell, Vertical):
         self._describe()
 
     def _square(self, cluster: ClusterResult, code: str, width: int, span: Shading) -> Text:
-        share = (cluster.held_out if self._held_out else cluster.cells).get(code, Cell(0, 0)).accuracy
+        cells = cluster.held_out if self._held_out else cluster.cells
+        share = cells.get(code, Cell(0, 0)).accuracy
         figure = ("*" if code == cluster.expert else "") + ("–" if share is None else f"{100 * share:.0f}")
         text = figure.rjust(width - (width > 4)).ljust(width)
         if share is None:

@@ -74,7 +74,8 @@ class EstimateDialog(Dialog[RunSpec]):
             self._missing, self._lacks, self._notes = (), [], []
             self._say()
             embedder = embedder_for(ws, spec)
-            self._checked(*await status.follow(check_run(ws, spec, embedder), "Working it out…"))
+            work, readiness = await status.follow(check_run(ws, spec, embedder), "Working it out…")
+            self._checked(work, readiness)
             result = await status.follow(estimate(ws, spec, embedder), "Estimating the time…", self._hear)
             self._say(*map(plain, work_lines(result)), *self._notes)
         except LskError as error:

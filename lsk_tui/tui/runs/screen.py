@@ -51,46 +51,6 @@ class Began(Event):
     seconds: float | None
 
 
-def read_overview(ws: Workspace, run_id: int | None, earlier: Overview | None) -> Overview:
-    runs = managing.list_runs(ws)
-    if not runs:
-        return Overview([], None, None, ws.dataset_names())
-    chosen = next((run for run in runs if run.id == run_id), runs[0])
-    unchanged = earlier.detail if earlier and earlier.chosen == chosen else None
-    return Overview(runs, chosen, unchanged or managing.detail(ws, chosen), [])
-
-
-def answer(ws: Workspace, wanted: "RunSpec | RunRecord") -> Job[tuple[int, bool]]:
-    """Start or resume a run. Gives its id, and whether it is done."""
-    from lsk_tui.workflows.run.study import answer_and_map
-    from lsk_tui.workflows.spec import spec_of
-
-    spec = spec_of(wanted) if isinstance(wanted, RunRecord) else wanted
-    run = yield from _announced(answer_and_map(ws, spec), spec.seconds)
-    return run.id, run.status == "done"
-
-
-def demo(ws: Workspace) -> Job[int]:
-    from lsk_tui.workflows.run import study as workflow
-
-    return (yield from _announced(workflow.demo(ws, seconds=workflow.SECONDS), workflow.SECONDS)).run.id
-
-
-def halt(ws: Workspace, run_id: int, then: Callable[[Workspace, int], None]) -> Job[None]:
-    """Pause a run in whichever process works on it, wait until it stops, and call `then`."""
-    managing.pause(ws, run_id)
-    while any(it.id == run_id and it.status in ("running", "stopping") for it in managing.list_runs(ws)):
-        time.sleep(TICK_SECONDS)
-        yield Tick()
-    then(ws, run_id)
-
-
-def _announced(job: Job[T], seconds: float | None) -> Job[T]:
-    from lsk_tui.workflows.run.answering import Started
-
-    return rewritten(job, lambda event: Began(event.run.id, seconds) if isinstance(event, Started) else event)
-
-
 class RunsScreen(MainScreen):
     CSS_PATH = "runs.tcss"
     AUTO_FOCUS = ""
@@ -271,3 +231,43 @@ works on in another terminal appear here too."""
 
 def _states(overview: Overview) -> tuple[object, ...]:
     return overview.chosen and overview.chosen.id, *(run.status for run in overview.runs)
+
+
+def read_overview(ws: Workspace, run_id: int | None, earlier: Overview | None) -> Overview:
+    runs = managing.list_runs(ws)
+    if not runs:
+        return Overview([], None, None, ws.dataset_names())
+    chosen = next((run for run in runs if run.id == run_id), runs[0])
+    unchanged = earlier.detail if earlier and earlier.chosen == chosen else None
+    return Overview(runs, chosen, unchanged or managing.detail(ws, chosen), [])
+
+
+def answer(ws: Workspace, wanted: "RunSpec | RunRecord") -> Job[tuple[int, bool]]:
+    """Start or resume a run. Gives its id, and whether it is done."""
+    from lsk_tui.workflows.run.study import answer_and_map
+    from lsk_tui.workflows.spec import spec_of
+
+    spec = spec_of(wanted) if isinstance(wanted, RunRecord) else wanted
+    run = yield from _announced(answer_and_map(ws, spec), spec.seconds)
+    return run.id, run.status == "done"
+
+
+def demo(ws: Workspace) -> Job[int]:
+    from lsk_tui.workflows.run import study as workflow
+
+    return (yield from _announced(workflow.demo(ws, seconds=workflow.SECONDS), workflow.SECONDS)).run.id
+
+
+def halt(ws: Workspace, run_id: int, then: Callable[[Workspace, int], None]) -> Job[None]:
+    """Pause a run in whichever process works on it, wait until it stops, and call `then`."""
+    managing.pause(ws, run_id)
+    while any(it.id == run_id and it.status in ("running", "stopping") for it in managing.list_runs(ws)):
+        time.sleep(TICK_SECONDS)
+        yield Tick()
+    then(ws, run_id)
+
+
+def _announced(job: Job[T], seconds: float | None) -> Job[T]:
+    from lsk_tui.workflows.run.answering import Started
+
+    return rewritten(job, lambda event: Began(event.run.id, seconds) if isinstance(event, Started) else event)

@@ -231,14 +231,19 @@ phrase in "double quotes"."""
         options.append(("Score it again" if question.excluded else "Exclude it from all scores", "exclude"))
         about = f"{question.text}\n\nChoose the right answer, and every run is graded again."
         chosen = await Pick(f"Correct the key of {question.key}", options, question.answer, about=about).ask()
-        key, excluded = (None, not question.excluded) if chosen == "exclude" else (chosen, None)
-        if chosen == "edit":
+        if chosen == question.answer:
+            return
+        key: str | None = chosen
+        excluded = None
+        if chosen == "exclude":
+            key, excluded = None, not question.excluded
+        elif chosen == "edit":
             message = "Type every answer that counts as right, with | between them."
             key = await Prompt("Accepted answers", message, " | ".join(question.accepted)).ask()
-        if chosen != question.answer:
-            job = as_job(grading.correct, self.workspace, question, key, excluded)
-            self.notify(await self.status.follow(job, "Grading again…", name=""), timeout=8)
-            self._find("stay")
+        job = as_job(grading.correct, self.workspace, question, key, excluded)
+        said = await self.status.follow(job, "Grading again…", name="")  # unnamed, so the next cannot stop it
+        self.notify(said, timeout=8)
+        self._find("stay")
 
     def action_flagged(self) -> None:
         from lsk_tui.tui.traces.flagged import FlaggedScreen
