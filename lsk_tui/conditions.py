@@ -153,6 +153,11 @@ class Control(Strict):
     translators: tuple[str, ...] = ()
 
 
+def control_name(kind: str, reasoning: bool) -> str:
+    """What a control is called. Without reasoning, the reasoning control alters only an instruction."""
+    return "instruction" if kind == "reasoning" and not reasoning else kind
+
+
 class Sample(Strict):
     """Which questions a run takes, and in which languages. `languages` may end in `LOCAL`."""
 
@@ -223,7 +228,7 @@ class RunFields:
         """The run in words, such as "granite in 2 languages, with reasoning"."""
         parts = [f"{self.model} in {plural(len(self.languages), 'language')}", self.conditions.describe()]
         if control := self.sample.control:
-            parts.append(f"as the {control.kind} control")
+            parts.append(f"as the {control_name(control.kind, self.conditions.reasoning)} control")
         if self.sample.adaptive:
             parts.append("adaptive")
         return ", ".join(parts)

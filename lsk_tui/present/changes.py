@@ -1,9 +1,10 @@
 """What is said about candidates beside a baseline: the decision first, then each language's change."""
 
+import math
 import shlex
 from collections.abc import Iterable, Iterator
 
-from lsk_tui.analysis.changes import Change, Changes, LanguageChange, Verdict
+from lsk_tui.analysis.changes import Change, Changes, Verdict
 from lsk_tui.conditions import describe_differences
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, Tone, columns
@@ -55,17 +56,26 @@ def _decision(found: Changes, change: Change) -> Sentence:
     if change.verdict == "fail":
         failed = [code for code, it in languages.items() if it.verdict == "fail"]
         return Sentence(f" it lost {_losses(change, failed)}.", tone, f"{name} fails:")
-    unsure = {code: it for code, it in languages.items() if it.verdict == "undecided"}
-    open_in = _names([*unsure, *(code for code in change.lacking if code not in languages)])
-    text = f" it may have lost more than {limit} in {open_in}.{_needed(unsure)}"
-    return Sentence(text, tone, f"{name} is undecided:")
+    return Sentence(_undecided(change, limit), tone, f"{name} is undecided:")
 
 
-def _needed(unsure: dict[str, LanguageChange]) -> str:
+def _undecided(change: Change, limit: str) -> str:
+    """What is known of the languages that neither passed nor failed, and what would settle them."""
+    unsure = {code: it for code, it in change.languages.items() if it.verdict == "undecided"}
+    worse = [code for code, it in unsure.items() if it.standing == "worse"]
+    unanswered = [code for code in change.lacking if code not in change.languages]
+    unclear = [code for code in (*unsure, *unanswered) if code not in worse]
+    text = f" these questions cannot tell whether it lost more than {limit}."
+    if worse:
+        text += f" It is clearly worse in {_names(worse)}, but perhaps within the limit."
+    if unclear:
+        text += f" It shows no clear loss in {_names(unclear)}, but too large a loss is not ruled out."
     more = [it.more_questions for it in unsure.values() if it.more_questions]
     if len(more) < len(unsure):
-        return " A loss lies so near the limit that more questions may not decide it."
-    return f" About {float(f'{max(more):.2g}'):,.0f} more questions would decide." if more else ""
+        text += " A loss lies so near the limit that more questions may not decide it."
+    elif more:
+        text += f" Deciding every language would take about {float(f'{max(more):.2g}'):,.0f} more questions."
+    return text
 
 
 def _lacking(change: Change) -> str:
@@ -96,31 +106,45 @@ def _where(change: Change, limit: float | None) -> Iterator[str]:
     if close := [code for code in beyond if change.languages[code].verdict == "undecided"]:
         yield f"In {_names(close)} the loss looks too large, but with several languages that could be luck."
     if change.hurt_most:
-        yield f"{name_of(change.hurt_most)} was hurt more than the other languages."
+        others = [code for code in change.languages if code != change.hurt_most]
+        rest = _names(others) if len(others) == 1 else "the other languages"
+        yield f"{name_of(change.hurt_most)} was hurt more than {rest}."
     elif len(change.languages) > 1 and any(it.standing == "worse" for it in change.languages.values()):
-        yield "No language was clearly hurt more than the others."
+        yield "The differences between the languages' losses could be luck."
     if change.topics:
         topics = [f"{name} questions ({-100 * it:.0f} points)" for name, it in change.topics.items()]
         yield f"Over all languages, the loss is largest on {listed(topics, NAMED)}."
 
 
 def _meaning(found: Changes) -> Sentence:
-    text = "The true change probably lies in the range in brackets, its 95% interval."
+    text = (
+        "Changed answers include those that went from one wrong answer to another. "
+        "The true change in points probably lies in the range in brackets, its 95% interval."
+    )
     if found.max_drop is not None:
+        edge = f"{0 - found.max_drop:g}"
         text += (
-            " A language passes if all of that range is within the limit. It fails only if the loss is "
-            "beyond the limit by a wider margin, since one of many languages may look bad by luck."
+            f" A language passes if all of its range is above {edge}. It fails if all of it is below {edge}, "
+            "even after widening the range to allow for luck among several languages."
         )
     return Sentence(text, "soft")
 
 
 def _next_step(found: Changes, change: Change, keys: bool) -> Iterator[Sentence]:
-    if not any(it.became_wrong for it in change.languages.values()):
-        return
-    base, own = found.baseline_run, change.run_id
-    sides = f"--run {base} --run {own} --right-in {base} --wrong-in {own}"
-    how = "press w" if keys else f"run `lsk traces {shlex.quote(found.dataset)} {sides}`"
-    yield Sentence(f" to read the answers that became wrong, {how}.", "strong", "Next:")
+    steps = []
+    if change.verdict == "undecided" and not change.lacking:
+        largest = math.floor(max(-100 * it.low for it in change.languages.values())) + 1
+        steps.append(
+            f"Keep {found.baseline}, or add questions. Use {_name(found, change)} now only if you can accept "
+            f"a loss of up to {_points(largest)}."
+        )
+    if any(it.became_wrong for it in change.languages.values()):
+        base, own = found.baseline_run, change.run_id
+        sides = f"--run {base} --run {own} --right-in {base} --wrong-in {own}"
+        how = "press w" if keys else f"run `lsk traces {shlex.quote(found.dataset)} {sides}`"
+        steps.append(f"To read the answers that became wrong, {how}.")
+    if steps:
+        yield Sentence(f" {' '.join(steps)}", "strong", "Next:")
 
 
 def _name(found: Changes, change: Change) -> str:

@@ -1,16 +1,19 @@
 """What `lsk explain` says: the gap, what each control does to it, and the advice."""
 
+import shlex
 from collections.abc import Iterator
 
 from lsk_tui.analysis.gaps.answers import NOTABLE
-from lsk_tui.analysis.gaps.causes import Explanation
+from lsk_tui.analysis.gaps.causes import ControlResult, Explanation
+from lsk_tui.conditions import control_name
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, cell_text, columns
 from lsk_tui.present.figures import percent, whole
 from lsk_tui.text import plural
 
 
-def document(found: Explanation) -> Document:
+def document(found: Explanation, *, keys: bool = False) -> Document:
+    """The explanation as a page. With `keys`, its next step names the TUI's keys instead of a command."""
     own, source = name_of(found.language), name_of(found.source)
     scores = f"{found.accuracy:.1%} right in {own} and {found.source_accuracy:.1%} in {source}"
     gap = Sentence(f" The gap in points is {cell_text(found.gap, 0)}.", "strong", f"The model gets {scores}.")
@@ -18,7 +21,7 @@ def document(found: Explanation) -> Document:
         f"{found.model} on {found.dataset}",
         f"Run {found.run_id} · {plural(found.questions, 'question')} in {own} and {source}",
         [*(Sentence(caution, "caution") for caution in found.cautions), gap, advice(found)],
-        [Section("", [_table(found), *_notes(found)])],
+        [Section("", [_table(found), *_controls(found), *_notes(found), *_next_step(found, keys)])],
     )
 
 
@@ -72,36 +75,52 @@ def advice(found: Explanation) -> Sentence:
 
 
 def _table(found: Explanation) -> Table:
-    own, source = name_of(found.language), name_of(found.source)
-    asked = {
-        "noise": f"{source}, rearranged",
-        "reasoning": f"{own}, {'reasoning' if found.reasoning else 'instructed'} in {source}",
-        "understanding": f"{own} and {source} together",
-        "translation": f"{own}, translated back",
-        "names": f"{own}, with {source} choices",
-    }
     rows = []
     for kind, it in found.controls.items():
-        name = "instruction" if kind == "reasoning" and not found.reasoning else kind
-        cells: list[Cell] = [name, asked[kind], percent(it.accuracy), it.change, "*" * it.clear]
+        name = control_name(kind, found.reasoning)
+        cells: list[Cell] = [name, str(it.run_id), percent(it.accuracy), it.change, _effect(it)]
         rows.append(Row(cells, "strong" if it.clear else ""))
     change = Column("change (95% interval)", plot=True)
-    return Table(columns("control", Column("asked again in", words=True), "% right", change, ""), rows)
+    return Table(columns("control", "run", "% right", change, Column("effect", words=True)), rows)
+
+
+def _effect(control: ControlResult) -> str:
+    if not control.clear:
+        return "could be luck"
+    return "helps" if control.change.value > 0 else "hurts"
+
+
+def _controls(found: Explanation) -> Iterator[Sentence]:
+    """What each control in the table does."""
+    own, source = name_of(found.language), name_of(found.source)
+    to_do = "tells the model to reason" if found.reasoning else "gives the instruction"
+    does = {
+        "noise": f"asks in {source}, with the prompt's parts in another order.",
+        "reasoning": f"asks in {own}, but {to_do} in {source}.",
+        "understanding": f"shows the {own} question together with the {source} one.",
+        "translation": f"translates the {own} back into {source}, and asks that.",
+        "names": f"asks in {own}, but scores the {source} choices.",
+    }
+    yield Sentence(
+        f"Each control asks the questions again with one thing altered. Its change is in points against "
+        f"plain {own} (for noise, plain {source}). The changes overlap, so they do not add up.",
+        "soft",
+    )
+    for kind in found.controls:
+        yield Sentence(f"- {control_name(kind, found.reasoning)} {does[kind]}", "soft")
 
 
 def _notes(found: Explanation) -> Iterator[Sentence]:
     own, source = name_of(found.language), name_of(found.source)
-    ids = ", ".join(str(it.run_id) for it in found.controls.values())
-    yield Sentence(
-        f"Each control asks the same questions with one thing altered. Its change is in points against plain "
-        f"{own}, or for noise against plain {source}. * marks a clear change. The replies are in runs {ids}.",
-        "soft",
-    )
     if noise := found.controls.get("noise"):
-        yield Sentence(
-            f"The answer differs between {own} and {source} in {found.flips.value:.0%} of the questions. "
-            f"For comparison, rearranging the {source} prompt changes {noise.flips.value:.0%} of the answers."
+        text = (
+            f"Asking in {own} changes {found.flips.value:.0%} of the answers, and merely reordering "
+            f"the {source} prompt changes {noise.flips.value:.0%}."
         )
+        if noise.clear:
+            moved = abs(100 * noise.change.value)
+            text += f" That moves the score by {moved:.1f} points, so a change so small says little of {own}."
+        yield Sentence(text)
     if back := found.controls.get("translation"):
         fewer = f", on the {back.questions:,} that came back usable" * (back.questions < found.questions)
         yield Sentence(
@@ -109,5 +128,22 @@ def _notes(found: Explanation) -> Iterator[Sentence]:
         )
     else:
         yield Sentence(
-            f"The translations were not tested, since that needs a translator from {own} to {source}.", "soft"
+            f"Part of the gap could be poor {own} translations. To test that too, name a translator into "
+            f"{source} with --translator.",
+            "soft",
         )
+
+
+def _next_step(found: Explanation, keys: bool) -> Iterator[Sentence]:
+    """Point to the answers that the most helpful control put right."""
+    helpful = {kind: it for kind, it in found.controls.items() if kind != "noise" and _effect(it) == "helps"}
+    if not helpful:
+        return
+    kind = max(helpful, key=lambda kind: helpful[kind].change.value)
+    plain, altered = found.run_id, helpful[kind].run_id
+    sides = f"--run {plain} --run {altered} --right-in {altered} --wrong-in {plain}"
+    how = (
+        f"open run {altered} in Traces" if keys else f"run `lsk traces {shlex.quote(found.dataset)} {sides}`"
+    )
+    name = control_name(kind, found.reasoning)
+    yield Sentence(f" To read the answers that the {name} control put right, {how}.", "strong", "Next:")

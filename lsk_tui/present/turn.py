@@ -72,8 +72,9 @@ def remarks(turn: Turn) -> Iterator[Sentence]:
             f"No Argos package is installed for this, so {turn.model} translated for itself.", "soft"
         )
     if sure := turn.confidence:
-        measured = f"{min(sure.value, 0.99):.0%} of such answers were right on {sure.dataset}."
-        unsure = Sentence(f"The model is unsure: {measured}", "caution")
+        share = min(sure.value, 0.99)
+        measured = f"On {sure.dataset}, the model was right {share:.0%} of the time when it was this sure."
+        unsure = Sentence(f"The model is unsure. {measured}", "caution")
         yield unsure if sure.low else Sentence(measured, "soft")
     if reply.written and reply.written != reply.letter:
         choice = one_line(turn.choices[LETTERS.index(reply.written)])

@@ -1,4 +1,5 @@
 import json
+import re
 import struct
 from pathlib import Path
 
@@ -102,10 +103,17 @@ def test_the_exit_status_and_the_first_sentence_give_the_decision(lsk, versions)
     for model, code, words in (
         ("same", 0, "same passes: no language lost more than 3 points."),
         ("broken", 3, "broken fails: it lost 50.0 points in German."),
-        ("close", 4, "close is undecided: it may have lost more than 3 points in German. About"),
+        ("close", 4, "close is undecided: these questions cannot tell whether it lost more than 3 points."),
     ):
         assert gate(lsk, "-m", model, "--max-drop", 3, code=code).out.splitlines()[1].startswith(words)
     assert gate(lsk, code=0).out.splitlines()[1].startswith("broken is worse")
+
+
+def test_an_undecided_candidate_passes_at_the_loss_that_its_next_step_names(lsk, versions):
+    said = gate(lsk, "-m", "close", "--max-drop", 3, code=4).out
+    loss = int(re.search(r"accept a loss of up to (\d+) points", said)[1])
+    gate(lsk, "-m", "close", "--max-drop", loss, code=0)
+    gate(lsk, "-m", "close", "--max-drop", loss - 1, code=4)
 
 
 def test_the_gate_as_json_and_as_a_page(lsk, versions):

@@ -81,7 +81,8 @@ def test_a_percentage_is_shown_only_where_a_map_has_measured_it(lsk, workspace, 
     assert turn["confidence"]["value"] == pytest.approx(1 / 3, abs=0.08)
     assert (
         said.err
-        == f"The model is unsure: {turn['confidence']['value']:.0%} of such answers were right on quiz.\n"
+        == f"The model is unsure. On quiz, the model was right {turn['confidence']['value']:.0%} of the time "
+        "when it was this sure.\n"
     )
     assert "%" not in lsk(*question, "--continue").err
     engine.identity, engine.name = "another", "another"

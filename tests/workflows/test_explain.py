@@ -129,11 +129,12 @@ def test_controls_reuse_replies_resume_and_never_hide_the_real_run(workspace, ls
     run("-n", 8)
     small = lsk("explain", "quiz", "-l", "de", "-n", 8).out
     assert "This sample cannot tell" in small
-    assert "needs a translator from German to English" in small
+    assert "name a translator into English" in small
     assert len(engine.asked) == 8 * (2 + 3)
-    assert (
-        "Show the English question too: it recovers all 50 points" in lsk("explain", "quiz", "-l", "de").out
-    )
+    whole = lsk("explain", "quiz", "-l", "de").out
+    assert "Show the English question too: it recovers all 50 points" in whole
+    next_step = re.search(r"Next: .* understanding control put right, run `lsk (.*)`", whole)[1]
+    assert f"{SIZE // 2} pairs" in lsk(*next_step.split()).out
     assert len(engine.asked) == SIZE * (2 + 3)
     with lsk_tui.open() as project:
         assert project.explain("quiz", language="de").controls["noise"].flips.value == 0

@@ -220,4 +220,4 @@ class Explaining(JobStatus):
         from lsk_tui.workflows.run import explain as workflow  # loads the engines, which only this needs
 
         inquiry = workflow.Inquiry(dataset, code, run_id=run.id, limit=limit)
-        return explanation.document((yield from workflow.explain(self.workspace, inquiry)))
+        return explanation.document((yield from workflow.explain(self.workspace, inquiry)), keys=True)

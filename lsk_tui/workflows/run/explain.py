@@ -7,7 +7,7 @@ import numpy as np
 from lsk_tui.analysis.gaps import causes
 from lsk_tui.analysis.gaps.answers import by_language, with_source
 from lsk_tui.analysis.gaps.causes import Explanation
-from lsk_tui.conditions import Control, Sample
+from lsk_tui.conditions import Control, Sample, control_name
 from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
 from lsk_tui.languages.registry import name_of
@@ -84,14 +84,14 @@ def explain(ws: Workspace, inquiry: Inquiry) -> Job[Explanation]:
         specs["translation"] = scored.but(reason_in=source)
     tried, cautions = {}, _unsound(ws, baseline)
     for kind, wanted in specs.items():
-        called = "instruction" if kind == "reasoning" and not spec.reasoning else kind
+        called = control_name(kind, spec.reasoning)
         varied = control.but(kind=kind, translators=back.get(kind, ()))
         run = yield from _run(ws, wanted.but(control=varied), ids, f"The {called} control")
         if matrix.has_replies(ws.store, run.id):
             tried[kind] = run.id, by_language(load_matrix(ws, run).matrix)[wanted.languages[0]]
-            cautions += [f"In the {kind} control: {it}" for it in _unsound(ws, run)]
+            cautions += [f"In the {called} control: {it}" for it in _unsound(ws, run)]
         else:
-            cautions.append(f"The {kind} control could ask none of the questions.")
+            cautions.append(f"The {called} control could ask none of the questions.")
 
     gap, flips, results = own.less(home), causes.flips(own, home), causes.measure(own, home, tried)
     cause = causes.cause_of(gap, flips, own.size, results)
