@@ -85,7 +85,7 @@ async def _drive_tui(db: Path, model: str | None) -> Seconds:
     from textual.widgets import Input
 
     from lsk_tui.tui.app import LskApp
-    from lsk_tui.workflows.ask.asking import Query
+    from lsk_tui.workflows.ask.query import Query
     from lsk_tui.workflows.traces.finding import TraceFilter
     from lsk_tui.workflows.workspace import Workspace
 
@@ -109,7 +109,8 @@ async def _drive_tui(db: Path, model: str | None) -> Seconds:
     seconds = {}
     with Workspace.open(db) as ws:
         app = LskApp(ws, "runs")
-        gc.freeze()  # as `lsk` does
+        gc.set_threshold(50_000)  # as `lsk` does
+        gc.freeze()
         async with app.run_test(size=(120, 40)) as pilot:
             await pilot.pause(0.5)
             seconds["findings"] = await timed(press("2"), lambda: getattr(screen(), "found", None))

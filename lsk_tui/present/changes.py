@@ -131,7 +131,7 @@ def _meaning(found: Changes) -> Sentence:
 
 
 def _next_step(found: Changes, change: Change, keys: bool) -> Iterator[Sentence]:
-    steps = []
+    steps = [f"Do not replace {found.baseline} with {_name(found, change)}."] * (change.verdict == "fail")
     if change.verdict == "undecided" and not change.lacking:
         largest = math.floor(max(-100 * it.low for it in change.languages.values())) + 1
         steps.append(

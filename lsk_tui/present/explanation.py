@@ -95,7 +95,7 @@ def _controls(found: Explanation) -> Iterator[Sentence]:
     own, source = name_of(found.language), name_of(found.source)
     to_do = "tells the model to reason" if found.reasoning else "gives the instruction"
     does = {
-        "noise": f"asks in {source}, with the prompt's parts in another order.",
+        "noise": f"asks in {source}, with the instruction moved or the choices reordered.",
         "reasoning": f"asks in {own}, but {to_do} in {source}.",
         "understanding": f"shows the {own} question together with the {source} one.",
         "translation": f"translates the {own} back into {source}, and asks that.",
@@ -119,7 +119,7 @@ def _notes(found: Explanation) -> Iterator[Sentence]:
         )
         if noise.clear:
             moved = abs(100 * noise.change.value)
-            text += f" That moves the score by {moved:.1f} points, so a change so small says little of {own}."
+            text += f" Reordering alone is worth {moved:.1f} points, so distrust any gain of about that size."
         yield Sentence(text)
     if back := found.controls.get("translation"):
         fewer = f", on the {back.questions:,} that came back usable" * (back.questions < found.questions)
@@ -129,7 +129,7 @@ def _notes(found: Explanation) -> Iterator[Sentence]:
     else:
         yield Sentence(
             f"Part of the gap could be poor {own} translations. To test that too, name a translator into "
-            f"{source} with --translator.",
+            f"{source}, such as `--translator argos`.",
             "soft",
         )
 
@@ -141,7 +141,7 @@ def _next_step(found: Explanation, keys: bool) -> Iterator[Sentence]:
         return
     kind = max(helpful, key=lambda kind: helpful[kind].change.value)
     plain, altered = found.run_id, helpful[kind].run_id
-    sides = f"--run {plain} --run {altered} --right-in {altered} --wrong-in {plain}"
+    sides = f"--run {plain} --run {altered} --right-in {altered} --wrong-in {plain} --full"
     how = (
         f"open run {altered} in Traces" if keys else f"run `lsk traces {shlex.quote(found.dataset)} {sides}`"
     )

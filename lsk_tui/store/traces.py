@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Boolean, ColumnElement, Select, and_, func, literal_column
 from sqlmodel import col, select
@@ -22,13 +22,23 @@ from lsk_tui.store.trace_filter import Outcome, TraceFilter, conditions_of
 Place = tuple[int, bool, str]
 
 
+class Translation(NamedTuple):
+    """The values of a `WordingRow` that a trace shows."""
+
+    translator: str
+    question: str
+    choices: list[str]
+    accepted: list[str]
+    flags: list[str]
+
+
 @dataclass(frozen=True)
 class Trace:
     """A cell with all that belongs to it. The `source` language has no wording."""
 
     answer: Cell
     question: QuestionRow
-    wording: WordingRow | None
+    wording: Translation | None
     reply: Reply | None
     note: NoteRow | None
     source: str
@@ -79,7 +89,10 @@ class Trace:
     @property
     def asked(self) -> Wording | None:
         """The question in this trace's language, if it is known."""
-        return self.original if self.is_source else self.wording.wording if self.wording else None
+        if self.is_source:
+            return self.original
+        own = self.wording
+        return own and Wording(own.question, tuple(own.choices), tuple(own.accepted))
 
     @property
     def forced(self) -> bool:
@@ -204,7 +217,7 @@ def _traces(store: Store, *conditions: ColumnElement[bool]) -> list[Trace]:
     chosen = "SELECT 1 FROM chosen WHERE run_id = answer.run_id AND question_id = answer.question_id"
     full_row = literal_column(f"NOT EXISTS ({chosen})", Boolean)
     query = (
-        select(Plain(Cell, AnswerRow), QuestionRow, WordingRow, Plain(Reply, ReplyRow))
+        select(Plain(Cell, AnswerRow), QuestionRow, Plain(Translation, WordingRow), Plain(Reply, ReplyRow))
         .add_columns(NoteRow, col(DatasetRow.language), reason_in, full_row)
         .join(RunRow, col(RunRow.id) == AnswerRow.run_id)
         .join(QuestionRow, col(QuestionRow.id) == AnswerRow.question_id)

@@ -4,7 +4,7 @@ import pytest
 
 from lsk_tui.languages.parsing import answers
 from lsk_tui.languages.parsing.answers import parse_answer, short_answer
-from lsk_tui.languages.parsing.markup import MOST_READ
+from lsk_tui.languages.parsing.markup import MOST_READ, split_thinking
 
 COLOURS = ("red", "green", "blue", "white", "black")
 WORKING = "We go through what is known about the trays, one after another, and compare them with care. " * 2
@@ -28,6 +28,14 @@ def test_thinking_is_no_answer(opening, closing):
     assert parse_answer(thought, COLOURS, "en") is None
     assert parse_answer(f"{thought}{closing}C<|return|>", COLOURS, "en") == "C"
     assert short_answer(f"{thought}{closing}Blue", "Answer:", reasoned=True)[1] == "Blue"
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"), [*THINKING, ("HERE IS MY THOUGHT PROCESS:", "Here Is My Response:")]
+)
+def test_either_mark_alone_sets_the_thinking_apart(opening, closing):
+    assert "Hmm." in split_thinking(f"{opening}Hmm.")[0]
+    assert "Hmm." in split_thinking(f"Hmm.{closing}Blue")[0]
 
 
 @pytest.mark.parametrize(

@@ -28,6 +28,7 @@ PARQUET_ROWS = 5000
 
 Record = Mapping[str, object]
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, check_circular=False)
 _PARTS = (("", "question"), ("_accepted", "accepted"), *((f"_{x}", f"choice_{x}") for x in LETTERS.lower()))
 _TEXT_COLUMNS = [(f"english{ending}", f"source{ending}", column) for ending, column in _PARTS]
 CORRECTION_COLUMNS = ("id", "language", "stamp", *(column for part in _TEXT_COLUMNS for column in part))
@@ -97,7 +98,7 @@ def output(path: Path | None, *, overwrite: bool = False) -> Iterator[BinaryIO]:
 
 
 def _json(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
+    text = _ENCODER.encode(value)
     return text if printable(text) == text else json.dumps(value)
 
 

@@ -22,6 +22,8 @@ _THINKING_ENDS = re.compile(
     r"|Here is my response:",
     re.IGNORECASE,
 )
+# Every mark above holds one of these, and looking for them is many times quicker.
+_SIGNS_OF_THINKING = ("<", "[", "◁", "analysis", "assistantfinal", " my ", " My ", " MY ")
 _NEXT_TURN = re.compile(
     r"(?:<\|im_start\|>|<start_of_turn>|<\|start_header_id\|>|<\|start\|>|<\|turn>|<\|start_of_role\|>)user"
     r"|<[|｜]user[|｜]>|<\|endoftext\|>|<\|end_of_text\|>|\[INST\]|\n(?:Human|User):",
@@ -56,6 +58,8 @@ def unmarked(text: str) -> str:
 
 def split_thinking(text: str) -> tuple[str, str]:
     """A reply's thinking and what follows it, without the marks around the thinking."""
+    if not any(sign in text for sign in _SIGNS_OF_THINKING):
+        return "", text
     *thoughts, rest = _THINKING_ENDS.split(text)
     rest, *unfinished = _THINKING_STARTS.split(rest, maxsplit=1)
     if not (thoughts or unfinished):

@@ -111,6 +111,7 @@ def _asked_like(ws: Workspace, spec: RunSpec, baseline: str) -> Job[RunSpec]:
     """The request for the spec's model to answer a baseline's questions, as that run was asked them."""
     if spec.options() != AskingOptions().options() or spec.adaptive:
         raise LskError("--like asks exactly as the other run did.", "Leave out the options on how to ask.")
+    yield Note(f"{spec.model} is asked in the same way as this run:")
     base = yield from run_named(ws, spec.dataset, baseline)
     like = spec_of(base)
     # A run that was stopped by a time limit has answered the start of its sample.
