@@ -129,7 +129,7 @@ def _notes(found: Explanation) -> Iterator[Sentence]:
     else:
         yield Sentence(
             f"Part of the gap could be poor {own} translations. To test that too, name a translator into "
-            f"{source}, such as `--translator argos`.",
+            f"{source}, as in --translator argos.",
             "soft",
         )
 

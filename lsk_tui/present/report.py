@@ -202,9 +202,9 @@ def _grounds(report: Report) -> str:
     if found.small or (found.finding == "too-few" and (found.declined or auto.accuracy == best.accuracy)):
         return ""
     if found.declined and found.finding == "no-gain":
-        return f" `lsk` found no kind of question on which another language beats {single}."
+        return f" lsk found no kind of question on which another language beats {single}."
     return (
-        f" `lsk` learned its choices from some questions, and tried them on others. They got "
+        f" lsk learned its choices from some questions, and tried them on others. They got "
         f"{auto.accuracy:.1%} right, and always asking in {single} got {best.accuracy:.1%} "
         f"({_gain(report, 'auto')})."
     )

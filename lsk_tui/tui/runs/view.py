@@ -49,16 +49,16 @@ def _row(run: RunRecord, width: int) -> Content:
     """A run's line in the list. Names come last, since they may be in any script."""
     mark, colour, _ = STATES[run.status]
     share = run.answers / (run.total or 1)
-    style = "" if run.reasoning else " · no reasoning"
+    about = plural(len(run.languages), "language") + ("" if run.reasoning else " · no reasoning")
     if control := run.sample.control:
-        style = f" · {control_name(control.kind, run.reasoning)} control"
+        about = f"{control_name(control.kind, run.reasoning)} control"
     return Content.assemble(
         f"{'#' + str(run.id):>4} ",
         (f"{mark} {run.status:<12}", colour),
         bar(share, width),
         f" {int(100 * share):>3}%  ",
         line(f"{run.dataset} · {run.model}"),
-        (f" · {plural(len(run.languages), 'language')}{style}", "dim"),
+        (f" · {about}", "dim"),
     )
 
 
