@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.grading import part_of, rows
-from lsk_tui.languages.identify import question_language
+from lsk_tui.languages.questions import question_language
 
 BLEND = {"Algeria": "ar", "China": "zh", "Ethiopia": "am", "Mexico": "es", "South_Korea": "ko", "Spain": "es"}
 

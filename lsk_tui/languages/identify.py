@@ -1,10 +1,7 @@
-"""Which language a reply or a question is in: by its script first, then by its words or by lingua."""
+"""Which language a reply is in: by its script first, and then by lingua."""
 
-import re
-import tomllib
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import regex
@@ -31,21 +28,10 @@ MIN_MARGIN_IF_SHORT = 0.7
 MIN_MARGIN_IF_RARER = 0.98
 WINDOWS = 4
 WINDOW_CHARACTERS = 160
-# For typed questions.
-SAMPLE = 600  # characters from each end, since a question may precede or follow what was pasted
-CLEAR_LEAD = 2  # common words
-LONE_LETTER = 0.5  # "a" and "y" are also variables
-FEWEST_LETTERS = 3  # of another script; fewer are symbols
 
-_NOT_PROSE = regex.compile(r"""https?://\S++|\\[A-Za-z]++|</?\w{1,20}>|"\w{1,30}" ?:|\$[^$\n]{1,200}\$""")
+NOT_PROSE = regex.compile(r"""https?://\S++|\\[A-Za-z]++|</?\w{1,20}>|"\w{1,30}" ?:|\$[^$\n]{1,200}\$""")
 _OTHER_LETTERS = regex.compile(r"[\p{L}--\p{Latin}]+", regex.V1)
 _LATIN_WORD = regex.compile(r"\p{Latin}{2,}")
-# A word, which may have Devanagari's vowel signs, after the mark that starts its sentence if there is one.
-_WORD = re.compile(r"([.?!:¿¡\n]|^)?[^\w.?!:¿¡\n]*((?:[^\W\d_]|[\u0900-\u0963])+)")
-_QUOTED = re.compile(
-    r"```.*?```|`[^`\n]*`|\"[^\"]*\"|“[^”]*”|„[^“”]*[“”]|«[^»]*»|(?<!\w)'[^'\n]*'(?!\w)", re.DOTALL
-)
-_LATIN_RUN = re.compile("[A-Za-z\u00c0-\u024f\u1e00-\u1eff]+")
 
 
 def identify(text: str, expected: str | None = None) -> str | None:
@@ -53,15 +39,15 @@ def identify(text: str, expected: str | None = None) -> str | None:
 
     The candidates are the languages with a data file, and `expected`, which may be any code.
     """
-    windows = _windows(_NOT_PROSE.sub(" ", text))
-    letters, kana = _letters_by_script(" ".join(windows))
+    windows = _windows(NOT_PROSE.sub(" ", text))
+    letters, kana = letters_by_script(" ".join(windows))
     script = max(letters, key=letters.__getitem__)
     enough = MIN_LATIN_LETTERS if script == LATIN else MIN_LETTERS
     if letters[script] < max(enough, MAJORITY * sum(letters.values())):
         return None
     if script == "Han":
-        return _chinese_or_japanese(kana, letters[script], expected)
-    candidates = _written_in(script)
+        return chinese_or_japanese(kana, letters[script], expected)
+    candidates = written_in(script)
     if expected and not _is_known_to_lingua(expected):
         if candidates == [expected]:
             return expected
@@ -71,77 +57,7 @@ def identify(text: str, expected: str | None = None) -> str | None:
     return _among(windows, candidates, script, expected) if candidates else None
 
 
-def question_language(text: str, usual: str = ENGLISH) -> str:
-    """The language of a typed question, which is often too short for `identify` and full of foreign names.
-
-    It is the asker's usual language unless its script or its common words say otherwise. lingua, which takes
-    a while to load, settles only close cases. Quotations do not count, unless there is nothing else.
-    """
-    text = text if len(text) <= 2 * SAMPLE else f"{text[:SAMPLE]}\n{text[-SAMPLE:]}"
-    unquoted = _QUOTED.sub(" ", text)
-    text = unquoted if any(map(str.isalpha, unquoted)) else text
-    text = text.lower() if text.isupper() or text.istitle() else text
-    votes = _votes(text)
-    if text.isascii() and votes[usual] and votes[usual] >= max(votes.values()):
-        return usual
-    letters, kana = _letters_by_script(_NOT_PROSE.sub(" ", text))
-    script = max((it for it in letters if it != LATIN), key=letters.__getitem__)
-    if _outweighs(letters[script], text, max(votes[code] for code in _written_in(LATIN))):
-        if script == "Han":
-            return _chinese_or_japanese(kana, letters[script], usual) or "ja"
-        unlisted = [code for code, count in votes.items() if count and code not in registry.codes()]
-        candidates = _written_in(script) + unlisted
-    else:
-        candidates = _written_in(LATIN) if _LATIN_RUN.search(text) else []
-    if not candidates:
-        return usual
-    commonest = min(candidates, key=lambda code: code not in PAPER_LANGUAGES)
-    default = usual if usual in candidates else commonest
-    most = max(votes[code] for code in candidates)
-    if len(candidates) == 1 or 0 < most <= votes[default]:
-        return default
-    first, *rest = text.split()
-    plain = " ".join(word for word in rest if not word[0].isupper())
-    if not most:  # only letters that the usual language may lack, or whole sentences, are evidence then
-        found = identify(text, default) if not plain.isascii() or len(plain.split()) > 3 else None
-        return found if found in candidates else default
-    nameless = plain if rest and rest[0][0].isupper() else f"{first} {plain}"
-    rivals = [code for code in candidates if votes[code] > max(votes[default], most - CLEAR_LEAD)]
-    accented = not "".join(_LATIN_RUN.findall(plain)).isascii()
-    is_foreign = default == ENGLISH and not votes[default] and most >= 1 and accented
-    if most - votes[default] < CLEAR_LEAD and not is_foreign:
-        rivals.append(default)
-    by_votes = max(rivals, key=lambda code: (code == default == ENGLISH, votes[code]))
-    return _likeliest(nameless, rivals) or by_votes
-
-
-def _votes(text: str) -> dict[str, float]:
-    """Distinct common words, by language. Inside a sentence, a word with a capital is part of a name."""
-    words = {
-        match[2].lower()
-        for match in _WORD.finditer(text)
-        if match[1] is not None or not match[2][0].isupper()
-    }
-    votes = defaultdict[str, float](float)
-    for code, common in _common_words().items():
-        votes[code] = sum(LONE_LETTER if len(it) == 1 and it.isascii() else 1 for it in words & common)
-    return votes
-
-
-def _outweighs(letters: float, text: str, common_words: float) -> bool:
-    """Whether another script carries the question, and is not a term within one in Latin letters."""
-    latin = sum(map(len, _LATIN_RUN.findall(text)))
-    is_more = letters > (2 * latin if common_words >= CLEAR_LEAD else latin / 2)
-    return letters >= FEWEST_LETTERS and (common_words < 1 or is_more)
-
-
-@cache
-def _common_words() -> dict[str, frozenset[str]]:
-    lists = tomllib.loads(Path(__file__).with_name("common_words.toml").read_text(encoding="utf-8"))
-    return {code: frozenset(words.split()) for code, words in lists.items()}
-
-
-def _likeliest(text: str, candidates: list[str]) -> str | None:
+def likeliest(text: str, candidates: list[str]) -> str | None:
     """The candidate that lingua prefers, however slightly."""
     codes = frozenset(filter(_is_known_to_lingua, candidates))
     if len(codes) < 2:
@@ -150,7 +66,7 @@ def _likeliest(text: str, candidates: list[str]) -> str | None:
     return language and language.iso_code_639_1.name.lower()
 
 
-def _written_in(script: str) -> list[str]:
+def written_in(script: str) -> list[str]:
     return [code for code in registry.codes() if script in registry.get(code).scripts]
 
 
@@ -173,7 +89,7 @@ def _windows(text: str) -> list[str]:
     return [text[index * step :][: min(step, WINDOW_CHARACTERS)] for index in range(count)]
 
 
-def _letters_by_script(text: str) -> tuple[dict[str, float], float]:
+def letters_by_script(text: str) -> tuple[dict[str, float], float]:
     """Each script's weighted letters, and the weight of the kana, which count as Han."""
     letters: dict[str, float] = {"Han": 0.0}
     for run in _script_runs().finditer(text):
@@ -195,7 +111,7 @@ def _script_runs() -> regex.Pattern[str]:
     return regex.compile(rf"{named}|[\p{{L}}--\p{{Latin}}--\p{{Common}}]", regex.V1)
 
 
-def _chinese_or_japanese(kana: float, total: float, expected: str | None) -> str | None:
+def chinese_or_japanese(kana: float, total: float, expected: str | None) -> str | None:
     """Decide by the share of kana: a third or more in Japanese prose, and at most a quotation in Chinese."""
     if kana >= 0.15 * total and kana > WEIGHTS["Hiragana"]:
         return "ja"

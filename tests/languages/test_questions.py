@@ -1,7 +1,7 @@
 import pytest
 
 from lsk_tui.languages import registry
-from lsk_tui.languages.identify import question_language
+from lsk_tui.languages.questions import question_language
 
 
 @pytest.mark.parametrize(

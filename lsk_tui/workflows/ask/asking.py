@@ -17,7 +17,7 @@ from lsk_tui.conditions import Conditions
 from lsk_tui.errors import LskError
 from lsk_tui.events import Event, Job
 from lsk_tui.inference.requests import BY_TOKENS, PARSED, Engine
-from lsk_tui.languages.identify import question_language
+from lsk_tui.languages.questions import question_language
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import ENGLISH, now
 from lsk_tui.store.turns import may_hold_maps

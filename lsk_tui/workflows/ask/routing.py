@@ -12,7 +12,7 @@ from lsk_tui.errors import LskError
 from lsk_tui.events import Job, Note
 from lsk_tui.inference.requests import Engine
 from lsk_tui.languages.countries import place_name
-from lsk_tui.languages.identify import question_language
+from lsk_tui.languages.questions import question_language
 from lsk_tui.languages.registry import name_of
 from lsk_tui.records import SHORT
 from lsk_tui.settings import MULTILINGUAL_EMBEDDER
