@@ -120,7 +120,7 @@ def _standings(found: Findings) -> Iterator[Sentence]:
         names, sizes = [*map(name_of, gaps)], [f"{abs(100 * gap.value):.0f}" for gap in gaps.values()]
         if len(gaps) > 3:
             some = f"all {len(gaps)}" if gaps == found.gaps else f"{len(gaps)} of the {len(found.gaps)}"
-            text = f" most of all in {names[0]}, by {sizes[0]} points."
+            text = f" most in {names[0]} ({sizes[0]} points)."
             yield Sentence(text, "strong", f"It is {word} in {some} other languages,")
         elif gaps:
             text = f" by {listed(sizes, 3)} points."

@@ -205,7 +205,7 @@ def test_the_first_screen_for_qwen(shared_data, lsk, tmp_path):
         lsk, tmp_path, questions, ({key: row[key] for key in ("id", "language", "answer")} for row in rows)
     )
     screen = "\n".join(lsk("report", "quiz", "--findings").out.splitlines()[:16])
-    assert "most of all in Swahili, by 40 points." in screen
+    assert "most in Swahili (40 points)." in screen
     assert "-5.6 (-9.2 to -2.1)  weaker" in screen
 
 
