@@ -4,12 +4,14 @@ import json
 import socket
 import subprocess
 from contextlib import ExitStack, contextmanager
+from itertools import count
 
 import httpx2
 import pytest
 
-from lsk_tui.events import Note, Progress, finish
+from lsk_tui.events import Note, finish
 from lsk_tui.inference.requests import BY_TOKENS
+from lsk_tui.inference.server.pool import Pool
 from lsk_tui.workflows.run.answering import answer
 from lsk_tui.workflows.spec import RunSpec
 from tests.support.assets import llama_server
@@ -45,18 +47,20 @@ def real_server(model, context=2048):
             process.kill()
 
 
-def test_the_work_of_a_killed_server_moves_to_the_other(tiny, workspace):
+def test_the_work_of_a_killed_server_moves_to_the_other(tiny, workspace, monkeypatch):
     add_questions(workspace, 60)
     with ExitStack() as stack:
         (first, one), (_, two) = (stack.enter_context(real_server(tiny)) for _ in range(2))
-        notes = []
+        events, attempt, tries = [], Pool._attempt, count(1)
 
-        def kill_one(event):
-            if isinstance(event, Progress) and event.done == 10:
+        def kill_one(pool, seat, *arguments):
+            """Kill it as it takes a request. By the time of a progress event, all may be answered."""
+            if seat.server.url.startswith(one) and next(tries) == 6:
                 first.kill()
-            elif isinstance(event, Note):
-                notes.append(event.text)
+                first.wait()
+            return attempt(pool, seat, *arguments)
 
+        monkeypatch.setattr(Pool, "_attempt", kill_one)
         spec = RunSpec(
             dataset="quiz",
             model="tiny",
@@ -65,10 +69,11 @@ def test_the_work_of_a_killed_server_moves_to_the_other(tiny, workspace):
             scoring="letter",
             servers=(one, two),
         )
-        run = finish(answer(workspace, spec), kill_one)
+        run = finish(answer(workspace, spec), events.append)
     assert (run.status, run.source, run.readout) == ("done", "server", BY_TOKENS)
     assert str(tiny) in run.versions["served"]
     assert sql("SELECT count(*), min(tokens), max(tokens) FROM answer") == [(120, 12, 12)]
+    notes = [event.text for event in events if isinstance(event, Note)]
     assert any(one in note and "queue" in note for note in notes)
     assert [note for note in notes if two in note and "continue" not in note] == []
 
