@@ -224,11 +224,17 @@ class RunFields:
         recorded = self.progress.cells
         return {code: recorded.get(code, self.planned) for code in self.languages}
 
+    @property
+    def control_label(self) -> str | None:
+        """Which control of `lsk explain` the run is, such as "noise control", if it is one."""
+        control = self.sample.control
+        return f"{control_name(control.kind, self.conditions.reasoning)} control" if control else None
+
     def describe(self) -> str:
         """The run in words, such as "granite in 2 languages, with reasoning"."""
         parts = [f"{self.model} in {plural(len(self.languages), 'language')}", self.conditions.describe()]
-        if control := self.sample.control:
-            parts.append(f"as the {control_name(control.kind, self.conditions.reasoning)} control")
+        if control := self.control_label:
+            parts.append(f"as the {control}")
         if self.sample.adaptive:
             parts.append("adaptive")
         return ", ".join(parts)

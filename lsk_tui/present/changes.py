@@ -1,7 +1,6 @@
 """What is said about candidates beside a baseline: the decision first, then each language's change."""
 
 import math
-import shlex
 from collections.abc import Iterable, Iterator
 
 from lsk_tui.analysis.changes import Change, Changes, Verdict
@@ -9,6 +8,7 @@ from lsk_tui.conditions import describe_differences
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, Tone, columns
 from lsk_tui.present.figures import listed, whole
+from lsk_tui.present.trace import contrast_command
 from lsk_tui.text import plural
 
 NAMED = 4
@@ -139,9 +139,9 @@ def _next_step(found: Changes, change: Change, keys: bool) -> Iterator[Sentence]
             f"a loss of up to {_points(largest)}."
         )
     if any(it.became_wrong for it in change.languages.values()):
-        base, own = found.baseline_run, change.run_id
-        sides = f"--run {base} --run {own} --right-in {base} --wrong-in {own}"
-        how = "press w" if keys else f"run `lsk traces {shlex.quote(found.dataset)} {sides}`"
+        base = found.baseline_run
+        command = contrast_command(found.dataset, (base, change.run_id), right_in=base)
+        how = "press w" if keys else f"run `{command}`"
         steps.append(f"To read the answers that became wrong, {how}.")
     if steps:
         yield Sentence(f" {' '.join(steps)}", "strong", "Next:")

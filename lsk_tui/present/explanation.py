@@ -1,14 +1,14 @@
 """What `lsk explain` says: the gap, what each control does to it, and the advice."""
 
-import shlex
 from collections.abc import Iterator
 
 from lsk_tui.analysis.gaps.answers import NOTABLE
-from lsk_tui.analysis.gaps.causes import ControlResult, Explanation
+from lsk_tui.analysis.gaps.causes import ControlResult, Explanation, clear_gains
 from lsk_tui.conditions import control_name
 from lsk_tui.languages.registry import name_of
 from lsk_tui.present.document import Cell, Column, Document, Row, Section, Sentence, Table, cell_text, columns
 from lsk_tui.present.figures import percent, whole
+from lsk_tui.present.trace import contrast_command
 from lsk_tui.text import plural
 
 
@@ -136,14 +136,11 @@ def _notes(found: Explanation) -> Iterator[Sentence]:
 
 def _next_step(found: Explanation, keys: bool) -> Iterator[Sentence]:
     """Point to the answers that the most helpful control put right."""
-    helpful = {kind: it for kind, it in found.controls.items() if kind != "noise" and _effect(it) == "helps"}
-    if not helpful:
+    if not (gains := clear_gains(found.controls)):
         return
-    kind = max(helpful, key=lambda kind: helpful[kind].change.value)
-    plain, altered = found.run_id, helpful[kind].run_id
-    sides = f"--run {plain} --run {altered} --right-in {altered} --wrong-in {plain} --full"
-    how = (
-        f"open run {altered} in Traces" if keys else f"run `lsk traces {shlex.quote(found.dataset)} {sides}`"
-    )
+    kind = max(gains, key=gains.__getitem__)
+    altered = found.controls[kind].run_id
+    command = contrast_command(found.dataset, (found.run_id, altered), right_in=altered)
+    how = f"open run {altered} in Traces" if keys else f"run `{command} --full`"
     name = control_name(kind, found.reasoning)
     yield Sentence(f" To read the answers that the {name} control put right, {how}.", "strong", "Next:")

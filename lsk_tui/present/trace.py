@@ -1,6 +1,7 @@
 """Traces and their tags in words, the same in the TUI, on the command line and on a page."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -240,6 +241,13 @@ def as_text(trace: Trace) -> str:
     original = [] if trace.is_source else [f"In {name_of(trace.source)}\n{lettered(trace.original)}"]
     titled = [f"{passage.title}\n{passage.text}" for passage in passages(trace, prompt=True)]
     return "\n\n".join(["\n".join([head, *remarks(trace)]), *original, *titled])
+
+
+def contrast_command(dataset: str, runs: tuple[int, int], right_in: int) -> str:
+    """The command that lists what one of two runs got right and the other wrong."""
+    first, second = runs
+    sides = f"--right-in {right_in} --wrong-in {second if right_in == first else first}"
+    return f"lsk traces {shlex.quote(dataset)} --run {first} --run {second} {sides}"
 
 
 def by_language(counts: Mapping[str, int]) -> str:

@@ -89,6 +89,12 @@ def measure(
     return {kind: replace(it, clear=adjusted[kind] < statistics.ALPHA) for kind, it in found.items()}
 
 
+def clear_gains(controls: Mapping[str, ControlResult]) -> dict[str, float]:
+    """How much each control that clearly helps recovers. The noise control is no remedy."""
+    clear = {kind: it.change.value for kind, it in controls.items() if it.clear}
+    return {kind: gain for kind, gain in clear.items() if kind != "noise" and gain > 0}
+
+
 def cause_of(
     gap: Difference, flipped: Estimate, questions: int, controls: Mapping[str, ControlResult]
 ) -> Cause:
@@ -103,10 +109,9 @@ def cause_of(
     most = MOST * -gap.value
     if noise and noise.clear and noise.change.value <= -most:
         return "fragile"
-    remedies = {kind: it for kind, it in controls.items() if kind != "noise"}
-    gains = {kind: it.change.value for kind, it in remedies.items() if it.clear and it.change.value > 0}
-    if not gains:
-        return "none" if all(it.change.high < most for it in remedies.values()) else "unclear"
+    if not (gains := clear_gains(controls)):
+        remedies = (it for kind, it in controls.items() if kind != "noise")
+        return "none" if all(it.change.high < most for it in remedies) else "unclear"
     if gains.get("names", 0) >= min(most, max(gains.values())):
         return "names"
     if gains.get("reasoning", 0) >= MOST * max(gains.values()):

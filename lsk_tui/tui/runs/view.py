@@ -9,7 +9,6 @@ from textual.content import Content
 from textual.widgets import OptionList, Static
 from textual.widgets.option_list import Option
 
-from lsk_tui.conditions import control_name
 from lsk_tui.languages.registry import is_rtl, name_of
 from lsk_tui.present import trace as words
 from lsk_tui.text import duration, plural
@@ -50,15 +49,13 @@ def _row(run: RunRecord, width: int) -> Content:
     mark, colour, _ = STATES[run.status]
     share = run.answers / (run.total or 1)
     about = plural(len(run.languages), "language") + ("" if run.reasoning else " · no reasoning")
-    if control := run.sample.control:
-        about = f"{control_name(control.kind, run.reasoning)} control"
     return Content.assemble(
         f"{'#' + str(run.id):>4} ",
         (f"{mark} {run.status:<12}", colour),
         bar(share, width),
         f" {int(100 * share):>3}%  ",
         line(f"{run.dataset} · {run.model}"),
-        (f" · {about}", "dim"),
+        (f" · {run.control_label or about}", "dim"),
     )
 
 

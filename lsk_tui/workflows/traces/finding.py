@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from lsk_tui.conditions import control_name
 from lsk_tui.errors import LskError
 from lsk_tui.languages import registry
 from lsk_tui.languages.codes import find_code
@@ -89,8 +88,8 @@ def named_runs(ws: Workspace) -> list[tuple[RunRow, str]]:
 
 
 def _manner(run: RunRow) -> list[str]:
-    if control := run.sample.control:
-        return [f"{control_name(control.kind, run.reasoning)} control"]
+    if control := run.control_label:
+        return [control]
     if language := run.conditions.reason_in:
         return [f"reasons in {language}"]
     return [] if run.reasoning else ["no reasoning"]
